@@ -1,0 +1,1 @@
+"""Speed and quality of ckmeans beside its peers. See README.md in this folder."""
