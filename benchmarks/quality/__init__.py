@@ -1,0 +1,1 @@
+"""Cluster quality, averaged over seeds."""

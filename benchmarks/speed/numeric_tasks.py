@@ -1,0 +1,125 @@
+"""What is timed on numeric tables. Each task imports only its own library."""
+
+from typing import Any
+
+import numpy as np
+
+from .worker import Run
+
+ITERATIONS = 20
+
+
+def _estimator(library: str) -> Any:
+    if library == "ckmeans":
+        from ckmeans import AdaptiveKMeans
+
+        return AdaptiveKMeans
+    if library == "intelex":
+        from sklearnex.cluster import KMeans as Accelerated
+
+        return Accelerated
+    from sklearn.cluster import KMeans
+
+    return KMeans
+
+
+def _from_start(library: str, start: np.ndarray, max_iter: int, **settings: Any) -> Any:
+    make = _estimator(library)
+    return make(len(start), init=start, n_init=1, max_iter=max_iter, tol=0, **settings)
+
+
+def fit(
+    data: dict, library: str, rows: int | None = None, max_iter: int = ITERATIONS, **settings: Any
+) -> Run:
+    X = data["X"][:rows] if rows else data["X"]
+    _from_start(library, data["start"], 2, **settings).fit(X[: 2 * len(data["start"])])
+    model = _from_start(library, data["start"], max_iter, **settings)
+    return lambda: {"iterations": int(model.fit(X).n_iter_)}
+
+
+def faiss_fit(data: dict) -> Run:
+    import faiss
+
+    X, start = data["X"], data["start"]
+    k, d = start.shape
+
+    def run() -> dict:
+        model = faiss.Kmeans(
+            d, k, niter=ITERATIONS, min_points_per_centroid=1, max_points_per_centroid=len(X)
+        )
+        model.train(X, init_centroids=start)
+        return {"iterations": len(model.iteration_stats or ())}
+
+    return run
+
+
+def default_fit(data: dict, library: str, **settings: Any) -> Run:
+    model = _estimator(library)(len(data["start"]), random_state=0, **settings)
+    return lambda: model.fit(data["X"])
+
+
+def apply(data: dict, library: str, method: str, rows: int) -> Run:
+    """`predict` or `transform`, of a model fitted beforehand."""
+    model = _from_start(library, data["start"], 5).fit(data["X"][:20_000])
+    X, call = data["X"][:rows], getattr(model, method)
+    return lambda: call(X)
+
+
+def partial_fit(data: dict, library: str, batch: int) -> Run:
+    """Every batch after the first, which is a whole fit and is left out."""
+    X, start = data["X"], data["start"]
+    if library == "ckmeans":
+        model = _from_start(library, start, ITERATIONS)
+    else:
+        from sklearn.cluster import MiniBatchKMeans
+
+        model = MiniBatchKMeans(len(start), init=start, n_init=1, compute_labels=False)
+    first, *batches = np.split(X, range(batch, len(X), batch))
+    model.partial_fit(first)
+
+    def run() -> dict:
+        for rows in batches:
+            model.partial_fit(rows)
+        return {"iterations": len(batches)}
+
+    return run
+
+
+def silhouette(data: dict, library: str, sample_size: int | None = None) -> Run:
+    X = data["X"]
+    model = _from_start(library, data["start"], ITERATIONS).fit(X)
+    if library == "ckmeans":
+        import ckmeans
+
+        return lambda: ckmeans.silhouette(model, X)
+    from sklearn.metrics import silhouette_score
+
+    return lambda: silhouette_score(X, model.labels_, sample_size=sample_size, random_state=0)
+
+
+def choose_k(data: dict, library: str, sample_size: int | None = None) -> Run:
+    X, ks, make = data["X"], range(2, 11), _estimator(library)
+    if library == "ckmeans":
+        import ckmeans
+
+        return lambda: {"note": f"K={ckmeans.choose_k(make(random_state=0), X, ks).best_k}"}
+    from sklearn.metrics import silhouette_score
+
+    def score(k: int) -> float:
+        labels = make(k, n_init=10, random_state=0).fit_predict(X)
+        return silhouette_score(X, labels, sample_size=sample_size, random_state=0)
+
+    return lambda: {"note": f"K={max(ks, key=score)}"}
+
+
+def matlab_kmeans(data: dict) -> Run:
+    from ckmeans import kmeans_adaptatif_pondere
+
+    X, k, steps = data["X"], data["K"], data["steps"]
+    return lambda: {"iterations": len(kmeans_adaptatif_pondere(X, k, steps, 2, start="octave")[3])}
+
+
+def matlab_entropy(data: dict) -> Run:
+    from ckmeans import calcul_poids_entropie
+
+    return lambda: calcul_poids_entropie(data["X"], data["start"], data["labels"], data["K"], 0.1)
