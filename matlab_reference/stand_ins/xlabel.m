@@ -1,0 +1,3 @@
+function xlabel(varargin)
+% Draws nothing, so that code which plots can run without a screen.
+end
