@@ -108,7 +108,9 @@ def clusters(
         if _is_categorical(model, j):
             codes, categories = _coded(cells)
             points[:, side] = codes + rng.uniform(-0.3, 0.3, len(rows))
-            slant = {"rotation": 30, "ha": "right"} if side == 0 and len(categories) > 4 else {}
+            slant: Any = (
+                {"rotation": 30, "ha": "right"} if side == 0 and len(categories) > 4 else {}
+            )
             axis.set_ticks(range(len(categories)), categories, **slant, **_LITERAL)
         else:
             points[:, side] = [np.nan if _is_gap(cell) else cell for cell in cells]
@@ -212,7 +214,9 @@ def _part(shown: int, total: int) -> str:
 
 def _short(text: str, most: int) -> str:
     text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= most else text[: most - 1] + "…"
+    # Long names often differ only at their end.
+    tail = most // 3 if most >= 12 else 0
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[len(text) - tail :]}"
 
 
 def _fitted(model: Any, *attributes: str) -> Any:

@@ -1,0 +1,115 @@
+"""`ckmeans fit`: pick an estimator and K, fit, and tell the user what was found."""
+
+from argparse import Namespace
+from dataclasses import asdict, replace
+from typing import Any
+from warnings import warn
+
+import ckmeans
+from ckmeans.cli.arguments import ALGORITHMS
+from ckmeans.cli.console import show
+from ckmeans.cli.paths import announce, require_suffix, writing
+from ckmeans.cli.source import Source, opened, options_from
+from ckmeans.files.cells import ColumnOptions, listed
+from ckmeans.files.columns import Features, explain
+
+_USUAL_KS = range(2, 11)
+
+
+def run(args: Namespace) -> None:
+    """Fit, write what was asked for, and print the description."""
+    require_suffix("--report", args.report, [".html", ".htm"])
+    outputs = {"--out": args.out, "--model": args.model, "--report": args.report}
+    options = options_from(args, ColumnOptions)
+    options = replace(options, all_categorical=args.algorithm in ("kmodes", "belief"))
+    with writing([args.file], outputs) as scratch, opened(args, options) as source:
+        features = source.features
+        if features.left_out:
+            advice = "--columns names the ones to use."
+            warn(f"Left out {explain(features.left_out)}. {advice}", stacklevel=1)
+        model, choice = _fit(_estimator(args, features), source, args.k)
+        description = model.describe()
+        headline = _headline(model, source, choice)
+        if args.out:
+            source.write(model.labels_, scratch["--out"])
+        if args.model:
+            ckmeans.save(model, scratch["--model"], notes={"columns": asdict(features.options)})
+        if args.report:
+            from ckmeans.cli.report import page
+
+            html = page(args.file.name, headline, args.notes, model, features, choice)
+            scratch["--report"].write_text(html, encoding="utf-8", errors="replace")
+    announce(outputs)
+    data = {
+        "algorithm": type(model).__name__,
+        "k": model.n_clusters,
+        "rows": source.n_rows,
+        "numeric": features.options.numeric,
+        "categorical": features.options.categorical,
+        "left_out": features.left_out,
+        "choice": choice
+        and {
+            "ks": [int(k) for k in choice.ks],
+            "scores": [float(score) for score in choice.scores],
+            "has_structure": bool(choice.has_structure),
+        },
+        "notes": args.notes,
+        **description.to_dict(),
+    }
+    show(f"{headline}\n\n{description}", data, args.json)
+
+
+def _estimator(args: Namespace, features: Features) -> Any:
+    numeric, categorical = features.options.numeric, features.options.categorical
+    if not categorical:
+        natural = "adaptive"
+    elif numeric:
+        natural = "kprototypes"
+    else:
+        natural = "belief" if args.separator else "kmodes"
+    algorithm = args.algorithm or natural
+    if algorithm == "adaptive" and categorical:
+        raise ValueError(
+            f"--algorithm adaptive takes numbers only, but there are categories in "
+            f"{listed(map(repr, categorical))}. Use --drop on them, or --algorithm kprototypes."
+        )
+    if algorithm in ("kmodes", "belief") and numeric:
+        raise ValueError(f"--algorithm {algorithm} takes categories only. Remove --numeric.")
+    if algorithm == "kmodes" and args.separator:
+        raise ValueError("--algorithm kmodes has no uncertain cells. With --or, use belief.")
+    estimator = getattr(ckmeans, ALGORITHMS[algorithm])(random_state=args.seed)
+    allowed = sorted(estimator.get_params().keys() - {"n_clusters", "categorical"})
+    for name, _ in args.set:
+        if name not in allowed:
+            raise ValueError(
+                f"--set {name}: {ALGORITHMS[algorithm]}'s parameters are {', '.join(allowed)}."
+            )
+    return estimator.set_params(**dict(args.set))
+
+
+def _fit(estimator: Any, source: Source, ks: range | None) -> tuple[Any, Any]:
+    """Return the fitted model, and the choice of K if there was one to make."""
+    if ks and ks.start > source.n_rows:
+        raise ValueError(f"-k {ks.start} is more than the table's {source.n_rows} rows.")
+    if ks and len(ks) == 1:
+        return estimator.set_params(n_clusters=ks.start).fit(source.X), None
+    ks = ks or _USUAL_KS
+    ks = range(max(ks.start, 2), min(ks.stop, source.n_rows))
+    if not ks:
+        raise ValueError(f"{source.n_rows} rows are too few to choose K from. Give it with -k.")
+    choice = ckmeans.choose_k(estimator, source.X, list(ks))
+    if choice.has_structure and choice.best_k == _USUAL_KS[-1] == ks[-1]:
+        warn("The largest K tried was the best. Try a wider range, such as -k 2-30.", stacklevel=1)
+    return choice.model, choice
+
+
+def _headline(model: Any, source: Source, choice: Any) -> str:
+    options = source.features.options
+    kinds = {"numeric": len(options.numeric), "categorical": len(options.categorical)}
+    columns = " and ".join(f"{count} {kind}" for kind, count in kinds.items() if count)
+    plural = "s" if len(options.columns) > 1 else ""
+    text = f"{type(model).__name__} on {source.n_rows:,} rows and {columns} column{plural}. "
+    if choice is None:
+        return text + f"K = {model.n_clusters}."
+    text += f"K = {choice.best_k}, the best of {choice.ks[0]} to {choice.ks[-1]}"
+    return text + ("." if choice.has_structure else ", but no K shows clear clusters.")

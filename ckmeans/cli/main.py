@@ -1,0 +1,43 @@
+"""Run a command, and turn what goes wrong into one line and an exit code."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from ckmeans.cli.arguments import parser
+from ckmeans.cli.console import progress_bar, say
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Return 0 on success, 1 for bad input and 130 on Ctrl-C. Bad usage exits with 2."""
+    args = parser().parse_args(argv)
+    args.notes = []
+
+    def note(message: Warning | str, *_: Any, **__: Any) -> None:
+        if str(message) not in args.notes:
+            args.notes.append(str(message))
+            say(f"note: {message}")
+
+    try:
+        with warnings.catch_warnings(), progress_bar():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = note
+            import_module(f"ckmeans.cli.{args.command}").run(args)
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python must not flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        say("ckmeans: interrupted")
+        return 130
+    except MemoryError:
+        say("ckmeans: error: Out of memory. A folder of Parquet files is read piece by piece.")
+        return 1
+    except (ValueError, TypeError, OSError) as error:
+        say(f"ckmeans: error: {error}")
+        return 1
+    return 0

@@ -1,0 +1,69 @@
+"""A command's input: ready for an estimator, and able to write itself back with labels."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from ckmeans.cli.paths import require_suffix
+from ckmeans.files import columns, formats
+from ckmeans.files.cells import ColumnOptions
+from ckmeans.files.columns import Features
+from ckmeans.files.table import ReadOptions
+
+Options = TypeVar("Options", ReadOptions, ColumnOptions)
+
+
+class Source(Protocol):
+    """One file in memory, or a folder on Dask."""
+
+    n_rows: int
+    features: Features
+    """All the rows of a file, or a sample of a folder's."""
+    X: Any
+    """What the estimator is given."""
+
+    def write(self, labels: Any, path: Path) -> None:
+        """Write every row with its label."""
+
+
+class _File:
+    def __init__(self, path: Path, reading: ReadOptions, options: ColumnOptions) -> None:
+        self._table = formats.read(path, reading)
+        self.features = columns.select(self._table, options)
+        self.n_rows = self.features.frame.height
+        self.X = self.features.for_estimator()
+
+    def write(self, labels: Any, path: Path) -> None:
+        as_text = path.suffix.lower() in formats.TEXT_OUTPUTS
+        table = self._table if as_text else columns.with_numbers(self._table, self.features)
+        formats.write(table, labels, path)
+
+
+def options_from(args: Namespace, kind: type[Options]) -> Options:
+    """Collect the arguments that are fields of `kind`."""
+    return kind(**{f.name: getattr(args, f.name) for f in fields(kind) if hasattr(args, f.name)})
+
+
+@contextmanager
+def opened(args: Namespace, options: ColumnOptions) -> Iterator[Source]:
+    """Read `args.file`, having checked that `args.out` suits it."""
+    if not args.file.is_dir():
+        if args.scheduler:
+            raise ValueError(f"--scheduler needs a folder of Parquet files, not {args.file}.")
+        require_suffix("--out", args.out, formats.OUTPUTS)
+        yield _File(args.file, options_from(args, ReadOptions), options)
+        return
+    if args.out and (args.out.exists() or args.out.suffix not in ("", *formats.PARQUET)):
+        raise ValueError(f"The input is a folder, so --out must name a new folder, not {args.out}.")
+    try:
+        from ckmeans.files.folder import opened_folder
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f"A folder is read with Dask, and {error.name} is not installed. "
+            'Install the extra from your copy of ckmeans: pip install ".[dask]"'
+        ) from error
+    with opened_folder(args.file, options, args.scheduler) as folder:
+        yield folder

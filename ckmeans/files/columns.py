@@ -1,0 +1,153 @@
+"""Decide which columns of a table are clustered."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+from warnings import warn
+
+import polars as pl
+
+from ckmeans import belief
+from ckmeans.files import kinds, numbers
+from ckmeans.files.cells import CellReader, ColumnOptions, listed, uncertain_values
+from ckmeans.files.table import Table, tidy
+
+
+@dataclass(frozen=True)
+class Features:
+    """The columns to cluster: Float64 for numbers and String for categories."""
+
+    frame: pl.DataFrame
+    options: ColumnOptions
+    """Options that pick the same columns, with the same kinds, from any other table."""
+    left_out: dict[str, str]
+    """The reason for each column that was left out without the user asking."""
+
+    def for_estimator(self) -> Any:
+        """Return the frame, or a dict of columns if there are uncertain cells to parse."""
+        if not (separator := self.options.separator) or not self.options.categorical:
+            return self.frame
+        return {
+            c.name: belief.parse_column(c, separator) if c.dtype == pl.String else c
+            for c in self.frame
+        }
+
+
+def select(table: Table, options: ColumnOptions, whole: bool = True) -> Features:
+    """Type the table's columns, leaving out those that cannot describe a row.
+
+    `whole` is false for a sample, in which a column may look constant without being so.
+    """
+    names = table.cells.columns
+    chosen, dropped, numeric, categorical = (
+        _find(asked, names)
+        for asked in (options.columns, options.drop, options.numeric, options.categorical)
+    )
+    if both := set(numeric) & set(categorical):
+        raise ValueError(f"Column {min(both)!r} is in both --numeric and --categorical.")
+    reader = CellReader(table, options)
+    kept, left_out = [], {}
+    for name in chosen or names:
+        if name in dropped:
+            continue
+        column = table.cells[name]
+        insisted = name in chosen or name in numeric or name in categorical
+        reason = None if insisted else _unfit_as_stored(column)
+        if not reason:
+            as_categories = name in categorical or (options.all_categorical and name not in numeric)
+            column = reader.read(column, name in numeric, as_categories)
+            reason = None if insisted else _unfit(column, options.separator)
+        if reason and (whole or reason != kinds.CONSTANT):
+            left_out[name] = reason
+        else:
+            kept.append(column)
+    if not kept:
+        unsplit = table.dialect and len(names) == 1
+        raise ValueError(
+            f"No column is left to cluster{': ' if left_out else ''}{explain(left_out)}. Name the "
+            + (
+                "separator with --sep, as in --sep ' '."
+                if unsplit
+                else "ones to use with --columns."
+            )
+        )
+    if not options.separator:
+        _suggest_separator(kept)
+    reader.report_gaps([column.name for column in kept])
+    settled = replace(
+        options,
+        columns=[column.name for column in kept],
+        drop=[],
+        numeric=[column.name for column in kept if column.dtype != pl.String],
+        categorical=[column.name for column in kept if column.dtype == pl.String],
+        decimal=None,
+        usual_decimals=reader.decimals,
+    )
+    return Features(pl.DataFrame(kept), settled, left_out)
+
+
+def explain(left_out: dict[str, str]) -> str:
+    """List left-out columns with their reasons."""
+    return listed(f"{name!r} ({reason})" for name, reason in left_out.items())
+
+
+def with_numbers(table: Table, features: Features) -> Table:
+    """Turn text into numbers for a format that has both. `007` and `1.10` stay as they are."""
+    typed = []
+    for column in table.cells.select(pl.col(pl.String)):
+        casts = (column.cast(kind, strict=False) for kind in (pl.Int64, pl.Float64))
+        exact = (cast for cast in casts if table.dialect and cast.cast(pl.String).equals(column))
+        if column.name in features.options.numeric:
+            column = features.frame[column.name]
+        typed.append(next(exact, column))
+    return replace(table, cells=table.cells.with_columns(typed))
+
+
+def _find(asked: Sequence[str], names: list[str]) -> list[str]:
+    """Resolve names, in any letter case, and lists of them with commas between."""
+    known = {name.casefold(): name for name in names} | {name: name for name in names}
+    found = []
+    for text in map(tidy, asked):
+        for word in [text] if text.casefold() in known else map(tidy, text.split(",")):
+            if not (name := known.get(word) or known.get(word.casefold())):
+                close = difflib.get_close_matches(word, names, 1)
+                hint = f" Did you mean {close[0]!r}?" if close else ""
+                raise ValueError(
+                    f"The file has no column {word!r}.{hint} It has {listed(map(repr, names))}."
+                )
+            found.append(name)
+    return list(dict.fromkeys(found))
+
+
+def _unfit_as_stored(column: pl.Series) -> str | None:
+    if re.fullmatch(r"cluster(_\d+)?", column.name):
+        return "an earlier result"
+    if column.dtype.is_nested() or column.dtype == pl.Binary:
+        return "neither numbers nor text"
+    return "dates" if column.dtype.is_temporal() else None
+
+
+def _unfit(column: pl.Series, separator: str | None) -> str | None:
+    if column.dtype != pl.String:
+        return kinds.unfit_numbers(column)
+    reason = kinds.unfit_categories(column)
+    if reason and separator and (values := uncertain_values(column, separator)):
+        # Masses make every cell differ, so it is the values inside them that must recur.
+        return reason if kinds.too_varied(len(values), len(numbers.sample(column))) else None
+    return reason
+
+
+def _suggest_separator(kept: list[pl.Series]) -> None:
+    for column in (column for column in kept if column.dtype == pl.String):
+        values = set(numbers.sample(column))
+        for value in sorted(values):
+            parts = re.split(" (ou|or) ", value)
+            if len(parts) > 1 and values.intersection(parts[::2]):
+                warn(
+                    f"{value!r} in {column.name!r} was read as a category of its own. "
+                    f"If it means one of several values, use --or {parts[1]}.",
+                    stacklevel=2,
+                )
+                return

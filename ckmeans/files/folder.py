@@ -1,0 +1,158 @@
+"""A folder of Parquet files as a Dask frame. Workers read and write; rows never gather here."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import dask
+import dask.dataframe
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.dataset
+from distributed import Client
+
+from ckmeans import belief
+from ckmeans.files import columns, formats
+from ckmeans.files.cells import ColumnOptions
+from ckmeans.files.columns import Features
+from ckmeans.files.table import Table
+
+_PIECE_CELLS = 8_000_000
+_SAMPLE_PIECES, _SAMPLE_ROWS = 8, 2500
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """Consecutive row groups of one file."""
+
+    fragment: Any
+    schema: pa.Schema
+    first_row: int
+    n_rows: int
+
+    def read(self, names: list[str] | None = None) -> Table:
+        table = Table.of(pl.DataFrame(self.fragment.to_table(schema=self.schema, columns=names)))
+        files = np.broadcast_to(np.array(self.fragment.path, dtype=object), self.n_rows)
+        return replace(table, rows=table.rows + self.first_row, files=files)
+
+
+class Folder:
+    """The `Source` of a folder. A sample decides the columns' kinds."""
+
+    def __init__(self, path: Path, options: ColumnOptions) -> None:
+        self._pieces = _pieces(path)
+        self.written: list[Path] = []
+        self.n_rows = sum(piece.n_rows for piece in self._pieces)
+        picks = np.unique(np.linspace(0, len(self._pieces) - 1, _SAMPLE_PIECES).astype(int))
+        samples = dask.compute(*(dask.delayed(_sample)(self._pieces[i]) for i in picks))
+        sample = replace(
+            samples[0],
+            cells=pl.concat(part.cells for part in samples),
+            rows=np.concatenate([part.rows for part in samples]),
+            files=[file for part in samples for file in part.files],
+        )
+        self.features: Features = columns.select(sample, options, whole=False)
+        settled = self.features.options
+        stored = dict(zip(sample.cells.columns, self._pieces[0].schema.names, strict=True))
+        self.X = dask.dataframe.from_map(
+            _features,
+            self._pieces,
+            args=[[stored[name] for name in settled.columns], settled],
+            meta=_to_pandas(self.features).iloc[:0],
+            enforce_metadata=False,
+        )
+
+    def write(self, labels: Any, path: Path) -> None:
+        """Write a folder with one file for each piece, whose names sort in the rows' order."""
+        path.mkdir()
+        self.written.append(path)
+        pairs = enumerate(zip(self._pieces, labels.to_delayed(), strict=True))
+        write = dask.delayed(_write)
+        dask.compute([write(*pair, path / f"part-{i:06}.parquet") for i, pair in pairs])
+
+
+@contextmanager
+def opened_folder(path: Path, options: ColumnOptions, scheduler: str | None) -> Iterator[Folder]:
+    """Yield the folder, on the cluster at `scheduler` or else on this machine's threads."""
+    with ExitStack() as stack:
+        # Dask would turn uncertain cells, which are sets and dicts, into text.
+        stack.enter_context(dask.config.set({"dataframe.convert-string": False}))
+        if scheduler:
+            client = stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS))
+            if not client.nthreads():
+                raise ValueError(f"The scheduler at {scheduler} has no workers. Start one first.")
+        folder = Folder(path, options)
+        try:
+            yield folder
+        except BaseException:
+            for written in folder.written:
+                shutil.rmtree(written, ignore_errors=True)
+            raise
+
+
+def _pieces(path: Path) -> list[_Piece]:
+    found = (file.relative_to(path) for file in path.rglob("*") if file.is_file())
+    files = [
+        str(path.resolve() / file)
+        for file in found
+        if file.suffix.lower() in formats.PARQUET and not any(p[0] in "._" for p in file.parts)
+    ]
+    # part.2 comes before part.10.
+    files.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
+    layout = {"partitioning": "hive", "partition_base_dir": str(path.resolve())}
+    dataset = pyarrow.dataset.dataset(files, format="parquet", **layout)
+    fragments = [fragment for fragment in dataset.get_fragments() if fragment.metadata.num_rows]
+    if not fragments:
+        raise ValueError(f"{path} holds no .parquet file with rows in it.")
+    for fragment in fragments:
+        if odd := set(fragment.physical_schema.names) ^ set(fragments[0].physical_schema.names):
+            raise ValueError(
+                f"Column {min(odd)!r} is in only one of {fragments[0].path} and {fragment.path}. "
+                "Every file must have the same columns."
+            )
+    schemas = [dataset.schema, *(fragment.physical_schema for fragment in fragments)]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    return [piece for fragment in fragments for piece in _split(fragment, schema)]
+
+
+def _split(fragment: Any, schema: pa.Schema) -> Iterator[_Piece]:
+    groups, first_row, n_rows = [], 0, 0
+    for group in fragment.row_groups:
+        groups.append(group.id)
+        n_rows += group.num_rows
+        if n_rows * len(schema) >= _PIECE_CELLS or group.id == fragment.num_row_groups - 1:
+            yield _Piece(fragment.subset(row_group_ids=groups), schema, first_row, n_rows)
+            groups, first_row, n_rows = [], first_row + n_rows, 0
+
+
+def _sample(piece: _Piece) -> Table:
+    table = piece.read()
+    # Evenly spaced rows keep the even steps by which a row counter is known.
+    step = max(1, piece.n_rows // _SAMPLE_ROWS)
+    return replace(
+        table, cells=table.cells[::step], rows=table.rows[::step], files=table.files[::step]
+    )
+
+
+def _features(piece: _Piece, names: list[str], options: ColumnOptions) -> Any:
+    return _to_pandas(columns.select(piece.read(names), options))
+
+
+def _to_pandas(features: Features) -> Any:
+    frame = features.frame.to_pandas()
+    if separator := features.options.separator:
+        for name in features.options.categorical:
+            text = features.frame[name]
+            cells = {cell: belief.parse(cell, separator) for cell in text.drop_nulls().unique()}
+            frame[name] = frame[name].astype(object).map(cells.get).astype(object)
+    return frame
+
+
+def _write(piece: _Piece, labels: Any, path: Path) -> None:
+    formats.write(piece.read(), labels, path)

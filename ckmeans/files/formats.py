@@ -1,0 +1,139 @@
+"""Read and write a table in the format that the file's suffix names."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ckmeans.files.table import ReadOptions, Table, unique_names
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+TEXT_OUTPUTS = (".csv", ".tsv", ".txt")
+OUTPUTS = (*TEXT_OUTPUTS, ".xlsx", *PARQUET, ".npy", ".mat")
+
+# Each format's module is imported when it is needed, since their libraries are slow to load.
+
+
+def read(path: Path, options: ReadOptions) -> Table:
+    """Read a table. A file with no known suffix is delimited text."""
+    suffix = path.suffix.lower()
+    if suffix in WORKBOOKS:
+        from ckmeans.files import workbook
+
+        return workbook.read(path, options)
+    if suffix in (*PARQUET, ".npy", ".mat"):
+        table = _read_parquet(path) if suffix in PARQUET else _read_array(path, options)
+        if table.cells.is_empty():
+            raise ValueError(f"{path} holds no rows.")
+        return table
+    from ckmeans.files import delimited
+
+    return delimited.read(path, options)
+
+
+def write(table: Table, labels: NDArray[Any], path: Path) -> None:
+    """Write the table's rows with a last column `cluster`."""
+    suffix = path.suffix.lower()
+    if suffix == ".mat":
+        return _write_mat(table, labels, path)
+    # An earlier run's labels stay, under another name.
+    names = unique_names(["cluster", *table.cells.columns])[1:]
+    header = [
+        new if old == "cluster" else old for old, new in zip(table.header, names, strict=True)
+    ]
+    cells = pl.DataFrame([c.alias(name) for c, name in zip(table.cells, names, strict=True)])
+    cells = cells.with_columns(cluster=pl.Series(labels, dtype=pl.Int64))
+    table = replace(table, cells=cells, header=[*header, "cluster"])
+    if suffix in PARQUET:
+        cells.write_parquet(path)
+    elif suffix == ".npy":
+        if not _all_numbers(cells):
+            raise ValueError("A .npy file holds numbers only. Write .csv or .parquet instead.")
+        with path.open("wb") as file:
+            np.save(file, cells.cast(pl.Float64).to_numpy())
+    elif suffix == ".xlsx":
+        from ckmeans.files import workbook
+
+        workbook.write(table, path)
+    else:
+        from ckmeans.files import delimited
+
+        delimited.write(replace(table, cells=_flat(cells)), path)
+
+
+def _read_parquet(path: Path) -> Table:
+    try:
+        with path.open("rb") as file:
+            return Table.of(pl.read_parquet(file))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise ValueError(f"{path} cannot be read as Parquet: {error}") from error
+
+
+def _read_array(path: Path, options: ReadOptions) -> Table:
+    if path.suffix.lower() == ".mat":
+        from ckmeans.files import matfile
+
+        array = matfile.load(path, options.variable)
+        # MATLAB's vectors come either way round.
+        array = array.T if len(array) == 1 else array
+    else:
+        try:
+            with path.open("rb") as file:
+                array = np.lib.format.read_array(file, allow_pickle=False)
+        except ValueError as error:
+            raise ValueError(f"{path} cannot be read as a NumPy array: {error}") from error
+    if array.dtype.names and array.ndim == 1:
+        return Table.of(pl.DataFrame({name: array[name] for name in array.dtype.names}))
+    if array.ndim not in (1, 2) or array.dtype.kind not in "biufUO":
+        raise ValueError(
+            f"{path} must hold a table of real numbers or text, but it holds {array.dtype} "
+            f"of shape {array.shape}."
+        )
+    array = array[:, None] if array.ndim == 1 else array
+    if array.dtype.kind in "UO":
+        from ckmeans.files import workbook
+
+        return workbook.from_cells(array.tolist(), replace(options, header=bool(options.header)))
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    names = unique_names([""] * array.shape[1])
+    return Table.of(pl.DataFrame(dict(zip(names, array.T, strict=True))))
+
+
+def _write_mat(table: Table, labels: NDArray[Any], path: Path) -> None:
+    from ckmeans.files import matfile
+
+    def cell(value: Any) -> Any:
+        if value is None:
+            return np.empty((0, 0))
+        exact = isinstance(value, int | float) and abs(value) < 2**53
+        return float(value) if exact or isinstance(value, float) else str(value)
+
+    if _all_numbers(table.cells):
+        X = table.cells.cast(pl.Float64).to_numpy()
+    else:
+        X = np.frompyfunc(cell, 1, 1)(np.array(_flat(table.cells).rows(), dtype=object))
+    names = np.array([table.header], dtype=object)
+    matfile.save(path, {"X": X, "columns": names, "cluster": labels + 1.0})
+
+
+def _all_numbers(cells: pl.DataFrame) -> bool:
+    """Whether float64 holds every cell, long identifiers included."""
+    return all(
+        column.dtype in (pl.Boolean, pl.Null)
+        or column.dtype.is_float()
+        or (column.dtype.is_numeric() and not (column.cast(pl.Float64).abs() >= 2**53).any())
+        for column in cells
+    )
+
+
+def _flat(cells: pl.DataFrame) -> pl.DataFrame:
+    """Turn lists, bytes and durations, which a text file has no form for, into text."""
+    return cells.with_columns(
+        pl.Series(c.name, [None if cell is None else str(cell) for cell in c.to_list()], pl.String)
+        for c in cells
+        if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Duration)
+    )
