@@ -79,9 +79,15 @@ class CellReader:
         """Parse a column that is mostly numbers, or return None for one that is not."""
         if self.options.na:
             text = text.set(text.str.strip_chars().is_in(list(self.options.na)), None)
-        mark = self.options.decimal or self.decimal_mark(text)
-        if not insisted and not numbers.parse(numbers.sample(text), mark).count():
+        cells = numbers.sample(text)
+        if not insisted and not any(numbers.parse(cells, mark).count() for mark in ".,"):
             return None
+        if self.options.decimal != "," and self.table.dialect.get("sep") != ";":
+            values = text.cast(pl.Float64, strict=False)
+            if values.null_count() == text.null_count():
+                self.decimals[text.name] = "."
+                return values
+        mark = self.options.decimal or self.decimal_mark(text)
         values = numbers.parse(text, mark)
         failed = values.is_null() & text.is_not_null()
         if failed.any():

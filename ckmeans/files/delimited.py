@@ -1,5 +1,6 @@
 """CSV and its relatives. chardet finds the encoding, CleverCSV the separator; Arrow parses."""
 
+import codecs
 import csv
 import io
 import re
@@ -21,7 +22,7 @@ from ckmeans.files.table import ReadOptions, Table, from_grid
 # Left to choose among every code page, detectors misread short French tables.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _SEPARATORS = {".csv": ",;\t|", ".tsv": "\t"}
-_SAMPLE_LETTERS = 4_000_000
+_ENCODING_BYTES, _SAMPLE_LETTERS = 16_000_000, 4_000_000
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _SIGNED_NUMBER = r"^[+-][0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?$"
 
@@ -31,7 +32,11 @@ def read(path: Path, options: ReadOptions) -> Table:
     data = path.read_bytes()
     encoding = (
         options.encoding
-        or (chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"])
+        or (
+            chardet.detect(data, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)[
+                "encoding"
+            ]
+        )
     )
     try:
         text = data.decode(encoding or "")
@@ -69,9 +74,13 @@ def write(table: Table, path: Path) -> None:
     if not table.dialect:
         cells, header = _defused(cells), _defused(header)
     encoding = table.dialect.get("encoding", "utf-8")
-    with path.open("w", encoding=encoding, newline="") as file:
-        for part in (header, *cells.iter_slices(100_000)):
-            file.write(part.write_csv(separator=sep, include_header=False))
+    with path.open("wb") as file:
+        encoder = codecs.getwriter(encoding)(file)
+        for part in (header, *cells.iter_slices(200_000)):
+            if encoding == "utf-8":
+                part.write_csv(file, separator=sep, include_header=False)
+            else:
+                encoder.write(part.write_csv(separator=sep, include_header=False))
 
 
 def _sniff(sample: str, candidates: str) -> str:
@@ -111,7 +120,7 @@ def _parse(text: str, sep: str, width: int) -> tuple[pl.DataFrame, list[tuple[in
             check_utf8=False,
         ),
     )
-    return pl.DataFrame(grid), ragged
+    return pl.DataFrame(pl.from_arrow(grid, rechunk=False)), ragged
 
 
 def _note_long_cells(grid: pl.DataFrame, rows: NDArray[np.int64]) -> None:

@@ -37,7 +37,7 @@ def sample(column: pl.Series) -> pl.Series:
 def _cast(text: pl.Series, decimal: str) -> pl.Series:
     if decimal == ",":
         # A point is no decimal mark here, so it must stop the cast.
-        text = text.str.replace_many([".", ","], ["_", "."])
+        text = text.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
     return text.cast(pl.Float64, strict=False)
 
 
