@@ -1,0 +1,15 @@
+cimport cython
+from libc.stdint cimport int32_t, uint64_t
+
+from .rows cimport Rows
+
+
+@cython.final
+cdef class Labels:
+    cdef Rows rows
+    cdef readonly Py_ssize_t n_clusters, n_moved
+    cdef readonly uint64_t fingerprint
+    cdef readonly double surcharge
+    cdef int32_t[::1] current, before
+    cdef uint64_t[::1] moved
+    cdef bint tracked, complete

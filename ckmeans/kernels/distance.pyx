@@ -1,0 +1,299 @@
+"""Exact distances from rows to the clusters of a model, in float64.
+
+The distance to cluster k is the sum over the columns of
+
+    gain[j] * weight[k, j] ** exponent * (term + floor[j])
+
+where the term is a squared gap, a mismatch, an entry of a cost table or Jousselme's distance.
+Gaps are skipped, and learned weights are then rescaled over the columns that the row has.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport NAN, frexp, isinf, ldexp, sqrt
+from libc.string cimport memset
+
+from .formulas cimport power
+from .isa cimport vector
+from .rows cimport MEMBERS, MOMENTS, WEIGHT, expect_shape
+
+
+@cython.final
+cdef class Geometry:
+    """What a distance keeps for a whole fit. An exponent of 0 means fixed weights.
+
+    `share` is the uniform weight of each column. A numeric gap is multiplied by `unit`, and the
+    screen sees (x - origin) * scale.
+    """
+
+    def __init__(self, exponent, gain, floor, share, unit, origin, scale):
+        cdef Py_ssize_t j
+        cdef int bits
+        self.arguments = exponent, gain, floor, share, unit, origin, scale
+        self.exponent, self.gain, self.floor, self.share = exponent, gain, floor, share
+        self.unit, self.origin, self.scale = unit, origin, scale
+        self.gain_array, self.floor_array, self.unit_array = gain, floor, unit
+        if not (len(gain) == len(floor) == len(share) and len(unit) == len(origin) == len(scale)):
+            raise ValueError("The columns' settings differ in length.")
+        for j in range(self.floor.shape[0]):
+            self.has_floor |= self.floor[j] != 0
+        # Scaling by a power of two is exact, so cells and centres can each be scaled beforehand.
+        self.binary_unit = np.empty(len(unit))
+        for j in range(self.unit.shape[0]):
+            frexp(self.unit[j], &bits)
+            self.binary_unit[j] = ldexp(1, bits - 1)
+
+    def __reduce__(self):
+        return Geometry, self.arguments
+
+
+@cython.final
+cdef class Distances:
+    """A model made ready to measure one table's rows. A NaN centre or a mode of 0 is a gap."""
+
+    def __init__(self, Rows rows not None, Geometry geometry not None, centres, modes, masses,
+                 weights):
+        cdef Layout layout = rows.layout
+        cdef Py_ssize_t k, j, at, d = layout.n_numeric, width = layout.n_columns
+        cdef double coefficient, rest, constant
+        self.rows, self.layout, self.geometry = rows, layout, geometry
+        self.centres, self.weights = centres, weights
+        cdef Py_ssize_t n = self.weights.shape[0]
+        self.n_clusters = n
+        expect_shape("The columns' settings", geometry.gain.shape, width, -1)
+        expect_shape("The columns' units", geometry.unit.shape, d, -1)
+        expect_shape("The array of weights", self.weights.shape, max(n, 1), width)
+        expect_shape("The array of centres", self.centres.shape, n, d)
+        if layout.n_modes:
+            self.modes = modes
+            expect_shape("The array of modes", self.modes.shape, n, layout.n_modes)
+        if layout.n_masses:
+            self.mass_modes = MassModes(rows.cells, masses)
+            expect_shape("The array of masses", self.mass_modes.masses.shape, n, layout.n_masses)
+        self.memory = Buffer(8 * (3 * n * width + n + width + 1))
+        self.points = <double*>self.memory.data
+        self.coefficients = self.points + n * width
+        self.floors = self.coefficients + n * width
+        self.constant = self.floors + n * width
+        self.lookup_start = <Py_ssize_t*>(self.constant + n)
+        for k in range(n):
+            constant = 0
+            for j in range(width):
+                at = k * width + j
+                coefficient = geometry.gain[j]
+                if geometry.exponent:
+                    coefficient *= power(self.weights[k, j], geometry.exponent)
+                self.floors[at] = coefficient * geometry.floor[j]
+                constant += self.floors[at]
+                if j < d:
+                    rest = geometry.unit[j] / geometry.binary_unit[j]
+                    coefficient *= rest * rest
+                    self.points[at] = self.centres[k, j] * geometry.binary_unit[j]
+                elif j < d + layout.n_modes:
+                    if not 0 <= self.modes[k, j - d] < layout.n_slots(j - d):
+                        raise ValueError("A mode lies outside its column's values.")
+                    self.points[at] = self.modes[k, j - d] if self.modes[k, j - d] else NAN
+                self.coefficients[at] = coefficient
+            self.constant[k] = constant
+        self.tabulate()
+
+    cdef int tabulate(self) except -1:
+        """List the cost of each distinct cell of the ordered and uncertain columns.
+
+        A column with far more cells than slots gets no table, which would be n x K.
+        """
+        cdef Layout layout = self.layout
+        cdef Py_ssize_t k, i, code, column, size, first, n = layout.n_coded - layout.n_nominal
+        cdef double coefficient
+        cdef double* table
+        self.tabulated, self.lookup_start[0] = True, 0
+        for i in range(n):
+            column = layout.n_nominal + i
+            size = layout.n_slots(column)
+            if column >= layout.n_modes:
+                first = self.rows.cells.first_cell[column - layout.n_modes]
+                size = self.rows.cells.first_cell[column - layout.n_modes + 1] - first
+                if size > 2 * layout.n_slots(column) + min(self.rows.n_rows, 4096):
+                    size, self.tabulated = 0, False
+            self.lookup_start[i + 1] = self.lookup_start[i] + size
+        if n == 0:
+            return 0
+        self.lookup_memory = Buffer(8 * self.n_clusters * self.lookup_start[n])
+        table = self.lookup = <double*>self.lookup_memory.data
+        for k in range(self.n_clusters):
+            for i in range(n):
+                column = layout.n_nominal + i
+                coefficient = self.coefficients[k * layout.n_columns + layout.n_numeric + column]
+                for code in range(self.lookup_start[i + 1] - self.lookup_start[i]):
+                    if column < layout.n_modes:
+                        table[0] = layout.costs_from(column, self.modes[k, column])[code]
+                    else:
+                        first = self.rows.cells.first_cell[column - layout.n_modes]
+                        table[0] = self.mass_modes.distance(k, column, first + code)
+                    table[0] *= coefficient
+                    table += 1
+        return 0
+
+    cdef Py_ssize_t batch_bytes(self) noexcept nogil:
+        return (sizeof(Batch) // 64 + 1) * 64 + 3 * 8 * TILE * self.n_clusters
+
+    cdef Batch* batch_at(self, char* memory) noexcept nogil:
+        cdef Batch* batch = <Batch*>memory
+        batch.count = 0
+        batch.totals = <double*>(memory + (sizeof(Batch) // 64 + 1) * 64)
+        return batch
+
+    cdef uint64_t rows_with_gaps(self, const Py_ssize_t* rows, Py_ssize_t first,
+                                 int count) noexcept nogil:
+        """A bit per row whose gaps in coded columns change more than their own terms."""
+        cdef uint64_t found = 0
+        cdef Py_ssize_t r, column
+        if self.rows.has_gaps and (self.geometry.exponent or self.geometry.has_floor):
+            for column in range(self.layout.n_coded):
+                for r in range(count):
+                    found |= <uint64_t>(
+                        self.rows.presence(rows[r] if rows else first + r, column) < 1
+                    ) << r
+        return found
+
+    cdef void measure(self, Batch* batch, Py_ssize_t first) noexcept nogil:
+        """Fill the totals of the batch's rows: those from `first`, or if it is -1 those listed."""
+        cdef Py_ssize_t j = 0, d = self.layout.n_numeric, width = self.layout.n_columns
+        cdef const Py_ssize_t* listed = batch.row if first < 0 else NULL
+        cdef int r, n
+        if first >= 0:
+            for r in range(batch.count):
+                batch.row[r] = first + r
+        memset(batch.totals, 0, 8 * TILE * self.n_clusters)
+        batch.incomplete = self.rows_with_gaps(batch.row, 0, batch.count)
+        while j < d + self.layout.n_nominal:
+            if j < d:
+                n = min(STRIP, d - j)
+                batch.incomplete |= vector().gather(&self.rows.numbers, listed, first, batch.count,
+                                                    j, n, &self.geometry.binary_unit[j],
+                                                    batch.strip)
+            else:
+                n = min(STRIP, d + self.layout.n_nominal - j)
+                vector().gather(&self.rows.codes, listed, first, batch.count, j - d, n, NULL,
+                                batch.strip)
+            vector().add_squares(batch.strip, batch.count, n, j >= d, self.points + j,
+                                 self.coefficients + j, width, self.n_clusters, batch.totals)
+            j += n
+        self.add_lookups(batch)
+        self.add_floors(batch)
+
+    cdef void add_lookups(self, Batch* batch) noexcept nogil:
+        cdef Py_ssize_t i, k, r, column, n = self.layout.n_coded - self.layout.n_nominal
+        cdef int32_t code[TILE]
+        cdef const double* table
+        cdef double* total
+        cdef double coefficient
+        for i in range(n):
+            column = self.layout.n_nominal + i
+            for r in range(batch.count):
+                code[r] = self.rows.code(batch.row[r], column)
+            for k in range(self.n_clusters):
+                total = batch.totals + k * TILE
+                if self.lookup_start[i + 1] > self.lookup_start[i]:
+                    table = self.lookup + k * self.lookup_start[n] + self.lookup_start[i]
+                    for r in range(batch.count):
+                        total[r] += table[code[r]]
+                    continue
+                coefficient = self.coefficients[
+                    k * self.layout.n_columns + self.layout.n_numeric + column
+                ]
+                for r in range(batch.count):
+                    total[r] += coefficient * self.mass_modes.distance(
+                        k, column, self.rows.cell(batch.row[r], column)
+                    )
+
+    cdef void add_floors(self, Batch* batch) noexcept nogil:
+        """Add the floors of the cells that each row has, and rescale the rows that lack some."""
+        cdef Py_ssize_t i, j = 0, k, r, d = self.layout.n_numeric, width = self.layout.n_columns
+        cdef Py_ssize_t size = self.n_clusters * TILE
+        cdef double* floors = batch.totals + size
+        cdef double* seen = floors + size
+        cdef double uniform[TILE]
+        cdef double x, factor
+        cdef int n
+        if not batch.incomplete:
+            for k in range(self.n_clusters * self.geometry.has_floor):
+                x = self.constant[k]
+                for r in range(batch.count):
+                    batch.totals[k * TILE + r] += x
+            return
+        memset(floors, 0, 2 * 8 * size)
+        memset(uniform, 0, sizeof(uniform))
+        while j < width:
+            # A sum over the cells present is a sum of squares of the roots of their presence.
+            n = min(STRIP, (d if j < d else width) - j)
+            if j < d:
+                vector().gather(&self.rows.numbers, batch.row, 0, batch.count, j, n, NULL,
+                                batch.strip)
+            for i in range(n):
+                for r in range(batch.count):
+                    x = batch.strip[i * TILE + r]
+                    if j < d and isinf(x):
+                        self.saw_infinity = True
+                    batch.strip[i * TILE + r] = (
+                        x == x if j < d else sqrt(self.rows.presence(batch.row[r], j + i - d))
+                    )
+            vector().add_squares(batch.strip, batch.count, n, False, NULL, self.floors + j, width,
+                                 self.n_clusters, floors)
+            vector().add_squares(batch.strip, batch.count, n, False, NULL, &self.weights[0, j],
+                                 width, self.n_clusters, seen)
+            vector().add_squares(batch.strip, batch.count, n, False, NULL, &self.geometry.share[j],
+                                 0, 1, uniform)
+            j += n
+        self.saw_gap = True
+        for k in range(self.n_clusters):
+            for r in range(batch.count):
+                i = k * TILE + r
+                if not batch.incomplete >> r & 1:
+                    batch.totals[i] += self.constant[k]
+                    continue
+                factor = 1
+                if self.geometry.exponent and uniform[r] > 0:
+                    factor = min(power(uniform[r] / seen[i], self.geometry.exponent), 1e100)
+                floors[i] += batch.totals[i]
+                batch.totals[i] = floors[i] * factor
+
+    cdef double gap_surcharge(self, const Batch* batch, int r, Py_ssize_t k) noexcept nogil:
+        """What rescaling added to a measured row's distance, which statistics cannot tell."""
+        if not batch.incomplete >> r & 1:
+            return 0
+        return batch.totals[k * TILE + r] - batch.totals[(self.n_clusters + k) * TILE + r]
+
+    def cost(self, const double[:, ::1] sums not None, const double[:, ::1] about not None):
+        """The cost of the rows that `sums` counts, in all but the uncertain columns."""
+        cdef Layout layout = self.layout
+        cdef Py_ssize_t k, j, at, code, d = layout.n_numeric
+        cdef double total = 0, present, shift, spent, rest
+        cdef const double* counts
+        expect_shape("sums", sums.shape, self.n_clusters, layout.width)
+        expect_shape("about", about.shape, self.n_clusters, d)
+        for k in range(self.n_clusters):
+            for j in range((d + layout.n_modes) * (sums[k, MEMBERS] > 0)):
+                at = k * layout.n_columns + j
+                if j < d:
+                    present = sums[k, WEIGHT] - sums[k, MOMENTS + j]
+                    shift = (about[k, j] - self.centres[k, j]) * self.geometry.unit[j]
+                    spent = sums[k, MOMENTS + 2 * d + j] + shift * (
+                        2 * sums[k, MOMENTS + d + j] + present * shift
+                    )
+                    rest = self.geometry.unit[j] / self.geometry.binary_unit[j]
+                    spent /= rest * rest
+                else:
+                    counts = &sums[k, layout.histogram + layout.first_slot[j - d]]
+                    present = sums[k, WEIGHT] - counts[0]
+                    spent = present - counts[self.modes[k, j - d]]
+                    if j - d >= layout.n_nominal:
+                        spent = 0
+                        for code in range(layout.n_slots(j - d)):
+                            spent += (
+                                counts[code] * layout.costs_from(j - d, self.modes[k, j - d])[code]
+                            )
+                if self.coefficients[at] > 0:
+                    total += self.coefficients[at] * max(spent, 0.0) + self.floors[at] * present
+        return total

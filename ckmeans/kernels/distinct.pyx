@@ -1,0 +1,256 @@
+"""Find the distinct values of each column, by hashing."""
+
+import numpy as np
+
+cimport cython
+from cpython.buffer cimport PyBUF_STRIDED_RO, PyBuffer_Release, PyObject_GetBuffer
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcmp, memcpy, memset
+
+from .isa cimport FLOAT64, Matrix
+from .pool cimport Task, parallel_for
+from .rows cimport Buffer, as_matrix
+
+cdef enum:
+    FEW = 255
+    # A task takes this many columns, a block of rows at a time, so that it reads each line once.
+    GROUP = 8
+    BLOCK = 512
+
+FEW_VALUES = FEW
+
+ctypedef fused code_type:
+    uint8_t
+    int32_t
+
+# An open-addressed table of codes, from 1. `key` and `first_row` are indexed by code.
+ctypedef struct Seen:
+    int32_t* slots
+    uint64_t* key
+    Py_ssize_t* first_row
+    Py_ssize_t count, capacity
+    int bits
+
+
+cdef inline int32_t code_of(Seen* seen, uint64_t key, Py_ssize_t row, const char* top,
+                            Py_ssize_t stride, Py_ssize_t size) noexcept nogil:
+    """The cell's code, or 0 if the table is full. Cells over 8 bytes are compared in full."""
+    cdef uint64_t slot = (key ^ key >> 32) * 0x9E3779B97F4A7C15ULL >> (64 - seen.bits)
+    cdef int32_t code
+    while True:
+        code = seen.slots[slot]
+        if code == 0:
+            break
+        if seen.key[code] == key and (
+            size <= 8 or not memcmp(top + seen.first_row[code] * stride, top + row * stride, size)
+        ):
+            return code
+        slot = (slot + 1) & ((<uint64_t>1 << seen.bits) - 1)
+    seen.count += 1
+    if seen.count > seen.capacity:
+        return 0
+    seen.slots[slot], seen.key[seen.count], seen.first_row[seen.count] = seen.count, key, row
+    return seen.count
+
+
+cdef inline uint64_t key_of(const char* cell, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t key = 0, word = 0
+    cdef uint32_t four
+    cdef uint16_t two
+    if size == 4:
+        memcpy(&four, cell, 4)
+        return four
+    if size == 2:
+        memcpy(&two, cell, 2)
+        return two
+    if size == 1:
+        return <uint8_t>cell[0]
+    while size >= 8:
+        memcpy(&word, cell, 8)
+        key = (key ^ key >> 29) * 0xD6E8FEB86659FD93ULL + word
+        cell, size = cell + 8, size - 8
+    while size:
+        size -= 1
+        key = key * 257 + <uint8_t>cell[size]
+    return key
+
+
+cdef inline void code_block(Seen* table, const char* top, Py_ssize_t stride, Py_ssize_t size,
+                            Py_ssize_t first, Py_ssize_t last, code_type* codes) noexcept nogil:
+    cdef Py_ssize_t row
+    cdef Seen seen = table[0]
+    for row in range(first, last):
+        codes[row] = code_of(&seen, key_of(top + row * stride, size), row, top, stride, size)
+    table.count = seen.count
+
+
+@cython.final
+@cython.internal
+cdef class Finder:
+    """Hash each column until it is done or has more than `capacity` values."""
+
+    cdef Matrix matrix
+    cdef Py_ssize_t size, capacity, table_bytes, group
+    cdef int bits
+    cdef Buffer scratch
+    cdef Py_ssize_t[::1] counts
+    cdef Py_ssize_t[:, ::1] first_rows
+    cdef double[:, ::1] span
+    cdef char* codes
+
+    cdef int run(self, int n_threads) except -1:
+        cdef Py_ssize_t d = self.matrix.n_columns
+        self.group = 1 if self.capacity > FEW else max(1, min(GROUP, d // n_threads))
+        cdef Py_ssize_t n_tasks = (d + self.group - 1) // self.group
+        n_threads = max(1, min(n_threads, n_tasks, self.matrix.n_rows * d // 16384))
+        self.bits = (<object>min(self.capacity, self.matrix.n_rows)).bit_length() + 2
+        self.table_bytes = (4 << self.bits) + 16 * (self.capacity + 1)
+        self.scratch = Buffer(n_threads * self.group * self.table_bytes)
+        self.counts = np.empty(d, np.intp)
+        return parallel_for(<Task>Finder.task, <void*>self, n_tasks, n_threads)
+
+    cdef void task(self, Py_ssize_t task, int worker) noexcept nogil:
+        cdef Seen seen[GROUP]
+        cdef Py_ssize_t i, first = 0, column = task * self.group
+        cdef Py_ssize_t n = min(self.group, self.matrix.n_columns - column), live = n
+        cdef char* memory = self.scratch.data + worker * self.group * self.table_bytes
+        for i in range(n):
+            seen[i].count, seen[i].capacity, seen[i].bits = 0, self.capacity, self.bits
+            seen[i].key = <uint64_t*>(memory + i * self.table_bytes)
+            seen[i].first_row = <Py_ssize_t*>(seen[i].key + self.capacity + 1)
+            seen[i].slots = <int32_t*>(seen[i].first_row + self.capacity + 1)
+            memset(seen[i].slots, 0, <size_t>4 << self.bits)
+        while first < self.matrix.n_rows and live:
+            for i in range(n):
+                if seen[i].count <= self.capacity:
+                    self.visit(&seen[i], column + i, first, min(first + BLOCK, self.matrix.n_rows))
+                    live -= seen[i].count > self.capacity
+            first += BLOCK
+        for i in range(n):
+            self.counts[column + i] = min(seen[i].count, self.capacity + 1)
+            if self.codes != NULL:
+                memcpy(&self.first_rows[column + i, 0], seen[i].first_row + 1,
+                       8 * min(seen[i].count, self.capacity))
+
+    cdef void visit(self, Seen* seen, Py_ssize_t column, Py_ssize_t first,
+                    Py_ssize_t last) noexcept nogil:
+        cdef const char* top = self.matrix.data + column * self.matrix.column_stride
+        cdef Py_ssize_t row, stride = self.matrix.row_stride, at = column * self.matrix.n_rows
+        cdef double x, low = INFINITY, high = -INFINITY
+        if self.codes == NULL:
+            for row in range(first, last):
+                x = ((<const double*>(top + row * stride))[0] if self.matrix.type == FLOAT64
+                     else (<const float*>(top + row * stride))[0])
+                if x == x:
+                    x += 0.0  # -0 and 0 are one value
+                    low, high = min(low, x), max(high, x)
+                    if not code_of(seen, key_of(<const char*>&x, 8), row, top, stride, 8):
+                        break
+            self.span[0, column] = min(self.span[0, column], low)
+            self.span[1, column] = max(self.span[1, column], high)
+        elif self.capacity > FEW:
+            code_block(seen, top, stride, self.size, first, last, <int32_t*>self.codes + at)
+        elif self.size == 8:
+            code_block(seen, top, stride, 8, first, last, <uint8_t*>self.codes + at)
+        else:
+            code_block(seen, top, stride, self.size, first, last, <uint8_t*>self.codes + at)
+
+
+def count_values(numbers, int n_threads):
+    """Per column: how many distinct numbers it has, and the lowest and highest of them.
+
+    Counting stops at FEW_VALUES + 1, and the bounds are then those of the rows seen so far.
+    """
+    cdef Finder finder = Finder()
+    if numbers.dtype.kind != "f":
+        raise ValueError("Expected floats.")
+    finder.matrix, finder.capacity = as_matrix(numbers), FEW
+    finder.span = span = np.empty((2, finder.matrix.n_columns))
+    span[0], span[1] = INFINITY, -INFINITY
+    finder.run(n_threads)
+    return finder.counts.base, span[0], span[1]
+
+
+def code_cells(array, bint few, int n_threads):
+    """Number the distinct byte patterns of each column of a 2-D array, from 1.
+
+    Returns codes (columns x rows), the count per column, and the row where each code first stands.
+    With `few`, codes are bytes, and a column whose count exceeds FEW_VALUES is left unfinished.
+    """
+    cdef Finder finder = Finder()
+    cdef Py_buffer view
+    cdef uint8_t[::1] code_bytes
+    n, d = array.shape
+    if n >= 1 << 30 and not few:
+        raise ValueError(f"A column of {n:,} rows may have at most {FEW} categories.")
+    finder.capacity = FEW if few else max(n, FEW + 1)
+    codes = np.empty((d, n), np.uint8 if few else np.int32)
+    finder.first_rows = np.empty((d, finder.capacity), np.intp)
+    if not codes.size:
+        return codes, np.zeros(d, np.intp), finder.first_rows.base
+    code_bytes = codes.reshape(-1).view(np.uint8)
+    finder.codes = <char*>&code_bytes[0]
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDED_RO)
+    finder.matrix = Matrix(<const char*>view.buf, n, d, view.strides[0], view.strides[1], FLOAT64)
+    finder.size = view.itemsize
+    PyBuffer_Release(&view)
+    finder.run(n_threads)
+    return codes, finder.counts.base, finder.first_rows.base
+
+
+def recode(const code_type[::1] codes not None, const int32_t[::1] table not None, out):
+    """out[i] = table[codes[i]], for bytes or int32."""
+    cdef uint8_t[::1] narrow
+    cdef int32_t[::1] wide
+    cdef Py_ssize_t i, n = codes.shape[0]
+    cdef uint32_t largest = 0
+    for i in range(n):
+        largest = max(largest, <uint32_t>codes[i])
+    if len(out) != n or (n and largest >= table.shape[0]):
+        raise ValueError("A code lies outside its column's values.")
+    if n == 0:
+        return
+    if out.itemsize == 1:
+        narrow = out
+        copy_codes(&codes[0], &table[0], &narrow[0], n)
+    else:
+        wide = out
+        copy_codes(&codes[0], &table[0], &wide[0], n)
+
+
+ctypedef fused out_type:
+    uint8_t
+    int32_t
+
+
+cdef void copy_codes(const code_type* codes, const int32_t* table, out_type* out,
+                     Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        out[i] = table[codes[i]]
+
+
+def code_objects(cells, freeze):
+    """Number equal objects alike, from 1. `freeze(cell, row)` gives an unhashable cell its key.
+
+    Returns the codes, and the row where each first stands.
+    """
+    cdef int32_t[::1] codes = np.empty(len(cells), np.int32)
+    cdef dict seen = {}
+    cdef list first_rows = []
+    cdef Py_ssize_t row = 0
+    for key in cells.tolist():
+        if isinstance(key, float) and key != key:
+            key = None
+        try:
+            code = seen.get(key)
+        except TypeError:
+            key = freeze(key, row)
+            code = seen.get(key)
+        if code is None:
+            first_rows.append(row)
+            code = seen[key] = len(first_rows)
+        codes[row] = code
+        row += 1
+    return codes.base, first_rows

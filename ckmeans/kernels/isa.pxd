@@ -1,0 +1,68 @@
+from libc.stdint cimport int32_t, uint64_t
+
+
+cdef extern from "vector.h" nogil:
+    enum:
+        TILE
+        STRIP
+        RUN
+        LOOKUP_PADDING
+
+    ctypedef enum CellType:
+        FLOAT64
+        FLOAT32
+        CODE8
+        CODE32
+
+    ctypedef struct Matrix:
+        const char* data
+        Py_ssize_t n_rows, n_columns, row_stride, column_stride
+        CellType type
+
+    ctypedef struct Screen:
+        Py_ssize_t n_clusters, n_numeric, n_nominal, n_lookup
+        float* quadratic
+        float* linear
+        float* constant
+        int32_t* modes
+        float* mismatch
+        float* lookup
+        const Py_ssize_t* lookup_start
+        float* slack
+        float margin
+
+    ctypedef struct Entries:
+        Py_ssize_t count
+        Py_ssize_t* row
+        int32_t* cluster
+        double* weight
+
+    ctypedef struct Moments:
+        const double* about
+        const double* unit
+        double* sums
+        Py_ssize_t stride
+        bint skip_nan
+
+    ctypedef struct VectorOps:
+        uint64_t gather(const Matrix*, const Py_ssize_t*, Py_ssize_t, int, Py_ssize_t, int,
+                        const double*, double*) noexcept nogil
+        void add_squares(const double*, int, int, bint, const double*, const double*, Py_ssize_t,
+                         Py_ssize_t, double*) noexcept nogil
+        void first_minimum(const double*, int, Py_ssize_t, int32_t*, double*) noexcept nogil
+        void pack_numbers(const Matrix*, Py_ssize_t, int, const double*, const double*,
+                          float*) noexcept nogil
+        void pack_codes(const Matrix*, Py_ssize_t, int, int32_t*) noexcept nogil
+        uint64_t screen(const Screen*, const float*, const float*, const int32_t*, const int32_t*,
+                        int32_t*) noexcept nogil
+        void add_moments(const Matrix*, const Entries*, Py_ssize_t, Py_ssize_t,
+                         const Moments*) noexcept nogil
+
+    const VectorOps* vector_build(int level)
+
+cdef extern from * nogil:
+    int lowest_bit "__builtin_ctzll"(uint64_t)
+    int count_bits "__builtin_popcountll"(uint64_t)
+
+
+cdef const VectorOps* vector() noexcept nogil

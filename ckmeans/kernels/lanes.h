@@ -1,0 +1,105 @@
+/* Vector types of the widest size that the compiler's flags allow, and the few operations on them
+   that need an intrinsic. Minimum and maximum return their second operand when either is NaN. */
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__AVX512F__)
+#define BYTES 64
+#define X86(name) _mm512_##name
+#elif defined(__AVX2__)
+#define BYTES 32
+#define X86(name) _mm256_##name
+#else
+#define BYTES 16
+#endif
+#ifdef X86
+#include <immintrin.h>
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+enum { FLOATS = BYTES / 4, DOUBLES = BYTES / 8 };
+
+typedef float floats __attribute__((vector_size(BYTES), aligned(4), may_alias));
+typedef int32_t ints __attribute__((vector_size(BYTES), aligned(4), may_alias));
+typedef double doubles __attribute__((vector_size(BYTES), aligned(8), may_alias));
+typedef int64_t longs __attribute__((vector_size(BYTES), aligned(8), may_alias));
+
+/* Subtracting zero changes no value, not even -0, so these compile to a broadcast. */
+INLINE floats all_floats(float x) { return x - (floats){0}; }
+INLINE doubles all_doubles(double x) { return x - (doubles){0}; }
+
+#define SELECT(mask, yes, no) \
+    ((__typeof__(yes))(((mask) & (__typeof__(mask))(yes)) | (~(mask) & (__typeof__(mask))(no))))
+
+#ifdef X86
+INLINE floats multiply_add(floats a, floats b, floats c) { return X86(fmadd_ps)(a, b, c); }
+INLINE floats min_floats(floats a, floats b) { return X86(min_ps)(a, b); }
+INLINE floats max_floats(floats a, floats b) { return X86(max_ps)(a, b); }
+INLINE doubles min_doubles(doubles a, doubles b) { return X86(min_pd)(a, b); }
+INLINE doubles max_doubles(doubles a, doubles b) { return X86(max_pd)(a, b); }
+#else
+INLINE floats multiply_add(floats a, floats b, floats c) { return a * b + c; }
+INLINE floats min_floats(floats a, floats b) { return SELECT(a < b, a, b); }
+INLINE floats max_floats(floats a, floats b) { return SELECT(a > b, a, b); }
+INLINE doubles min_doubles(doubles a, doubles b) { return SELECT(a < b, a, b); }
+INLINE doubles max_doubles(doubles a, doubles b) { return SELECT(a > b, a, b); }
+#endif
+
+/* total + amount where a differs from b. */
+INLINE floats add_if_different(floats total, ints a, ints b, floats amount)
+{
+#if BYTES == 64
+    return _mm512_mask_add_ps(total, _mm512_cmpneq_epi32_mask((__m512i)a, (__m512i)b), total,
+                              amount);
+#else
+    return total + (floats)(~(a == b) & (ints)amount);
+#endif
+}
+
+/* `yes` where a < b, else `no`. */
+INLINE ints where_less(floats a, floats b, ints yes, ints no)
+{
+#if BYTES == 64
+    return (ints)_mm512_mask_mov_epi32((__m512i)no, _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ),
+                                       (__m512i)yes);
+#else
+    return SELECT(a < b, yes, no);
+#endif
+}
+
+/* One bit per negative lane. */
+INLINE uint64_t sign_bits(ints mask)
+{
+#if BYTES == 64
+    return _mm512_movepi32_mask((__m512i)mask);
+#elif BYTES == 32
+    return (unsigned)_mm256_movemask_ps((__m256)mask);
+#else
+    uint64_t bits = 0;
+    UNROLLED for (int lane = 0; lane < FLOATS; lane++) bits |= (uint64_t)(mask[lane] < 0) << lane;
+    return bits;
+#endif
+}
+
+/* Tables up to this size are looked up in registers. */
+enum { SMALL_TABLE = BYTES > 16 ? 2 * FLOATS : 0 };
+
+INLINE floats look_up(const float *table, ints index, int small)
+{
+#if BYTES == 64
+    if (small)
+        return _mm512_permutex2var_ps(*(const floats *)table, (__m512i)index,
+                                      *(const floats *)(table + FLOATS));
+#elif BYTES == 32
+    if (small)
+        return _mm256_blendv_ps(
+            _mm256_permutevar8x32_ps(*(const floats *)table, (__m256i)index),
+            _mm256_permutevar8x32_ps(*(const floats *)(table + FLOATS), (__m256i)index),
+            (__m256)_mm256_slli_epi32((__m256i)index, 28));
+#endif
+    floats found = {0};
+    UNROLLED for (int lane = 0; lane < FLOATS; lane++) found[lane] = table[index[lane]];
+    return found;
+}

@@ -1,0 +1,92 @@
+/* The vector steps that Cython cannot express. vector.c is compiled once per instruction set. */
+#ifndef CKMEANS_VECTOR_H
+#define CKMEANS_VECTOR_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    TILE = 64, /* rows side by side: a tile holds [column][TILE] cells */
+    STRIP = 32, /* columns of a float64 tile, which then fits the first-level cache */
+    RUN = 64, /* the screen sums this many columns at a time, to keep rounding small */
+    LOOKUP_PADDING = 32, /* floats that may be read past the end of a look-up table */
+    SCREEN_REACH = 1 << 20 /* a packed cell beyond this becomes NaN, so no score overflows */
+};
+
+typedef enum { FLOAT64, FLOAT32, CODE8, CODE32 } CellType;
+
+typedef struct {
+    const char *data;
+    ptrdiff_t n_rows, n_columns, row_stride, column_stride; /* strides in bytes */
+    CellType type;
+} Matrix;
+
+/* A model in float32. Each array has one row per cluster. */
+typedef struct {
+    ptrdiff_t n_clusters, n_numeric, n_nominal, n_lookup;
+    float *quadratic, *linear, *constant; /* a cell x costs x * (quadratic * x + linear) */
+    int32_t *modes;
+    float *mismatch;
+    float *lookup;
+    const ptrdiff_t *lookup_start; /* n_lookup + 1 offsets into a row of `lookup` */
+    float *slack, margin; /* the best wins for sure if second > (best + slack) * margin */
+} Screen;
+
+/* Rows to add to clusters, or with a negative weight to take from them. */
+typedef struct {
+    ptrdiff_t count;
+    ptrdiff_t row[4 * TILE];
+    int32_t cluster[4 * TILE];
+    double weight[4 * TILE];
+} Entries;
+
+typedef struct {
+    const double *about, *unit; /* a gap from the centre is (x - about[k]) * unit */
+    double *sums; /* per cluster: the weight of empty cells, sum of gaps, sum of their squares */
+    ptrdiff_t stride; /* from one cluster's sums to the next */
+    int skip_nan;
+} Moments;
+
+typedef struct {
+    /* Copy cells times `factor` (NULL for 1) to a tile; code 0 becomes NaN. The rows are those
+       listed, or if `rows` is NULL those from `first`. Returns a bit per row with NaN or Inf. */
+    uint64_t (*gather)(const Matrix *matrix, const ptrdiff_t *rows, ptrdiff_t first, int count,
+                       ptrdiff_t column, int n_columns, const double *factor, double *tile);
+    /* totals[k][row] += (x - centre)^2 * coefficient, left to right, skipping NaN. With
+       `nominal`, the square is capped at 1, which for codes counts a mismatch. NULL centres are 0. */
+    void (*add_squares)(const double *tile, int count, int n_columns, int nominal,
+                        const double *centres, const double *coefficients, ptrdiff_t stride,
+                        ptrdiff_t n_clusters, double *totals);
+    /* Each row's first smallest total. */
+    void (*first_minimum)(const double *totals, int count, ptrdiff_t n_clusters, int32_t *labels,
+                          double *smallest);
+    void (*pack_numbers)(const Matrix *matrix, ptrdiff_t first, int count, const double *origin,
+                         const double *scale, float *tile);
+    void (*pack_codes)(const Matrix *matrix, ptrdiff_t first, int count, int32_t *tile);
+    /* Label a tile's rows, with -1 where float32 cannot tell. Returns a bit per such row, and per
+       row whose label is not that in `before`, if given. `next` is the tile to prefetch. */
+    uint64_t (*screen)(const Screen *model, const float *numbers, const float *next,
+                       const int32_t *codes, const int32_t *before, int32_t *labels);
+    /* Add entries to the moments of columns first..last - 1, in the order given. */
+    void (*add_moments)(const Matrix *matrix, const Entries *entries, ptrdiff_t first,
+                        ptrdiff_t last, const Moments *moments);
+} VectorOps;
+
+extern const VectorOps vector_portable;
+
+/* The build for an instruction set (0 portable, 1 AVX2, 2 AVX-512), or NULL if it cannot run. */
+static inline const VectorOps *vector_build(int level)
+{
+#if defined(__x86_64__)
+    extern const VectorOps vector_avx2, vector_avx512;
+    /* These builtins also ask whether the operating system saves the wide registers. */
+    int avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    int avx512 = avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                 __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+    if (level == 2 && avx512) return &vector_avx512;
+    if (level == 1 && avx2) return &vector_avx2;
+#endif
+    return level == 0 ? &vector_portable : NULL;
+}
+
+#endif
