@@ -1,0 +1,251 @@
+"""One face for the containers that users bring: arrays, lists, frames and dicts of columns."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import BadType, bad_cell
+from .factors import Factor, distinct, factorize, is_gap, looked_up
+from .masses import BeliefColumn
+
+NUMBER, CATEGORY, TEXT, DATE, OBJECT = "number", "category", "text", "date", "object"
+_KINDS = dict.fromkeys("iufc", NUMBER) | dict.fromkeys("UST", TEXT) | dict.fromkeys("mM", DATE)
+_KINDS["b"] = CATEGORY
+
+
+def is_a(value: Any, module: str, name: str) -> bool:
+    """isinstance for an optional library, without importing it."""
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name, ()))
+
+
+class Input:
+    """A table as it was given: one 2-D `array`, or a `frame` or dict of `columns`."""
+
+    def __init__(self, X: Any, argument: str = "X") -> None:
+        self.array: Any = None
+        self.frame: Any = None
+        self._columns: list[Any] | None = None
+        self.names: list[Any] | None = None
+        if isinstance(X, np.ndarray):
+            self.array = _matrix(X, argument)
+        elif is_a(X, "pandas", "DataFrame") or is_a(X, "polars", "DataFrame"):
+            self.frame, self.names = X, list(X.columns)
+        elif is_a(X, "scipy.sparse", "sparray") or is_a(X, "scipy.sparse", "spmatrix"):
+            raise TypeError(f"{argument} is a sparse matrix. Pass {argument}.toarray() instead.")
+        elif isinstance(X, Mapping):
+            self._columns, self.names = list(map(as_column, X.values())), list(X)
+        elif isinstance(X, BeliefColumn):
+            self._columns = [X]
+        elif isinstance(X, list | tuple) and any(isinstance(x, BeliefColumn) for x in X[:10_000]):
+            self._columns = list(map(as_column, X))
+        else:
+            self.array = _matrix(X, argument)
+        if self._columns is None:
+            self.shape = (self.frame if self.array is None else self.array).shape
+        else:
+            lengths = sorted({len(column) for column in self._columns})
+            if len(lengths) > 1:
+                raise ValueError(f"The columns of {argument} differ in length: {lengths}.")
+            self.shape = sum(lengths), len(self._columns)
+
+    @property
+    def labels(self) -> Sequence[Any]:
+        """The columns' names, or else their numbers."""
+        return range(self.shape[1]) if self.names is None else self.names
+
+    def name(self, j: int) -> Any:
+        return j if self.names is None else self.names[j]
+
+    def column(self, j: int) -> Any:
+        if self.array is not None:
+            return self.array[:, j]
+        if self._columns is None:
+            if is_a(self.frame, "polars", "DataFrame"):
+                self._columns = self.frame.get_columns()
+            else:
+                self._columns = [column for _, column in self.frame.items()]
+        return self._columns[j]
+
+    def kinds(self) -> list[str]:
+        """What each column's type says of it."""
+        if self.array is not None:
+            return [_kind(self.array.dtype)] * self.shape[1]
+        if self.frame is not None:
+            return [_kind(dtype) for dtype in self.frame.dtypes]
+        columns = map(self.column, range(self.shape[1]))
+        return [OBJECT if isinstance(c, BeliefColumn) else _kind(c.dtype) for c in columns]
+
+    def numbers(self, chosen: Sequence[int], *, parse_text: bool = False) -> NDArray[Any]:
+        """Those columns as floats, with NaN for gaps. Float arrays and frames are not copied."""
+        everything = len(chosen) == self.shape[1]
+        block = self.array
+        if self.frame is not None and everything and _all_plain_numbers(self.frame):
+            block = self.frame.to_numpy()
+        if not chosen:
+            return np.empty((self.shape[0], 0))
+        if block is not None and block.dtype.kind in "biuf":
+            block = block if everything else block[:, chosen]
+            ready = block.dtype in (np.float64, np.float32) and block.flags.aligned
+            return block if ready else block.astype(np.float64)
+        numbers = np.empty((len(chosen), self.shape[0]))
+        for i, j in enumerate(chosen):
+            numbers[i] = _numbers(self.column(j), self.name(j), parse_text)
+        return numbers.T
+
+    def factors(self, chosen: Sequence[int], n_threads: int) -> list[Factor | BeliefColumn]:
+        names = [self.name(j) for j in chosen]
+        if self.array is None or not chosen:
+            return [factor(self.column(j), name) for j, name in zip(chosen, names, strict=True)]
+        if self.array.dtype.kind == "c":
+            raise _complex(names[0])
+        block = self.array if len(chosen) == self.shape[1] else self.array[:, chosen]
+        return list(factorize(block, names, n_threads))
+
+
+def as_column(column: Any) -> Any:
+    """A series or BeliefColumn as it is, and anything else as a 1-D array."""
+    if isinstance(column, BeliefColumn) or is_a(column, "polars", "Series"):
+        return column
+    if is_a(column, "pandas", "Series"):
+        return column
+    if is_a(column, "pandas", "Categorical"):
+        return sys.modules["pandas"].Series(column)
+    if isinstance(column, list | tuple | range):
+        return np.fromiter(column, object, len(column))
+    if np.ndim(column) != 1:
+        raise ValueError(f"A column must be a list, a series or a 1-D array, not {column!r:.60}.")
+    return _unmasked(column)
+
+
+def factor(column: Any, name: Any) -> Factor | BeliefColumn:
+    if isinstance(column, BeliefColumn):
+        return column
+    if is_a(column, "polars", "Series"):
+        return _polars_factor(column, name)
+    if isinstance(column.dtype, np.dtype):
+        return factorize(np.asarray(column)[:, None], [name])[0]
+    if column.dtype.name == "category":
+        codes, values = column.array.codes, column.array.categories.tolist()
+    else:
+        codes, values = column.array.factorize()
+        values = values.tolist()
+    return looked_up(codes, lambda code: values[code] if code >= 0 else None)
+
+
+def _polars_factor(column: Any, name: Any) -> Factor:
+    polars = sys.modules["polars"]
+    if column.dtype == polars.String:
+        column = column.cast(polars.Enum(column.drop_nulls().unique()))
+    if column.dtype in (polars.Categorical, polars.Enum):
+        indices = column.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
+        codes, rows = distinct(indices[:, None], [name], 1)[0]
+        return Factor(codes, column.gather(rows).to_list())
+    if column.dtype.is_numeric() and not column.has_nulls():
+        return factorize(column.to_numpy()[:, None], [name])[0]
+    return factorize(as_column(column.to_list())[:, None], [name])[0]
+
+
+def _kind(dtype: Any) -> str:
+    if hasattr(dtype, "is_temporal"):  # polars
+        name = dtype.base_type().__name__
+        if dtype.is_numeric() or dtype.is_temporal():
+            return NUMBER if dtype.is_numeric() else DATE
+        return TEXT if name == "String" else OBJECT if name == "Object" else CATEGORY
+    if dtype.kind == "O" and not isinstance(dtype, np.dtype):
+        return CATEGORY if dtype.name == "category" else TEXT if "str" in dtype.name else OBJECT
+    return _KINDS.get(dtype.kind, OBJECT)
+
+
+def _all_plain_numbers(frame: Any) -> bool:
+    if is_a(frame, "polars", "DataFrame"):
+        return all(dtype.is_float() or dtype.is_integer() for dtype in frame.dtypes)
+    return all(isinstance(t, np.dtype) and t.kind in "iuf" for t in frame.dtypes.tolist())
+
+
+def _numbers(column: Any, name: Any, parse_text: bool) -> NDArray[Any]:
+    if isinstance(column, BeliefColumn):
+        raise ValueError(f"Column {name!r} is uncertain, not numeric. Use KPrototypes.")
+    kind = _kind(column.dtype)
+    if kind == DATE:
+        raise ValueError(
+            f"Column {name!r} holds dates or times. Turn it into numbers (days since a start, "
+            "say) or categories (the month), or drop it."
+        )
+    if getattr(column.dtype, "kind", "") == "c":
+        raise _complex(name)
+    if kind == NUMBER and is_a(column, "pandas", "Series"):
+        return column.to_numpy(np.float64, na_value=np.nan)
+    cells = _unmasked(column)
+    if cells.dtype.kind in "biuf":
+        return cells
+    cells = cells.astype(object)
+    types = set(map(type, cells))
+    if all(t in (float, int, bool, type(None)) for t in types):
+        try:
+            return cells.astype(np.float64)
+        except OverflowError:
+            pass
+    return np.array([_number(cell, row, name, parse_text) for row, cell in enumerate(cells)])
+
+
+def _number(cell: Any, row: int, name: Any, parse_text: bool) -> float:
+    if is_gap(cell):
+        return np.nan
+    try:
+        if isinstance(cell, complex) or (isinstance(cell, str | bytes) and not parse_text):
+            raise ValueError("it is complex" if isinstance(cell, Number) else "it is text")
+        return float(cell)
+    except (TypeError, ValueError, OverflowError) as error:
+        problem = (
+            f"is {cell!r:.60}, not a real number ({error}). Correct it, or cluster the column as "
+            "categories with KPrototypes or KModes."
+        )
+        raise bad_cell(row, name, problem, BadType) from None
+
+
+def _complex(name: Any) -> ValueError:
+    return ValueError(
+        f"Complex data not supported: column {name!r} holds complex numbers. Pass their real and "
+        "imaginary parts as two columns."
+    )
+
+
+def _unmasked(X: Any) -> NDArray[Any]:
+    if is_a(X, "numpy.ma", "MaskedArray"):
+        return np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind == "f" else None, X.data)  # type: ignore[arg-type]
+    return np.asarray(X)
+
+
+def _matrix(X: Any, argument: str) -> NDArray[Any]:
+    rows = list, tuple, np.ndarray
+    if isinstance(X, list | tuple) and X and all(isinstance(row, rows) for row in X):
+        array = _from_rows(X, argument)
+    else:
+        array = np.fromiter(X, object) if isinstance(X, list | tuple) else _unmasked(X)
+    if array.ndim != 2:
+        raise ValueError(
+            f"{argument} must be a 2-D table of rows and columns, but this {type(X).__name__} has "
+            f"shape {array.shape}{'' if array.size else ' and is empty'}. Reshape your data: "
+            "reshape(-1, 1) makes one column, and reshape(1, -1) one row."
+        )
+    return array
+
+
+def _from_rows(rows: Sequence[Any], argument: str) -> NDArray[Any]:
+    width = len(rows[0])
+    for i, row in enumerate(rows):
+        if len(row) != width:
+            raise ValueError(
+                f"{argument} is ragged: row {i} has {len(row)} cells, and row 0 has {width}. "
+                "Fill the gaps with None."
+            )
+    # NumPy would turn a mix of numbers and text into text.
+    cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
+    if set(map(type, cells)) in ({float}, {np.float64}):
+        cells = cells.astype(np.float64)
+    return cells.reshape(len(rows), width)
