@@ -1,0 +1,65 @@
+"""Read arguments as MATLAB and `scipy.io.loadmat` give them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import BadRow, whole
+from .._config import thread_count
+from ..table.inputs import Input
+from ..table.table import Table, numeric_table
+
+
+def matrix(X: Any) -> Table:
+    """`double(X)`. A vector is one column, and float32 is widened as it is read."""
+    if isinstance(X, list | tuple) and all(np.ndim(cell) == 0 for cell in X):
+        X = [[cell] for cell in X]
+    elif getattr(X, "ndim", 2) < 2:
+        X = np.reshape(np.asanyarray(X), (-1, 1))
+    source = Input(X)
+    if 0 in source.shape:
+        raise ValueError(f"X is empty: its shape is {source.shape}. It needs a row and a column.")
+    return numeric_table(source.numbers(range(source.shape[1])), thread_count())
+
+
+def refuse_non_finite(table: Table) -> None:
+    try:
+        table.refuse_infinity(or_nan=True)
+    except BadRow as error:
+        raise ValueError(f"X must be finite. {error} Rows and columns count from 0 here.") from None
+
+
+def scalar(name: str, value: Any) -> Any:
+    """A number, or a 1 x 1 array of one."""
+    array = np.asarray(value)
+    if array.size != 1 or array.dtype.kind not in "iuf":
+        raise ValueError(f"{name} must be a single real number, not {value!r:.60}.")
+    return array.item()
+
+
+def count(name: str, value: Any) -> int:
+    number = scalar(name, value)
+    return whole(name, int(number) if float(number).is_integer() else number, 1)
+
+
+def positions(name: str, values: Any, length: int, top: int, top_name: str) -> NDArray[np.int32]:
+    """A vector of whole numbers in 1..top, as 0-based indices."""
+    array = np.asarray(values)
+    if (
+        array.dtype.kind not in "iuf"
+        or array.size != length
+        or max(array.shape, default=1) != length
+    ):
+        raise ValueError(
+            f"{name} must be a vector of {length} numbers, not {array.dtype} of shape {array.shape}."
+        )
+    array = array.ravel()
+    low, high = array.min(), array.max()
+    if not (low >= 1 and high <= top) or (array.dtype.kind == "f" and (array % 1).any()):
+        hint = " They look 0-based: add 1." if low == 0 and high < top else ""
+        raise ValueError(
+            f"{name} must hold whole numbers in 1..{top_name} = 1..{top}, but runs from {low:g} to "
+            f"{high:g}.{hint}"
+        )
+    return array.astype(np.int32) - 1

@@ -1,0 +1,161 @@
+"""`kmeans_adaptatif_pondere` and `calcul_poids_entropie`, on the library's loop and kernels."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._checks import Floats, choice, real, warn
+from ..engine.loop import iterate
+from ..kernels.assign import Labels, Tiles
+from ..kernels.distance import Distances, Geometry
+from ..kernels.formulas import entropy_weights
+from ..kernels.original import RowOrderMoments, original_criterion, original_weights
+from ..table.table import Table
+from . import arguments
+from .start_rows import SEEDS, randperm
+
+STOP = 1e-6  # absolute, as in the original
+EPS = float(np.finfo(np.float64).eps)
+OVERFLOW = (
+    "X is so large that its squares overflow, where the original returns NaN. Rescale X, or use "
+    "AdaptiveKMeans."
+)
+
+
+class _Model(NamedTuple):
+    centroids: Floats
+    weights: Floats
+
+
+class _Step(NamedTuple):
+    """What one pass of the original's loop leaves behind."""
+
+    model: _Model
+    criterion: float
+    sizes: NDArray[np.intp]
+    variances: Floats
+
+
+def kmeans_adaptatif_pondere(
+    X: ArrayLike,
+    K: Any,
+    iter_max: Any = 100,
+    beta: Any = 2,
+    *,
+    start: str | ArrayLike = "matlab",
+    plot: bool = False,
+) -> tuple[NDArray[np.int64], Floats, Floats, Floats]:
+    """Adaptive weighted k-means, as the MATLAB function of this name computes it.
+
+    Parameters
+    ----------
+    X : n x d matrix of finite numbers.
+    K : the number of clusters, from 1 to n.
+    iter_max : the most steps to take.
+    beta : the exponent on the weights, greater than 1.
+    start : "matlab" or "octave" for the rows that program's `randperm` draws, or K row numbers
+        counted from 1.
+    plot : whether to draw the original's convergence figure.
+
+    Returns
+    -------
+    etiquettes : each row's cluster, from 1 to K.
+    centroids, poids : K x d centres and weights.
+    historique_critere : the criterion after each step.
+    """
+    table = arguments.matrix(X)
+    k, iter_max = arguments.count("K", K), arguments.count("iter_max", iter_max)
+    beta = real("beta", arguments.scalar("beta", beta), 1, above=True)
+    if k > len(table):
+        raise ValueError(f"K is {k}, but X has only {len(table)} rows. K must lie in 1..n.")
+    if isinstance(start, str):
+        start = randperm(len(table), k, choice("start", start, SEEDS))
+    centroids = table.numbers[arguments.positions("start", start, k, len(table), "n")]
+    centroids = np.ascontiguousarray(centroids, np.float64)
+
+    scan = _Scan(table, k, beta)
+    first = _Model(centroids, np.full(centroids.shape, 1 / centroids.shape[1]))
+    history: list[float] = []
+    for _, step in iterate(first, scan, lambda _, step: step.model):
+        history.append(step.criterion)
+        stopped = len(history) > 1 and abs(history[-1] - history[-2]) < STOP
+        if stopped or len(history) == iter_max:
+            break
+    _warn_of_quirks(step, scan.labels.n_moved if stopped else 0, len(table), len(history))
+    if plot:
+        from ..plot import matlab_convergence
+
+        matlab_convergence(history)
+    return np.add(scan.labels.array, 1, dtype=np.int64), *step.model, np.array(history)
+
+
+class _Scan:
+    def __init__(self, table: Table, k: int, beta: float) -> None:
+        self.table, self.beta = table, beta
+        self.labels, self.tiles = Labels(table.rows, k), Tiles(table.rows)
+        self.moments = RowOrderMoments(table.rows, k, table.n_threads)
+        # The screen needs only a rough middle and width for each column: they change no label.
+        some = np.sort(table.numbers[:: 1 + len(table) // 32].astype(np.float64), axis=0)
+        if not np.isfinite(some).all():
+            arguments.refuse_non_finite(table)
+        width = some[-1] / 2 - some[0] / 2
+        scale = 1 / np.where(width > 1e-300, width, 1)
+        ones = np.ones(len(width))
+        middle = np.ascontiguousarray(some[len(some) // 2])
+        self.geometry = Geometry(beta, ones, 0 * ones, ones, ones, middle, scale)
+
+    def __call__(self, model: _Model) -> _Step:
+        table = self.table
+        distances = Distances(table.rows, self.geometry, model.centroids, None, None, model.weights)
+        self.labels.assign(distances, self.tiles, table.n_threads)
+        if distances.saw_gap:
+            arguments.refuse_non_finite(table)
+        sizes, means, variances = self.moments.update(self.labels.array)
+        new = _Model(means.copy(), original_weights(variances, self.beta))
+        if not sizes.all():
+            for part, old in zip(new, model, strict=True):
+                part[sizes == 0] = old[sizes == 0]
+        criterion = original_criterion(new.weights, variances, sizes, self.beta)
+        if not criterion < np.inf:
+            raise ValueError(OVERFLOW)
+        return _Step(new, criterion, sizes, variances)
+
+
+def _warn_of_quirks(step: _Step, still_moving: int, n: int, n_steps: int) -> None:
+    flat = (step.variances < EPS) & (step.sizes[:, None] > 1)
+    if flat.any() and (spoiled := flat & ~flat.all(axis=1, keepdims=True)).any():
+        cluster, column = np.argwhere(spoiled)[0] + 1
+        warn(
+            f"Column {column} is constant within cluster {cluster} (counting from 1), so it takes "
+            "all of that cluster's weight and the other columns are ignored, as in the original. "
+            "Drop the column, or use AdaptiveKMeans."
+        )
+    # On a large table a last trickle of rows is no sign of a spoiled result.
+    if still_moving > n // 1000:
+        warn(
+            f"The original's absolute stop of {STOP:g} ended the run at step {n_steps}, with "
+            f"{still_moving} labels still moving. Multiply X by a large number, or use "
+            "AdaptiveKMeans."
+        )
+
+
+def calcul_poids_entropie(
+    X: ArrayLike, centroids: Any, etiquettes: ArrayLike, K: Any, alpha: Any = 0.1
+) -> Floats:
+    """K x d entropy weights, as the MATLAB function of this name computes them.
+
+    `etiquettes` counts from 1. As in the original, `centroids` is not used, and a positive `alpha`
+    favours the columns of high variance.
+    """
+    table = arguments.matrix(X)
+    k, alpha = arguments.count("K", K), real("alpha", arguments.scalar("alpha", alpha))
+    d = table.layout.n_numeric
+    if k * d > 2**28:
+        raise ValueError(f"K is {k}, which would make {k * d:,} weights. The limit is {2**28:,}.")
+    labels = arguments.positions("etiquettes", etiquettes, len(table), k, "K")
+    variances = RowOrderMoments(table.rows, k, table.n_threads).update(labels)[2]
+    if not np.isfinite(variances).all():
+        arguments.refuse_non_finite(table)
+        raise ValueError(OVERFLOW)
+    return entropy_weights(variances, np.ones(d), alpha)
