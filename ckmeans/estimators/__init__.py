@@ -1,0 +1,1 @@
+"""The estimators: scikit-learn's conventions on top of the engine."""

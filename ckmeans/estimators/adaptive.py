@@ -1,0 +1,121 @@
+"""Adaptive weighted k-means, for numeric tables."""
+
+from typing import Any
+
+from .._checks import Floats, choice, flag, real, warn
+from ..engine.metric import RULES, Rule
+from ..table.inputs import Input
+from ..table.schema import Schema
+from .base import Clusterer
+from .column_kinds import numeric_identifiers
+
+
+class AdaptiveKMeans(Clusterer):
+    """K-means that learns a weight for each column in each cluster.
+
+    The distance to cluster k is `sum_j w[k, j] ** beta * ((x[j] - z[k, j]) ** 2 + s[j])`, and J is
+    its sum over the rows. NaN is a gap. docs/api.md has the formulas.
+
+    Parameters
+    ----------
+    n_clusters : int
+    weighting : "power", "soft", "entropy" or "none"
+        How weights follow the clusters' dispersions. "none" is plain k-means.
+    beta : float above 1
+        The exponent on the weights. A larger one keeps them more even.
+    smoothing : float
+        Sets `s`, which stops one tight column from taking all the weight. 0 turns it off.
+    scale : bool
+        Whether to standardise the columns.
+    momentum, sharpness : float
+        The share of the old weights that "soft" keeps, and how strongly "soft" and "entropy" react.
+    column_weights : list or dict, optional
+        A column of weight c counts as c copies of it, and 0 drops it.
+    init : "auto", "k-means++", "random", "farthest" or an array of centres in X's units
+    n_init : int
+        How many starts to try. The lowest J wins.
+    max_iter, tol : int, float
+        Stop after this many iterations, or when J's relative change is under `tol`.
+    random_state : int, RandomState or Generator, optional
+    n_jobs : int
+        Threads, or -1 for all cores. The result does not depend on it.
+    verbose : int
+        Whether to print progress.
+
+    Attributes
+    ----------
+    labels_, cluster_centers_, feature_weights_, feature_importances_, cluster_sizes_, inertia_,
+    objective_history_, n_iter_
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        weighting: str = "power",
+        beta: float = 2.0,
+        smoothing: float = 0.2,
+        scale: bool = True,
+        momentum: float = 0.5,
+        sharpness: float = 1.5,
+        column_weights: Any = None,
+        init: Any = "auto",
+        n_init: int = 10,
+        max_iter: int = 300,
+        tol: float = 1e-6,
+        random_state: Any = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.weighting = weighting
+        self.beta = beta
+        self.smoothing = smoothing
+        self.scale = scale
+        self.momentum = momentum
+        self.sharpness = sharpness
+        self.column_weights = column_weights
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @property
+    def cluster_centers_(self) -> Floats:
+        """Clusters x columns, in X's units."""
+        return self._state().model.centres
+
+    @cluster_centers_.setter
+    def cluster_centers_(self, centres: Any) -> None:
+        self._replace_model(
+            centres=self._replacement("cluster_centers_", centres, self.cluster_centers_)
+        )
+
+    @property
+    def inertia_(self) -> float:
+        """J."""
+        return float(self.objective_history_[-1])
+
+    def _rule(self) -> Rule:
+        return Rule(
+            choice("weighting", self.weighting, RULES),
+            real("beta", self.beta, 1, above=True),
+            real("smoothing", self.smoothing, 0, 1e100),
+            flag("scale", self.scale),
+            real("momentum", self.momentum, 0, 1),
+            real("sharpness", self.sharpness, 0),
+        )
+
+    def _schema(self, rows: Input) -> Schema:
+        return Schema(rows.labels, range(rows.shape[1]))
+
+    def _review(self, schema: Schema, rows: Input, n_rows: int, weights: Floats) -> None:
+        for j in numeric_identifiers(rows, schema.numeric) if rows.names else ():
+            if weights[j]:
+                warn(
+                    f"Column {rows.name(j)!r} looks like an identifier, and is being clustered as a "
+                    "measurement. Drop it, or give it 0 in column_weights."
+                )

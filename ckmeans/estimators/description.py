@@ -1,0 +1,162 @@
+"""Say what sets each cluster apart, from its statistics alone.
+
+A column's contrast runs from 0, where the cluster is like the other rows, to 1. For a number it is
+one minus the overlap (Bhattacharyya's coefficient) of two bells fitted to the two sides; for a
+category, half the squared distance between their frequencies. A weight cannot stand in for it: a
+nearly constant column earns a high weight and tells nothing.
+"""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from .._checks import Floats
+from ..engine.model import Stats, merge
+from ..table.masses import MassFunction
+from .fitted import Fitted
+
+WORTH_TELLING = 0.02
+
+
+@dataclass
+class ColumnSummary:
+    """`typical` is the cluster's mean or most plausible value, and `elsewhere` the other rows'."""
+
+    name: Any
+    weight: float
+    typical: Any
+    elsewhere: Any
+    contrast: float
+
+
+@dataclass
+class ClusterSummary:
+    label: int
+    size: float
+    share: float
+    columns: list[ColumnSummary]
+
+
+@dataclass(repr=False)
+class Description:
+    """The clusters in order, each with its most telling columns first. Print it."""
+
+    clusters: list[ClusterSummary]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
+        return asdict(self, dict_factory=lambda items: {key: _plain(v) for key, v in items})
+
+    def to_frame(self) -> Any:
+        """A pandas frame with a row per cluster and column."""
+        import pandas
+
+        return pandas.DataFrame(
+            {"cluster": cluster.label, "size": cluster.size, **vars(column)}
+            for cluster in self.clusters
+            for column in cluster.columns
+        )
+
+    def __repr__(self) -> str:
+        lines = []
+        for cluster in self.clusters:
+            lines.append(
+                f"Cluster {cluster.label}: {cluster.size:,.10g} rows ({cluster.share:.0%})"
+            )
+            width = max((len(str(column.name)) for column in cluster.columns), default=0)
+            for column in cluster.columns:
+                typical, elsewhere = _texts(column.typical, column.elsewhere)
+                lines.append(
+                    f"  {column.name!s:<{width}}  {typical} (elsewhere {elsewhere}), "
+                    f"contrast {column.contrast:.2f}, weight {column.weight:.2f}"
+                )
+        return "\n".join(lines)
+
+
+def describe(fitted: Fitted, top: int) -> Description:
+    schema, stats = fitted.schema, fitted.stats
+    rest = _rest(fitted)
+    contrast = _contrasts(fitted, rest)
+    typical = fitted.centroids()
+    elsewhere = fitted.centroids(fitted.metric.summary(schema.layout, rest))
+    weights = schema.in_input_order(fitted.model.weights)
+    clusters = []
+    for k, size in enumerate(stats.sizes.tolist()):
+        ranked = np.argsort(-contrast[k], kind="stable")[:top].tolist()
+        columns = [
+            ColumnSummary(
+                schema.names[j],
+                float(weights[k, j]),
+                _value(typical[k, j]),
+                _value(elsewhere[k, j]),
+                float(contrast[k, j]),
+            )
+            for j in ranked
+            if contrast[k, j] >= WORTH_TELLING
+        ]
+        clusters.append(ClusterSummary(k, size, size / float(stats.sizes.sum()), columns))
+    return Description(clusters)
+
+
+def importances(fitted: Fitted) -> Floats:
+    """The mean contrast over the rows, so that a cluster of one outlier counts for little."""
+    total = (fitted.stats.sizes[:, None] * _contrasts(fitted, _rest(fitted))).sum(axis=0)
+    return total / (total.sum() or 1)
+
+
+def _rest(fitted: Fitted) -> Stats:
+    """For each cluster, the statistics of all the others: those before it, and those after."""
+    stats, unit = fitted.stats, fitted.metric.unit
+    sides = []
+    for order in slice(None), slice(None, None, -1):
+        ordered = stats.select(order)
+        others = Stats(np.roll(ordered.sums, 1, axis=0), np.roll(ordered.about, 1, axis=0))
+        others.sums[0] = 0
+        # Doubling the reach each time gives running totals in log K merges.
+        for reach in (2**i for i in range(len(stats.sums).bit_length())):
+            merged = merge([others.select(slice(reach, None)), others.select(slice(-reach))], unit)
+            others.sums[reach:], others.about[reach:] = merged.sums, merged.about
+        sides.append(others.select(order))
+    return merge(sides, unit)
+
+
+def _contrasts(fitted: Fitted, rest: Stats) -> Floats:
+    schema, stats, metric = fitted.schema, fitted.stats, fitted.metric
+    d = schema.layout.n_numeric
+    contrast = np.zeros(fitted.model.weights.shape)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        bulk = np.square(np.minimum(metric.bulk, metric.deviation) * metric.unit)
+        # One imagined row of the usual spread stops a tiny cluster from looking tight everywhere.
+        inside = (stats.moments[2] + bulk) / (stats.present + 1)
+        outside = rest.moments[2] / rest.present
+        shift = np.square((stats.about - rest.about) * metric.unit) / (4 * (inside + outside))
+        # An outlier elsewhere widens the other side, but does not make this one tight.
+        ratio = np.fmin(np.sqrt(inside / np.minimum(outside, bulk)), 1)
+        overlap = np.sqrt(2 * ratio / (1 + ratio * ratio)) * np.exp(-shift)
+        contrast[:, :d] = np.where(stats.present > 0, 1 - overlap, 0)
+        first = 0
+        for j, column in enumerate(schema.coded, d):
+            last = first + len(column.values) + 1
+            here, there = (side.histogram[:, first + 1 : last] for side in (stats, rest))
+            gaps = here / here.sum(axis=1)[:, None] - there / there.sum(axis=1)[:, None]
+            contrast[:, j], first = np.square(gaps).sum(axis=1) / 2, last
+    return schema.in_input_order(np.nan_to_num(contrast) * (metric.counts > 0))
+
+
+def _value(cell: Any) -> Any:
+    return cell.most_plausible if isinstance(cell, MassFunction) else cell
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, str | int | float | list | None) else str(value)
+
+
+def _texts(a: Any, b: Any) -> tuple[str, str]:
+    """Two values as text; numbers with enough digits to tell them apart."""
+    if not (isinstance(a, float) and isinstance(b, float)):
+        return str(a), str(b)
+    size = max(abs(a), abs(b))
+    digits = int(np.clip(np.log10(size / abs(a - b)) + 3, 4, 15)) if a != b else 4
+    digits = max(digits, len(f"{size:.0f}")) if size < 1e9 else digits
+    return f"{a:.{digits}g}", f"{b:.{digits}g}"

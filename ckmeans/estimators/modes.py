@@ -1,0 +1,208 @@
+"""K-modes and Belief K-modes, for categorical tables."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Floats, choice, real, warn
+from ..engine.loop import Limits
+from ..engine.metric import Rule
+from ..table.columns import Column
+from ..table.inputs import Input
+from ..table.schema import Schema
+from .base import Clusterer
+from .column_kinds import holds_measurements, is_mostly_distinct
+from .column_settings import belief_schema, by_column, with_costs
+
+
+class CategoricalClusterer(Clusterer):
+    """The names of the `kmodes` package."""
+
+    @property
+    def cluster_centroids_(self) -> NDArray[Any]:
+        """Clusters x columns, in X's own values. None where a column has only gaps."""
+        cells = self._state().centroids()
+        uniform = {type(cell) for cell in cells.flat} in ({int}, {float}, {bool})
+        return np.array(cells.tolist()) if uniform else cells
+
+    @property
+    def cost_(self) -> float:
+        """The sum of the rows' distances to their clusters."""
+        self._state()
+        return float(self._costs[-1])
+
+    @property
+    def epoch_costs_(self) -> list[float]:
+        """The cost of the start, and then after each iteration."""
+        self._state()
+        return list(self._costs)
+
+    @property
+    def modes_(self) -> list[list[Any]]:
+        """`modes_[k][j]` maps focal sets to masses, or in a certain column is the typical value."""
+        return list(self._state().centroids().tolist())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        return tags
+
+    def _review(self, schema: Schema, rows: Input, n_rows: int, weights: Floats) -> None:
+        for column in schema.coded:
+            if not weights[column.position] or column.closed:
+                continue
+            if holds_measurements(column, n_rows):
+                warn(
+                    f"Column {column.name!r} looks like measurements, but each value is being "
+                    "treated as a category of its own. Use AdaptiveKMeans or KPrototypes."
+                )
+            elif is_mostly_distinct(column, n_rows):
+                warn(
+                    f"Column {column.name!r} has {len(column.values):,} values in {n_rows:,} rows, "
+                    "like an identifier or free text. Drop it, or give it 0 in column_weights."
+                )
+
+
+class KModes(CategoricalClusterer):
+    """K-modes (Huang 1998): count mismatches to each cluster's most frequent values.
+
+    Any hashable value is a category. None, NaN and pandas.NA are gaps, which count as neither match
+    nor mismatch. Of equally frequent values, the mode is the one that sorts first.
+
+    Parameters
+    ----------
+    n_clusters : int
+    init : "auto", "k-means++", "farthest", "cao", "huang", "random" or an array of X's values
+    n_init : int
+        How many starts to try. "farthest", "cao" and an array make one.
+    max_iter : int
+    weighting : "none" or "power"
+        "power" learns a weight for each column in each cluster, which withstands noise columns.
+    beta : float above 1
+        The exponent on learned weights.
+    column_weights : list or dict, optional
+        A column of weight c counts as c copies of it, and 0 drops it.
+    category_costs : dict, optional
+        For an ordered column, its values in order, or a dict from pairs of values to their cost.
+    random_state, n_jobs, verbose : as in `AdaptiveKMeans`
+
+    Attributes
+    ----------
+    labels_, cluster_centroids_, cost_, epoch_costs_, n_iter_, feature_weights_,
+    feature_importances_, cluster_sizes_
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "auto",
+        n_init: int = 10,
+        max_iter: int = 100,
+        weighting: str = "none",
+        beta: float = 2.0,
+        column_weights: Any = None,
+        category_costs: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.weighting = weighting
+        self.beta = beta
+        self.column_weights = column_weights
+        self.category_costs = category_costs
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _rule(self) -> Rule:
+        weighting = choice("weighting", self.weighting, ("none", "power"))
+        return Rule(
+            weighting, real("beta", self.beta, 1, above=True), plain_sum=weighting == "none"
+        )
+
+    def _schema(self, rows: Input) -> Schema:
+        columns = [Column(j, rows.name(j)) for j in range(rows.shape[1])]
+        for j, table in by_column("category_costs", self.category_costs, rows).items():
+            columns[j] = with_costs(columns[j], table)
+        return Schema(rows.labels, (), tuple(columns))
+
+
+class BeliefKModes(CategoricalClusterer):
+    """Belief K-modes (Chebbah, Martin and Ben Yaghlane 2015, doi:10.1016/j.dss.2015.02.017).
+
+    A cell is a value, a set for "one of these", a dict of masses, or a gap for "unknown". The
+    distance is the sum over columns of Jousselme's, and a mode is the mean of its members' masses.
+
+    Parameters
+    ----------
+    n_clusters : int
+    ignorance : "skip" or "compare"
+        "skip" counts a cell only as far as it commits to something. "compare" is the published
+        method, in which ignorant rows resemble each other and form a cluster of their own.
+    frames : dict or list, optional
+        The possible values of each column. By default, those that occur in `fit`.
+    column_weights, init, n_init, max_iter, random_state, n_jobs, verbose : as in `KModes`
+
+    Attributes
+    ----------
+    labels_, modes_, cluster_centroids_, frames_, cost_, n_iter_, feature_importances_,
+    cluster_sizes_
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        ignorance: str = "skip",
+        frames: Any = None,
+        column_weights: Any = None,
+        init: Any = "auto",
+        n_init: int = 10,
+        max_iter: int = 100,
+        random_state: Any = None,
+        n_jobs: int | None = -1,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.ignorance = ignorance
+        self.frames = frames
+        self.column_weights = column_weights
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @property
+    def cluster_centroids_(self) -> NDArray[Any]:
+        """Each mode's most plausible value."""
+        plausible = np.frompyfunc(lambda mode: mode.most_plausible, 1, 1)
+        return np.asarray(plausible(self._state().centroids()))
+
+    @property
+    def frames_(self) -> list[frozenset[Any]]:
+        """The possible values of each column."""
+        return [column.frame for column in self._state().schema.coded]
+
+    @property
+    def objective_history_(self) -> Floats:
+        raise AttributeError("BeliefKModes keeps only its final cost, in cost_.")
+
+    epoch_costs_ = objective_history_  # type: ignore[assignment]
+
+    def _rule(self) -> Rule:
+        return Rule(plain_sum=True)
+
+    def _limits(self) -> Limits:
+        return super()._limits()._replace(history=False)
+
+    def _schema(self, rows: Input) -> Schema:
+        skip = choice("ignorance", self.ignorance, ("skip", "compare")) == "skip"
+        return belief_schema(rows, self.frames, skip)
