@@ -1,0 +1,92 @@
+"""Write and read the ZIP file, and refuse one that is not a whole model."""
+
+import json
+import os
+import zipfile
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import __version__
+from .._atomic import replacing
+from ..estimators.base import Clusterer
+from .state import pack, unpack
+
+FORMAT, VERSION = "ckmeans-model", 1
+MAX_JSON_BYTES = 2**28
+MAX_BYTES = 2**34
+
+# What JSON or arrays of the wrong form lead to, on the way to a model.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    ArithmeticError,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def save(model: Clusterer, path: str | os.PathLike[str], *, notes: Any = None) -> None:
+    """Write a fitted estimator, whole or not at all. `notes` come back as `model.notes_`."""
+    if not isinstance(model, Clusterer):
+        raise TypeError(f"save takes a fitted ckmeans estimator, not {type(model).__name__}.")
+    document, arrays = pack(model, getattr(model, "notes_", None) if notes is None else notes)
+    header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+    shapes = {name: [array.dtype.name, *array.shape] for name, array in arrays.items()}
+    text = json.dumps(header | document | {"arrays": shapes}, allow_nan=False).encode()
+    _check_size(len(text), sum(array.nbytes for array in arrays.values()))
+    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("model.json"), text)
+        for name, array in arrays.items():
+            little_endian = array.astype(array.dtype.newbyteorder("<"), copy=False)
+            archive.writestr(zipfile.ZipInfo(f"{name}.bin"), little_endian.tobytes())
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model that `save` wrote. Nothing in the file is ever run."""
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                # Stored members cannot be larger than the file, so no small file asks for much.
+                if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                    raise ValueError("it is another kind of ZIP file")
+                _check_size(
+                    archive.getinfo("model.json").file_size, os.fstat(file.fileno()).st_size
+                )
+                document = json.loads(archive.read("model.json"))
+                if document["format"] != FORMAT:
+                    raise ValueError("it holds something else")
+                if document["version"] == VERSION:
+                    shapes = document["arrays"].items()
+                    arrays = {name: _array(archive, name, *form) for name, form in shapes}
+                    return unpack(document, arrays)
+        except _DAMAGE as error:
+            raise ValueError(
+                f"{os.fspath(path)} is not a ckmeans model file, or is truncated or damaged "
+                f"({type(error).__name__}: {error!s:.200}). Save the model again."
+            ) from None
+    raise ValueError(
+        f"{os.fspath(path)} has model format version {document['version']!r:.20}, which is newer "
+        f"than the {VERSION} that ckmeans {__version__} reads. Upgrade ckmeans-adaptive."
+    )
+
+
+def _array(archive: zipfile.ZipFile, name: str, dtype: str, *shape: int) -> NDArray[Any]:
+    stored = {"float64": "<f8", "int32": "<i4"}[dtype]
+    array = np.frombuffer(archive.read(f"{name}.bin"), stored).reshape(shape).astype(dtype)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} is not finite")
+    return array
+
+
+def _check_size(json_bytes: int, array_bytes: int) -> None:
+    if json_bytes > MAX_JSON_BYTES or array_bytes > MAX_BYTES:
+        raise ValueError(
+            f"A model file is limited to {MAX_JSON_BYTES >> 20} MiB of names and categories, and "
+            f"{MAX_BYTES >> 30} GiB of arrays."
+        )

@@ -1,0 +1,97 @@
+"""Categories and parameters as JSON. What JSON lacks is written as {"type": ..., "value": ...}."""
+
+import datetime
+import math
+import uuid
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from ..table.factors import in_order, is_gap
+from ..table.inputs import is_a
+
+# Types that have a text form: the class, how to write it and how to read it. Subclasses come first.
+_AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
+    "float": (float, repr, float),
+    "bytes": (bytes, bytes.hex, bytes.fromhex),
+    "datetime": (datetime.datetime, lambda x: x.isoformat(), datetime.datetime.fromisoformat),
+    "date": (datetime.date, datetime.date.isoformat, datetime.date.fromisoformat),
+    "time": (datetime.time, datetime.time.isoformat, datetime.time.fromisoformat),
+    "datetime64": (np.datetime64, str, np.datetime64),
+    "decimal": (Decimal, str, Decimal),
+    "uuid": (uuid.UUID, str, uuid.UUID),
+}
+# Types that are made of other values, and how to put those together again.
+_FROM_PARTS: dict[str, Callable[[list[Any]], Any]] = {
+    "tuple": tuple,
+    "set": set,
+    "frozenset": frozenset,
+    "dict": dict,
+    "array": lambda parts: np.fromiter(parts[1], object).reshape(parts[0]),
+    "floats": lambda parts: np.array(parts, np.float64),
+    "fraction": lambda parts: Fraction(int(parts[0]), int(parts[1])),
+    "timedelta": lambda parts: datetime.timedelta(*parts),
+    "timedelta64": lambda parts: np.timedelta64(*parts),
+    "interval": lambda parts: import_module("pandas").Interval(*parts),
+    "period": lambda parts: import_module("pandas").Period(*parts),
+}
+
+
+def to_json(value: Any) -> Any:
+    if isinstance(value, np.number | np.bool_) and not isinstance(value, np.timedelta64):
+        value = value.item()
+    if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    if isinstance(value, list | range):
+        return [to_json(item) for item in value]
+    if is_gap(value) and not isinstance(value, float):
+        return None
+    for name, (kind, write, _) in _AS_TEXT.items():
+        if isinstance(value, kind):
+            return {"type": name, "value": write(value)}
+    name, parts = _parts(value)
+    return {"type": name, "value": to_json(list(parts))}
+
+
+def _parts(value: Any) -> tuple[str, Any]:
+    if isinstance(value, tuple):
+        return "tuple", value
+    if isinstance(value, set | frozenset):
+        return "set" if isinstance(value, set) else "frozenset", in_order(value)
+    if isinstance(value, Mapping) or is_a(value, "pandas", "Series"):
+        return "dict", map(list, value.items())
+    if isinstance(value, Fraction):
+        return "fraction", value.as_integer_ratio()
+    if isinstance(value, datetime.timedelta):
+        return "timedelta", (value.days, value.seconds, value.microseconds)
+    if isinstance(value, np.timedelta64):
+        return "timedelta64", (value.astype(np.int64), np.datetime_data(value.dtype)[0])
+    if is_a(value, "pandas", "Interval"):
+        return "interval", (value.left, value.right, value.closed)
+    if is_a(value, "pandas", "Period"):
+        return "period", (str(value), value.freqstr)
+    if hasattr(value, "__array__") and (array := np.asarray(value)).ndim:
+        if array.dtype.kind == "f":
+            return "floats", array.tolist()
+        return "array", (list(array.shape), list(array.flat))
+    raise TypeError(
+        f"A model file cannot hold {value!r:.60}, of type {type(value).__name__}. Turn such values "
+        "into text or numbers before fitting."
+    )
+
+
+def from_json(value: Any) -> Any:
+    if isinstance(value, list):
+        return [from_json(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    name, content = value["type"], value["value"]
+    if name in _AS_TEXT and isinstance(content, str):
+        return _AS_TEXT[name][2](content)
+    if name in _FROM_PARTS and isinstance(content, list):
+        return _FROM_PARTS[name](from_json(content))
+    raise ValueError(f"it has a value of the unknown type {name!r:.40}")
