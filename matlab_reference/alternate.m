@@ -2,7 +2,8 @@ function [labels, modes, cost, updates] = alternate(modes, distances, update)
 %ALTERNATE Assign rows and update modes in turn, until a labelling comes back.
 %   DISTANCES(MODES) is n x K, and UPDATE(LABELS) gives new modes. The cost may rise
 %   and labels may cycle, so the result is the cheapest state of the final cycle;
-%   when no label moves, that cycle has one state. An empty cluster is an error.
+%   when no label moves, that cycle has one state. Of states that cost the same, to a
+%   relative 1e-9, it is the one whose labelling was met first. An empty cluster is an error.
 
 states = {};
 labellings = [];
@@ -24,7 +25,9 @@ while isempty(earlier)
 end
 
 updates = numel(states) - 1;
-[cost, place] = min(costs(earlier + 1:end));
-modes = states{earlier + place};
-labels = labellings(:, earlier + place);
+cycle = [numel(states), earlier + 1:updates];
+best = cycle(find(costs(cycle) * (1 - 1e-9) <= min(costs(cycle)), 1));
+labels = labellings(:, best);
+modes = states{best};
+cost = costs(best);
 end

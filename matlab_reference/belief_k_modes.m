@@ -15,6 +15,7 @@ if strcmp(ignorance, 'skip')
         masses{j}(:, all(focal{j}, 2)) = 0;
         trust(:, j) = sum(masses{j}, 2);
         committed = trust(:, j) > 0;
+        assert(any(committed), 'Column %d holds only ignorance, so it has no mode.', j);
         masses{j}(committed, :) = masses{j}(committed, :) ./ trust(committed, j);
     end
 end
