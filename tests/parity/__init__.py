@@ -1,0 +1,1 @@
+"""The library against MATLAB code running in Octave."""
