@@ -36,7 +36,7 @@ def convergence(model: Any, ax: Axes | None = None) -> Axes:
     """Plot the cost at each iteration of a fitted model, or a plain vector of such costs."""
     history = model
     if hasattr(model, "fit"):
-        history = _fitted(model, "objective_history_", "epoch_costs_")
+        history = _fitted(model, "objective_history_")
     values = np.atleast_1d(np.squeeze(np.asarray(history, dtype=float)))
     if values.ndim != 1 or not values.size:
         raise ValueError(f"A history is a vector of costs, but this has shape {values.shape}.")
@@ -150,7 +150,9 @@ def modes(
     pitch = 1.08
     letters = ax.bbox.width / ax.figure.dpi * 14 / (pitch * len(shown))
     for place, j in enumerate(shown):
-        _stack(ax, [mode[j] for mode in beliefs], place * pitch, letters)
+        column = [mode[j] for mode in beliefs]
+        masses = [m if isinstance(m, Mapping) else {frozenset([m]): 1.0} for m in column]
+        _stack(ax, masses, place * pitch, letters)
     _column_ticks(ax, np.arange(len(shown)) * pitch + 0.5, [names[j] for j in shown], slant=False)
     ax.set(xlim=(0, len(shown) * pitch - 0.08), ylim=(len(beliefs) - 0.5, -0.5), ylabel="Cluster")
     ax.set_yticks(range(len(beliefs)))
@@ -219,14 +221,13 @@ def _short(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[len(text) - tail :]}"
 
 
-def _fitted(model: Any, *attributes: str) -> Any:
-    for attribute in attributes:
-        if hasattr(model, attribute):
-            return getattr(model, attribute)
-    raise ValueError(
-        f"This plot needs a fitted model with {attributes[0]}, "
-        f"which this {type(model).__name__} does not have."
-    )
+def _fitted(model: Any, attribute: str) -> Any:
+    if not hasattr(model, attribute):
+        raise ValueError(
+            f"This plot needs a fitted model with {attribute}, "
+            f"which this {type(model).__name__} does not have."
+        )
+    return getattr(model, attribute)
 
 
 def _names(model: Any) -> list[str]:

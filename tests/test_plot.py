@@ -69,7 +69,7 @@ def test_given_axes_are_drawn_on_and_returned(model, frame):
     choice = ckmeans.choose_k(model, frame, [2, 3])
     beliefs = ckmeans.BeliefKModes(2, random_state=0).fit([["a"], ["b"]])
     for draw, *arguments in [
-        (plot.convergence, beliefs),
+        (plot.convergence, model),
         (plot.weights, model),
         (plot.clusters, model, frame),
         (plot.modes, beliefs),
@@ -107,7 +107,7 @@ def test_thinning_keeps_a_small_cluster():
 
 
 def test_gaps_and_uncertain_cells_have_a_place_on_the_axis():
-    X = pd.DataFrame({"c": ["a", {"a", "b"}, None, {"b": 0.8, None: 0.2}], "x": [0, None, 9, 8]})
+    X = pd.DataFrame({"c": ["a", {"a", "b"}, None, {"b": 0.8, None: 0.2}], "x": [0, 1, 9, None]})
     ax = plot.clusters(ckmeans.KPrototypes(2, random_state=0).fit(X), X, columns=["c", "x"])
     assert [label.get_text() for label in ax.get_xticklabels()] == ["(unknown)", "a", "a | b", "b"]
     assert sum(len(points.get_offsets()) for points in ax.collections) == 3

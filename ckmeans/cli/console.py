@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,7 +36,9 @@ def progress_bar() -> Iterator[None]:
     from ckmeans.progress import listening
 
     layout = "{desc} {bar} {n_fmt}/{total_fmt} [{elapsed}]"
-    with tqdm(desc="Reading", total=1, leave=False, bar_format=layout, miniters=0) as bar:
+    width, height = shutil.get_terminal_size()
+    size = {"ncols": min(width - 1, 79), "nrows": height}
+    with tqdm(desc="reading", total=1, leave=False, bar_format=layout, miniters=0, **size) as bar:
 
         def advance(stage: str, done: int, total: int) -> None:
             bar.desc, bar.total, bar.n = stage, total, done

@@ -33,7 +33,9 @@ def run(args: Namespace) -> None:
         if args.out:
             source.write(model.labels_, scratch["--out"])
         if args.model:
-            ckmeans.save(model, scratch["--model"], notes={"columns": asdict(features.options)})
+            ckmeans.save(
+                model, scratch["--model"], notes={"command_line": asdict(features.options)}
+            )
         if args.report:
             from ckmeans.cli.report import page
 
@@ -78,6 +80,10 @@ def _estimator(args: Namespace, features: Features) -> Any:
     if algorithm == "kmodes" and args.separator:
         raise ValueError("--algorithm kmodes has no uncertain cells. With --or, use belief.")
     estimator = getattr(ckmeans, ALGORITHMS[algorithm])(random_state=args.seed)
+    if algorithm == "kprototypes":
+        # The columns are settled, so the estimator need not guess kinds or leave any out.
+        weights = dict.fromkeys(features.options.columns, 1.0)
+        estimator.set_params(categorical=categorical, column_weights=weights)
     allowed = sorted(estimator.get_params().keys() - {"n_clusters", "categorical"})
     for name, _ in args.set:
         if name not in allowed:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def run(args: Namespace) -> None:
     outputs = {"--out": args.out}
     with writing([args.model, args.file], outputs) as scratch:
         model = ckmeans.load(args.model)
-        options = ColumnOptions(**model.notes_["columns"])
+        options = _column_options(model)
         options = replace(options, na=[*options.na, *args.na], decimal=args.decimal)
         with opened(args, options) as source:
             labels = model.predict(source.X)
@@ -31,3 +32,24 @@ def run(args: Namespace) -> None:
         show("\n".join(f"Cluster {k}: {n} rows" for k, n in enumerate(sizes)), data, args.json)
     else:
         show("\n".join(map(str, labels.tolist())), data | {"labels": labels.tolist()}, args.json)
+
+
+def _column_options(model: Any) -> ColumnOptions:
+    """Recall how `fit` read the columns, or work it out for a model that was saved from Python."""
+    names = list(getattr(model, "feature_names_in_", ()))
+    notes = getattr(model, "notes_", None)
+    if isinstance(notes, dict) and "command_line" in notes:
+        return replace(ColumnOptions(**notes["command_line"]), model_names=names)
+    centres = (
+        model.cluster_centers_ if hasattr(model, "cluster_centers_") else model.cluster_centroids_
+    )
+    # Categories that the model knows as numbers or booleans match the equal floats.
+    numeric = [j for j, cells in enumerate(centres.T) if not any(isinstance(c, str) for c in cells)]
+    return ColumnOptions(
+        columns=names,
+        numeric=[names[j] if names else str(j) for j in numeric],
+        all_categorical=True,
+        model_names=names,
+        positional=0 if names else model.n_features_in_,
+        verbatim=True,
+    )

@@ -57,17 +57,18 @@ def page(
 
 def _plots(model: Any, features: Features, choice: Any) -> Iterator[tuple[Axes, str]]:
     yield (
-        plot.clusters(model, features.for_estimator()),
+        plot.clusters(model, features.X),
         "Each point is a row. Clusters that overlap here may differ in other columns.",
     )
-    if hasattr(model, "modes_"):
+    if features.options.separator and features.options.categorical:
         yield plot.modes(model), "What each cluster's rows say. Hatched: one of several values."
     # Equal weights make a map of one colour.
     if model.feature_weights_.std() > 1e-12:
         yield plot.weights(model), "A cluster gives most weight to the columns where it is tight."
     if choice is not None:
         yield plot.scores(choice), "A higher score means better separated clusters."
-    yield plot.convergence(model), "The cost at each iteration of the run that was kept."
+    if hasattr(model, "objective_history_"):
+        yield plot.convergence(model), "The cost at each iteration of the run that was kept."
 
 
 def _cluster(cluster: Any) -> str:
@@ -85,7 +86,9 @@ def _cluster(cluster: Any) -> str:
 
 
 def _text(value: Any) -> str:
-    return escape(f"{value:,.5g}" if isinstance(value, float) else str(value))
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:,.4g}"
+    return escape(str(value))
 
 
 def _figure(ax: Axes, caption: str) -> str:

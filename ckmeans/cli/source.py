@@ -34,7 +34,7 @@ class _File:
         self._table = formats.read(path, reading)
         self.features = columns.select(self._table, options)
         self.n_rows = self.features.frame.height
-        self.X = self.features.for_estimator()
+        self.X = self.features.X
 
     def write(self, labels: Any, path: Path) -> None:
         as_text = path.suffix.lower() in formats.TEXT_OUTPUTS

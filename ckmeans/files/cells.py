@@ -8,6 +8,7 @@ from warnings import warn
 import polars as pl
 
 from ckmeans import belief
+from ckmeans._checks import BadRow
 from ckmeans.files import kinds, numbers
 from ckmeans.files.table import Table, tidy
 
@@ -30,6 +31,12 @@ class ColumnOptions:
     decimal: str | None = None
     usual_decimals: dict[str, str] = field(default_factory=dict)
     """Each column's mark in an earlier file, for when this file does not show its own."""
+    model_names: Sequence[str] = ()
+    """A saved model's own spelling of `columns`."""
+    positional: int = 0
+    """The width of a model with no names, for which `numeric` lists positions."""
+    verbatim: bool = False
+    """Leave categories as they are, as a model fitted in Python has them."""
 
 
 class CellReader:
@@ -62,12 +69,24 @@ class CellReader:
     def categories(self, column: pl.Series) -> pl.Series:
         """Return text that is the same whichever format the value came from."""
         text = (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
+        if self.options.verbatim:
+            return text
         distinct = text.drop_nulls().unique()
         clean = self.without_gaps(distinct, self.options.keep_na)
         clean = clean.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
         truth = clean.str.to_lowercase().replace_strict(_TRUTH, default=None)
         clean = truth.zip_with(truth.is_not_null(), clean)
         return text if clean.equals(distinct) else text.replace(distinct, clean)
+
+    def with_doubts(self, column: pl.Series) -> pl.Series | belief.BeliefColumn:
+        """Parse the uncertain cells of a column of categories, if the user named a separator."""
+        if not self.options.separator or column.dtype != pl.String:
+            return column
+        try:
+            return belief.parse_column(column, self.options.separator)
+        except BadRow as error:
+            _, i, problem = error.args
+            raise ValueError(self.row(i) + problem) from None
 
     def without_gaps(self, text: pl.Series, keep_na: bool = False) -> pl.Series:
         text = text.str.normalize("NFC").str.replace_all(r"[\s\x00]+", " ").str.strip_chars()
@@ -80,6 +99,8 @@ class CellReader:
         if self.options.na:
             text = text.set(text.str.strip_chars().is_in(list(self.options.na)), None)
         cells = numbers.sample(text)
+        if insisted and cells.str.to_lowercase().is_in(list(_TRUTH)).any():
+            text = text.str.to_lowercase().replace(_TRUTH).replace({"true": "1", "false": "0"})
         if not insisted and not any(numbers.parse(cells, mark).count() for mark in ".,"):
             return None
         if self.options.decimal != "," and self.table.dialect.get("sep") != ";":
@@ -155,8 +176,11 @@ class CellReader:
 
     def first(self, column: pl.Series, mask: pl.Series) -> str:
         i = mask.arg_true()[0]
+        return f"{self.row(i)}, column {column.name!r}: {str(column[i])[:40]!r}"
+
+    def row(self, i: int) -> str:
         file = "" if self.table.files is None else f"{self.table.files[i]}: "
-        return f"{file}Row {self.table.rows[i]}, column {column.name!r}: {str(column[i])[:40]!r}"
+        return f"{file}Row {self.table.rows[i]}"
 
     def report_gaps(self, kept: list[str]) -> None:
         if names := [name for name in kept if self.gap_words.get(name)]:

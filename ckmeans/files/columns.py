@@ -9,7 +9,6 @@ from warnings import warn
 
 import polars as pl
 
-from ckmeans import belief
 from ckmeans.files import kinds, numbers
 from ckmeans.files.cells import CellReader, ColumnOptions, listed, uncertain_values
 from ckmeans.files.table import Table, tidy
@@ -25,14 +24,8 @@ class Features:
     left_out: dict[str, str]
     """The reason for each column that was left out without the user asking."""
 
-    def for_estimator(self) -> Any:
-        """Return the frame, or a dict of columns if there are uncertain cells to parse."""
-        if not (separator := self.options.separator) or not self.options.categorical:
-            return self.frame
-        return {
-            c.name: belief.parse_column(c, separator) if c.dtype == pl.String else c
-            for c in self.frame
-        }
+    X: Any
+    """The frame under the model's names; a dict of columns if it has uncertain cells."""
 
 
 def select(table: Table, options: ColumnOptions, whole: bool = True) -> Features:
@@ -41,6 +34,14 @@ def select(table: Table, options: ColumnOptions, whole: bool = True) -> Features
     `whole` is false for a sample, in which a column may look constant without being so.
     """
     names = table.cells.columns
+    if width := options.positional:
+        if len(names) != width:
+            raise ValueError(
+                f"The model has {width} columns with no names, so the file must have just those, "
+                f"in order. It has {len(names)}."
+            )
+        numeric_names = [names[int(j)] for j in options.numeric]
+        options = replace(options, columns=names, numeric=numeric_names, positional=0)
     chosen, dropped, numeric, categorical = (
         _find(asked, names)
         for asked in (options.columns, options.drop, options.numeric, options.categorical)
@@ -85,7 +86,10 @@ def select(table: Table, options: ColumnOptions, whole: bool = True) -> Features
         decimal=None,
         usual_decimals=reader.decimals,
     )
-    return Features(pl.DataFrame(kept), settled, left_out)
+    named = zip(kept, options.model_names or settled.columns, strict=True)
+    X: Any = {name: reader.with_doubts(column) for column, name in named}
+    X = X if options.separator and settled.categorical else pl.DataFrame(X)
+    return Features(pl.DataFrame(kept), settled, left_out, X)
 
 
 def explain(left_out: dict[str, str]) -> str:

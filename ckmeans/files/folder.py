@@ -11,12 +11,12 @@ from typing import Any
 import dask
 import dask.dataframe
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.dataset
 from distributed import Client
 
-from ckmeans import belief
 from ckmeans.files import columns, formats
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import Features
@@ -144,14 +144,18 @@ def _features(piece: _Piece, names: list[str], options: ColumnOptions) -> Any:
     return _to_pandas(columns.select(piece.read(names), options))
 
 
-def _to_pandas(features: Features) -> Any:
-    frame = features.frame.to_pandas()
-    if separator := features.options.separator:
-        for name in features.options.categorical:
-            text = features.frame[name]
-            cells = {cell: belief.parse(cell, separator) for cell in text.drop_nulls().unique()}
-            frame[name] = frame[name].astype(object).map(cells.get).astype(object)
-    return frame
+def _to_pandas(features: Features) -> pd.DataFrame:
+    if isinstance(features.X, pl.DataFrame):
+        return features.X.to_pandas()
+    return pd.DataFrame({name: _cells(column) for name, column in features.X.items()})
+
+
+def _cells(column: Any) -> Any:
+    """A pandas frame holds uncertain cells as dicts; equal cells share one."""
+    if isinstance(column, pl.Series):
+        return column.to_numpy()
+    _, rows, codes = np.unique(column.codes, return_index=True, return_inverse=True)
+    return np.fromiter((column[row] for row in rows), object)[codes]
 
 
 def _write(piece: _Piece, labels: Any, path: Path) -> None:

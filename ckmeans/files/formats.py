@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 import numpy as np
 import polars as pl
@@ -117,6 +118,9 @@ def _write_mat(table: Table, labels: NDArray[Any], path: Path) -> None:
     else:
         X = np.frompyfunc(cell, 1, 1)(np.array(_flat(table.cells).rows(), dtype=object))
     names = np.array([table.header], dtype=object)
+    texts = (*table.header, *(X.flat if X.dtype == object else ()))
+    if any(isinstance(text, str) and not text.isascii() for text in texts):
+        warn("Octave 7 cuts the end off accented text in this .mat file.", stacklevel=2)
     matfile.save(path, {"X": X, "columns": names, "cluster": labels + 1.0})
 
 

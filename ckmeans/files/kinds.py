@@ -28,8 +28,9 @@ def holds_codes(column: pl.Series, values: pl.Series) -> bool:
     """Whether these numbers are labels, such as postcodes, on which arithmetic means nothing."""
     if not _whole(values):
         return False
-    padded = column.dtype == pl.String and sample(column).str.contains(r"^\s*0[0-9]+\s*$").any()
-    return bool(padded or _ID_NAME.search(column.name) or _CODE_NAME.search(column.name))
+    # Leading zeros, or more digits than a float can hold.
+    digits = sample(column).cast(pl.String).str.contains(r"^\s*(0[0-9]+|[0-9]{16,})\s*$").any()
+    return bool(digits or _ID_NAME.search(column.name) or _CODE_NAME.search(column.name))
 
 
 def unfit_numbers(values: pl.Series) -> str | None:

@@ -82,9 +82,16 @@ def test_uncertain_cells_are_split_only_when_asked(shell):
     assert shell.ok("predict", "m.ckm", "new.csv", "--json").json["labels"] == [*fitted[[0, 2]]]
 
 
+def test_bad_masses_are_reported_at_their_row_in_the_file(shell):
+    Path("u.csv").write_text("p,q\nF,a\nM,b\nF: 0.5; M: 0.2,a\n")
+    assert "Row 4, column 'p'" in shell.refuses("fit", "u.csv", "-k", 2, "--or", "ou")
+
+
 def test_predict_finds_its_columns_in_any_order_and_format(shell, staff):
     shell.ok("fit", "staff.csv", "-k", 3, "--categorical", "âge", "--model", "m", "--out", "a.csv")
-    staff.iloc[:, ::-1].assign(note="x").astype({"âge": float}).to_excel("new.xlsx", index=False)
+    staff.iloc[:, ::-1].assign(note="x").astype({"âge": float}).rename(columns=str.upper).to_excel(
+        "new.xlsx", index=False
+    )
     shell.ok("predict", "m", "new.xlsx", "--out", "b.csv")
     assert labels("b.csv") == labels("a.csv")
     staff[:1].to_csv("one.csv", index=False)
@@ -155,6 +162,6 @@ def test_a_terminal_gets_a_bar_and_an_ascii_pipe_gets_the_result():
     shown = os.read(screen, 65536)
     os.close(screen)
     os.close(terminal)
-    assert b"Reading" in shown
+    assert b"reading" in shown
     assert done.stdout.startswith(b"KPrototypes")
     assert rb"Orl\xe9ans" in done.stdout

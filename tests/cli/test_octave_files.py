@@ -40,15 +40,21 @@ def test_octave_loads_the_four_outputs_that_it_would_have_computed(shell):
 
 
 def test_labels_are_written_as_a_column_that_counts_from_one(shell):
-    Path("in.csv").write_text("x,c\n0,été\n1,été\n10,007\n", encoding="utf-8")
+    Path("in.csv").write_text("x,c\n0,mai\n1,mai\n10,007\n")
     shell.ok("fit", "in.csv", "-k", 2, "--categorical", "c", "--out", "mixed.mat")
     shell.ok("fit", "mixed.mat", "-k", 2, "--categorical", "x2", "--out", "again.csv")
     assert [row[:2] for row in shell.rows("again.csv")[1:]] == shell.rows("in.csv")[1:]
     printed = octave("""
-        load mixed.mat; assert(X{3, 1}, 10); assert(X{3, 2}, '007'); assert(X{1, 2}, 'été');
+        load mixed.mat; assert(X{3, 1}, 10); assert(X{3, 2}, '007'); assert(X{1, 2}, 'mai');
         assert(columns, {'x', 'c'}); assert(size(cluster), [3 1]); printf('%d', cluster);
     """)
     assert printed in ("112", "221")
+
+
+def test_accents_from_octave_are_read_and_writing_them_back_warns(shell):
+    octave("T = {char([195 169]), 1; char([195 169]), 2; 'b', 9}; save -v7 in.mat T")
+    assert "Octave 7" in shell.ok("fit", "in.mat", "-k", 2, "--out", "out.mat").err
+    assert scipy.io.loadmat("out.mat")["X"][0, 0] == ["é"]
 
 
 def test_octaves_own_format_gets_the_remedy(shell):

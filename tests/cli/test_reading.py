@@ -289,7 +289,7 @@ def test_a_pickle_in_npy_is_not_loaded(tmp_path):
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_truncated_file_is_refused_by_name(tmp_path, staff, suffix, kept):
     path = tmp_path / f"cut{suffix}"
-    (tmp_path / "whole.csv").write_text(staff.iloc[:, :2].to_csv(index=False), encoding="utf-8")
+    (tmp_path / "whole.csv").write_text(staff[["salaire"]].to_csv(index=False))
     table = formats.read(tmp_path / "whole.csv", ReadOptions())
     table = columns.with_numbers(table, columns.select(table, ColumnOptions()))
     formats.write(table, np.zeros(60, dtype=int), path)
