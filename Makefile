@@ -6,6 +6,9 @@ BIN := $(VENV)/bin
 CYTHON := $(shell find ckmeans -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
 COMPILED := $(CYTHON) $(shell find ckmeans -name '*.c' -o -name '*.h')
 
+# cython-lint starts another of the environment's programs by name.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
 .PHONY: demo test lint record clean
 
 demo: $(VENV)/built
