@@ -1,13 +1,13 @@
 """Pictures of a fitted model. Each function draws on `ax`, or on a new figure, and returns it."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
 __all__ = ["clusters", "convergence", "matlab_convergence", "modes", "scores", "weights"]
@@ -65,10 +65,9 @@ def weights(model: Any, ax: Axes | None = None, *, max_columns: int = 40) -> Axe
     shown = np.sort(_ranked(model)[:max_columns])
     values = matrix[:, shown]
     ax = _axes(ax, max(6.4, 2.5 + 0.22 * len(shown)), max(3.6, 2.2 + 0.2 * len(values)))
-    # A root scale, because one tight column often takes most of a cluster's weight.
-    norm = PowerNorm(0.5, vmin=0, vmax=values.max())
-    image = ax.imshow(values, cmap="cividis", norm=norm, aspect="auto", interpolation="nearest")
-    ax.figure.colorbar(image, ax=ax, label="Weight", format=PercentFormatter(1), fraction=0.05)
+    image = ax.imshow(values, cmap="Blues", vmin=0, aspect="auto", interpolation="nearest")
+    percent = FuncFormatter(lambda weight, _: f"{100 * weight:g}%")
+    ax.figure.colorbar(image, ax=ax, label="Weight", format=percent, fraction=0.05)
     _column_ticks(ax, np.arange(len(shown)), [names[j] for j in shown], slant=True)
     ax.set_yticks(range(len(values)))
     ax.set(ylabel="Cluster", title="Column weights" + _part(len(shown), len(names)))
@@ -117,13 +116,14 @@ def clusters(
             axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
         axis.set_label_text(_short(names[j], 50), **_LITERAL)
     complete = np.isfinite(points).all(axis=1)
+    middles = {}
     for k in np.unique(labels[complete]):
         x, y = points[complete & (labels == k)].T
         colour, marker = _COLOURS[k % len(_COLOURS)], _MARKERS[k % len(_MARKERS)]
         size = 28 if len(rows) < 500 else 10
         ax.scatter(x, y, size, colour, marker=marker, alpha=0.75, linewidths=0, label=str(k))
-        badge = {"boxstyle": "circle,pad=0.25", "fc": "white", "ec": colour, "lw": 1.5}
-        ax.text(np.median(x), np.median(y), str(k), ha="center", va="center", size=9, bbox=badge)
+        middles[int(k)] = np.median(x), np.median(y)
+    _number(ax, middles)
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_title("Clusters" + (" on their most telling columns" if columns is None else ""))
     return ax
@@ -162,8 +162,27 @@ def modes(
     return ax
 
 
+def _number(ax: Axes, middles: dict[int, tuple[float, float]]) -> None:
+    """Put each cluster's number at its middle, or on a line from there if that place is taken."""
+    low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
+    gap = 0.36 * ax.figure.dpi / ax.bbox.size  # a third of an inch, as a share of each axis
+    turns = np.arange(400)
+    spiral = 0.3 * np.sqrt(turns)[:, None] * np.c_[np.cos(2.4 * turns), np.sin(2.4 * turns)] * gap
+    taken = np.empty((0, 2))
+    for k, middle in middles.items():
+        places = (middle - low) / (high - low) + spiral
+        free = (np.linalg.norm((places[:, None] - taken) / gap, axis=2) > 0.8).all(axis=1)
+        place = places[np.argmax(free & (np.abs(places - 0.5) < 0.5).all(axis=1))]
+        taken = np.vstack([taken, place])
+        ring = {"boxstyle": "circle,pad=0.25", "fc": "white", "ec": _COLOURS[k % len(_COLOURS)]}
+        style: dict[str, Any] = {"ha": "center", "va": "center", "size": 9, "bbox": ring}
+        ax.plot(*np.c_[places[0], place], color="black", linewidth=0.6, transform=ax.transAxes)
+        ax.text(place[0], place[1], str(k), transform=ax.transAxes, **style)
+
+
 def _stack(ax: Axes, column: list[Mapping[frozenset, float]], start: float, letters: float) -> None:
     """Draw one column's bars, each of width 1 and with room for so many `letters`."""
+    lines = max(1, int(ax.bbox.height / ax.figure.dpi * 5 / len(column)))
     totals: Counter[frozenset] = Counter()
     for masses in column:
         totals.update(masses)
@@ -177,9 +196,10 @@ def _stack(ax: Axes, column: list[Mapping[frozenset, float]], start: float, lett
             colour = colours.get(focal, "#D9D9D9")
             hatch = "///" if len(focal) > 1 else None
             ax.barh(k, mass, 0.82, left, color=colour, edgecolor="white", hatch=hatch)
-            if (room := int(mass * letters)) >= min(4, len(_cell_text(focal))):
+            if (room := int(mass * letters)) >= min(4, len(_cell_text(focal)) or 1):
                 ink = "white" if colour == _COLOURS[0] else "black"
-                text = _short(_cell_text(focal), room)
+                text = _short(_cell_text(focal), room * lines)
+                text = textwrap.fill(text, room, max_lines=lines, placeholder="…")
                 style: dict[str, Any] = {"ha": "center", "va": "center", "size": 8, "color": ink}
                 ax.text(left + mass / 2, k, text, **style, **_LITERAL)
             left += mass

@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import pdist
 
 import ckmeans
 from ckmeans import plot
@@ -131,13 +132,16 @@ def test_dollar_signs_are_not_typeset():
         assert r"$\oops$" in [ax.get_xlabel(), *(t.get_text() for t in ax.get_xticklabels())]
 
 
-def test_thirty_clusters_differ_in_colour_or_shape_and_are_numbered(large):
+def test_thirty_clusters_differ_in_colour_or_shape_and_are_numbered_apart(large):
     ax = plot.clusters(*large)
     looks = {
         (c.get_facecolor().tobytes(), c.get_paths()[0].vertices.tobytes()) for c in ax.collections
     }
     assert len(looks) == 30
     assert [text.get_text() for text in ax.texts] == [str(k) for k in range(30)]
+    ax.figure.canvas.draw()
+    places = ax.transAxes.transform([text.get_position() for text in ax.texts])
+    assert pdist(places).min() / ax.figure.dpi * 72 > 2 * ax.texts[0].get_size()
 
 
 def test_labels_of_a_large_heat_map_are_distinct_and_do_not_collide(large):

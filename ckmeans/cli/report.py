@@ -22,9 +22,9 @@ h3 span, th, figcaption, .notes { color: #55606e; font-weight: normal }
 .clusters { display: grid; gap: 1rem;
             grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)) }
 section { border: 1px solid #d8dee6; border-radius: 6px; padding: .7rem 1rem }
-table { border-collapse: collapse; width: 100%; font-size: .9rem; table-layout: fixed }
+table { border-collapse: collapse; width: 100%; font-size: .9rem }
 th, td { text-align: left; vertical-align: top; padding: .15rem .6rem .15rem 0 }
-th:last-child { width: 3.4rem } td { border-top: 1px solid #edf0f4 }
+th { white-space: nowrap } td { border-top: 1px solid #edf0f4 }
 figure { margin: 0 0 2rem } img { max-width: 100% }
 """
 
@@ -42,7 +42,9 @@ def page(
         f"<title>Clusters of {title}</title>\n<style>{_STYLE}</style>",
         f"<h1>Clusters of {title}</h1>\n<p>{escape(headline)}</p>",
         '<ul class="notes">' + "".join(f"<li>{escape(note)}</li>" for note in notes) + "</ul>",
-        '<h2>What sets each cluster apart</h2>\n<div class="clusters">',
+        "<h2>What sets each cluster apart</h2>",
+        '<p class="notes">Contrast runs from 0, like the other rows, to 1, unlike any of them.</p>',
+        '<div class="clusters">',
         *map(_cluster, model.describe().clusters),
         "</div>\n<h2>Plots</h2>",
     ]
@@ -67,20 +69,20 @@ def _plots(model: Any, features: Features, choice: Any) -> Iterator[tuple[Axes, 
         yield plot.weights(model), "A cluster gives most weight to the columns where it is tight."
     if choice is not None:
         yield plot.scores(choice), "A higher score means better separated clusters."
-    if hasattr(model, "objective_history_"):
+    if len(getattr(model, "objective_history_", ())) > 1:
         yield plot.convergence(model), "The cost at each iteration of the run that was kept."
 
 
 def _cluster(cluster: Any) -> str:
     rows = "".join(
         f"<tr><td>{_text(c.name)}</td><td><b>{_text(c.typical)}</b></td>"
-        f"<td>{_text(c.elsewhere)}</td><td>{c.weight:.1%}</td></tr>"
+        f"<td>{_text(c.elsewhere)}</td><td>{c.contrast:.2f}</td></tr>"
         for c in cluster.columns
     )
     return (
         f"<section><h3>Cluster {cluster.label} "
         f"<span>{cluster.size:,.0f} rows, {cluster.share:.0%}</span></h3><table>"
-        f"<tr><th>Column</th><th>Typical</th><th>Elsewhere</th><th>Weight</th></tr>{rows}"
+        f"<tr><th>Column</th><th>Typical</th><th>Elsewhere</th><th>Contrast</th></tr>{rows}"
         "</table></section>"
     )
 
