@@ -36,7 +36,9 @@ __all__ = [
 
 MAX_PAIRS = 2**29  # 4 GiB of distances
 WHOLE_FRAME = "*"
-_MASS = re.compile(r"(.*):\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*(%?)\s*", re.DOTALL)
+_MASS = re.compile(
+    r"(.*):\s*+([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?)\s*+(%?)\s*+", re.DOTALL
+)
 
 
 def jousselme(m1: Any, m2: Any, *, frame: Iterable[Any] | None = None) -> float:

@@ -43,6 +43,7 @@ class Run:
     model: Model
     stats: Stats
     scan: Scan
+    metric: Metric
     cost: float = 0.0
     costs: list[float] = field(default_factory=list)  # from the start's onwards
     n_iter: int = 0
@@ -84,16 +85,11 @@ class Problem:
             return stats.cost
         return sum(self.source.map(total_cost, model, self.metric.geometry))
 
-    def run(self, start: Model, limits: Limits, *, hold: int = 0, report: bool = False) -> Run:
-        """Iterate until no label moves, a labelling returns or the cost settles.
-
-        The start's weights are kept for `hold` iterations first.
-        """
+    def run(self, start: Model, limits: Limits, *, report: bool = False) -> Run:
+        """Iterate until no label moves, a labelling returns or the cost settles."""
         scan = self.source.scanner(self.metric.geometry, len(start.weights))
-        for _ in range(hold):
-            start = self.update(start, scan(start), hold_weights=True)
         steps = iterate(start, scan, self.update)
-        run = Run(*next(steps), scan)
+        run = Run(*next(steps), scan, self.metric)
         if limits.history:
             run.costs.append(self.cost(run.model, run.stats))
         # The soft rule's weights have a memory, so the same labels do not mean the same state.

@@ -1,6 +1,6 @@
 """The distance of one fit: scaling, smoothing and the rule that learns the weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from .model import Model, Stats, Summary
 from .profile import Profile
 
 RULES = "power", "soft", "entropy", "none"
+MISMATCH_SMOOTHING = 0.2
 
 
 class Rule(NamedTuple):
@@ -28,7 +29,8 @@ class Rule(NamedTuple):
     scale: bool = True
     momentum: float = 0.5
     sharpness: float = 1.5
-    gamma: float = 1.0  # the cost of a mismatch, against a squared gap
+    gamma: float | None = None  # the cost of a mismatch; by default, the mean column variance
+    mismatch_smoothing: float = MISMATCH_SMOOTHING
     plain_sum: bool = False  # with fixed weights, just add the columns' terms, as K-modes does
 
 
@@ -46,19 +48,33 @@ class Metric:
 
     @cached_property
     def unit(self) -> Floats:
-        return self._inverse_deviation if self.rule.scale else np.ones(len(self.deviation))
+        if self.rule.scale:
+            return self.inverse_deviation
+        return np.where(self.counts[: len(self.deviation)] > 0, 1, self.inverse_deviation)
 
     @cached_property
-    def _inverse_deviation(self) -> Floats:
+    def inverse_deviation(self) -> Floats:
         return 1 / np.where(self.deviation > 0, self.deviation, 1)
+
+    @cached_property
+    def overall(self) -> Floats:
+        """The whole table's dispersion in each column, or 1 where there is none."""
+        return np.where(self.typical.spread[0] > 0, self.typical.spread[0], 1)
 
     @cached_property
     def uniform(self) -> Floats:
         return self.counts / self.counts.sum()
 
+    @property
+    def gamma(self) -> float:
+        if self.rule.gamma is not None:
+            return self.rule.gamma
+        variances = self.typical.spread[0, : len(self.deviation)]
+        return 1.0 if self.rule.scale else _mean(variances, self.counts) or 1.0
+
     @cached_property
     def _term_size(self) -> Floats:
-        sizes = np.full(len(self.counts), self.rule.gamma)
+        sizes = np.full(len(self.counts), self.gamma)
         sizes[: len(self.deviation)] = 1
         return sizes
 
@@ -94,7 +110,16 @@ class Metric:
             self.uniform,
             self.unit,
             self.typical.centres[0],
-            self._inverse_deviation,
+            self.inverse_deviation,
+        )
+
+    def sharpened(self) -> "Metric":
+        """The same with a tenth of the numeric columns' smoothing, but all their rounding term."""
+        d, floor = len(self.deviation), self.floor.copy()
+        if self.rule.smoothing:
+            floor[:d] = floor[:d] / 10 + 0.9 * (self.grain * self.typical.spread[0])[:d]
+        return replace(
+            self, floor=floor, rule=self.rule._replace(smoothing=self.rule.smoothing / 10)
         )
 
     def summary(self, layout: Layout, stats: Stats) -> Summary:
@@ -113,9 +138,10 @@ class Metric:
             return formulas.entropy_weights(spread, counts, -rule.sharpness * counts.sum())
         return previous
 
-    def weights_for(self, inverse_emphasis: Floats) -> Floats:
-        """The weights under which each column's term is divided by `inverse_emphasis`."""
-        return formulas.power_weights(inverse_emphasis[None], self.counts, self.rule.beta + 1)[0]
+    def weights_for(self, looseness: Floats) -> Floats:
+        """The weights under which each column, once standardised, is divided by `looseness`."""
+        divisors = (looseness * self.overall * self._term_size)[None]
+        return formulas.power_weights(divisors, self.counts, self.rule.beta + 1)[0]
 
     def from_rows(
         self, table: Table, rows: Any, weights: Floats | None = None, *, filled: bool = True
@@ -133,11 +159,11 @@ def learn_metric(rule: Rule, column_weights: Floats, profile: Profile, names: An
     if empty.any():
         raise ValueError(f"Column {names[empty.argmax()]!r} has only gaps (NaN). Drop it.")
     if not rule.scale:
-        _check_squares(deviation, float(profile.stats.sizes[0]), names)
+        _check_squares(deviation * (column_weights[:d] > 0), float(profile.stats.sizes[0]), names)
     spread = profile.typical.spread[0].copy()
     varies = spread > 0
     varies[:d] = deviation > 0
-    spread[:d] = varies[:d] if rule.scale else np.square(np.minimum(deviation, 1e154))
+    spread[:d] = varies[:d] if rule.scale else np.square(deviation * (column_weights[:d] > 0))
     # In a plain sum a constant column favours no cluster, and a new value in it should still cost.
     counts = column_weights if rule.plain_sum else column_weights * varies
     counts = counts if counts.any() else column_weights
@@ -145,11 +171,15 @@ def learn_metric(rule: Rule, column_weights: Floats, profile: Profile, names: An
     grain, floor = np.zeros((2, len(counts)))
     grain[:d] = np.square(profile.step / np.where(varies[:d], deviation, 1)) / 12
     if rule.smoothing and not rule.plain_sum:
-        mean_variance = (counts[:d] * spread[:d]).sum() / (counts[:d].sum() or 1)
-        floor[:d] = rule.smoothing * mean_variance + grain[:d] * spread[:d]
-        floor[d:] = rule.smoothing
+        floor[:d] = rule.smoothing * _mean(spread[:d], counts) + grain[:d] * spread[:d]
+        floor[d:] = rule.mismatch_smoothing
     typical = profile.typical._replace(spread=spread[None])
     return Metric(rule, counts, floor, deviation, grain, profile.bulk, typical)
+
+
+def _mean(variances: Floats, counts: Floats) -> float:
+    counts = counts[: len(variances)]
+    return float((counts * variances).sum() / (counts.sum() or 1))
 
 
 def _check_squares(deviation: Floats, total_weight: float, names: Any) -> None:

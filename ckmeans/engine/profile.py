@@ -1,6 +1,7 @@
 """Survey a whole table before a fit: its typical row, dispersions and the grain of each column."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,8 +42,8 @@ class _Span(NamedTuple):
 
 
 def profile(source: Source, names: Sequence[Any]) -> Profile:
-    spans = source.map(_span, not isinstance(source, InMemory), 1 + len(source) // BULK_ROWS)
-    count, low, high, some, _ = _join(spans)
+    settings = not isinstance(source, InMemory), 1 + len(source) // BULK_ROWS
+    count, low, high, some, _ = source.reduce(_join, _span, *settings)
     low, high = np.where(count > 0, low, 0), np.where(count > 0, high, 0)
     # The first values seen give a point and a unit in which squares neither overflow nor vanish.
     with np.errstate(invalid="ignore"):
@@ -83,22 +84,24 @@ def _span(table: Table, with_values: bool, step: int) -> _Span:
 
 
 def _join(spans: list[_Span]) -> _Span:
-    if len(spans) == 1:
-        return spans[0]
     count = np.max([span.count for span in spans], axis=0)
+    values = {}
     for j in np.flatnonzero(count <= FEW_VALUES).tolist():
-        values = np.unique(np.concatenate([span.values[j] for span in spans]))
-        count[j] = np.count_nonzero(~np.isnan(values))
+        values[j] = np.unique(np.concatenate([span.values[j] for span in spans]))
+        count[j] = np.count_nonzero(~np.isnan(values[j]))
     low = np.min([span.low for span in spans], axis=0)
     high = np.max([span.high for span in spans], axis=0)
-    return _Span(count, low, high, np.concatenate([span.some for span in spans]), {})
+    return _Span(count, low, high, np.concatenate([span.some for span in spans]), values)
 
 
 def _moments(source: Source, near: Floats, reach: Floats) -> tuple[Stats, Floats]:
     unit = np.ldexp(1.0, -np.clip(np.frexp(reach)[1], -1020, 1020))
-    parts = source.map(_count, near, unit)
-    with np.errstate(invalid="ignore", over="ignore"):
-        return merge(parts, unit), unit
+    return source.reduce(partial(_merged, unit), _count, near, unit), unit
+
+
+def _merged(unit: Floats, parts: list[Stats]) -> Stats:
+    with np.errstate(invalid="ignore", over="ignore"):  # the caller looks for Inf and NaN
+        return merge(parts, unit)
 
 
 def _count(table: Table, near: Floats, unit: Floats) -> Stats:

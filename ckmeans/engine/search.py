@@ -1,25 +1,31 @@
 """Find a good start: try several, on a sample if the table is large, and refine the best."""
 
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import replace
+from itertools import count, cycle, islice
 
 import numpy as np
 
 from .. import progress
 from .._checks import Floats
-from ..kernels.seeding import Grouping
 from ..table.table import Table
-from . import starts
+from . import hints, starts
 from .loop import TIE, Limits, Problem, Run
-from .metric import Metric
-from .model import Model
+from .model import Model, Stats
 from .sampling import telling_sample, uniform_sample
 from .source import InMemory
 
 SAMPLE_ROWS = 4096
 SAMPLE_ROWS_PER_CLUSTER = 32
 HOLD = 3  # iterations for which a start keeps the column weights that it was drawn under
+GENTLE_STEPS = 10
+CROWDED = 10  # rows per cluster and column, below which chance quirks matter
 SIDE_BY_SIDE = 4
+# Where the column weights of successive starts come from, with init="auto".
+PLAN = (
+    *("uniform", "grouping", "correlation", "learned", "uniform"),
+    *("correlation", "grouping", "learned", "correlation", "learned"),
+)
 
 FIXED_STARTS = {"cao": starts.cao, "farthest": starts.farthest}
 DRAWN_STARTS = {"random": starts.random_rows, "huang": starts.huang}
@@ -54,8 +60,9 @@ def search(
         return _best_of(problem, table, k, init, n_init, limits, rng)
     else:
         sample = replace(problem, source=InMemory(table))
-        start = _best_of(sample, table, k, init, n_init, limits, rng).model
-        del sample, table  # before the whole table's tiles take their memory
+        run = _best_of(sample, table, k, init, n_init, limits, rng)
+        start, problem = run.model, replace(problem, metric=run.metric)
+        del run, sample, table  # before the whole table's tiles take their memory
     return problem.run(start, limits, report=True)
 
 
@@ -68,62 +75,79 @@ def _best_of(
     limits: Limits,
     rng: np.random.Generator,
 ) -> Run:
+    metric = problem.metric
     best: list[Run] = []
-    for done, (start, hold) in enumerate(_starts(problem, table, k, init, n_init, rng, best), 1):
-        run = problem.run(start, limits, hold=hold)
+    apart: list[Model] = []
+
+    def attempt(start: Model) -> None:
+        run = problem.run(start, limits)
         if not best or run.cost < best[0].cost * (1 - TIE):
             best[:] = [run]
-        progress.report("start", done, n_init)
-    return best[0]
+        progress.report("start", next(done), n_init)
 
-
-def _starts(
-    problem: Problem,
-    table: Table,
-    k: int,
-    init: str,
-    n_init: int,
-    rng: np.random.Generator,
-    best: list[Run],
-) -> Iterator[tuple[Model, int]]:
-    """Starts, each with how long to hold its weights. Later ones learn from `best` so far."""
-    metric = problem.metric
-
-    def drawn(weights: list[Floats]) -> Iterator[tuple[Model, int]]:
+    def attempt_under(weights: list[Floats]) -> None:
         for first in range(0, len(weights), SIDE_BY_SIDE):
             batch = weights[first : first + SIDE_BY_SIDE]
             chosen = starts.greedy_plus_plus(table, metric, k, rng, np.array(batch))
             for rows, w in zip(chosen, batch, strict=True):
-                yield metric.from_rows(table, rows, w), HOLD * (w is not metric.uniform)
+                start = metric.from_rows(table, rows, w)
+                if w is not metric.uniform:
+                    start, stats = _held(problem, start)
+                    if not apart and hints.stand_apart(table, metric, stats):
+                        apart.append(start)
+                    start = _released(problem, start)
+                attempt(start)
 
+    done = count(1)
     if init in DRAWN_STARTS:
         for _ in range(n_init):
-            yield metric.from_rows(table, DRAWN_STARTS[init](table, metric, k, rng)), 0
-    elif init != "auto" or not metric.learns:
-        yield from drawn([metric.uniform] * n_init)
+            attempt(metric.from_rows(table, DRAWN_STARTS[init](table, metric, k, rng)))
+    elif init != "auto" or not metric.learns or k == 1:
+        attempt_under([metric.uniform] * n_init)
     else:
-        learned, grouped = n_init * 2 // 5, (n_init + 3) // 5
-        uniform = [metric.uniform] * (n_init - learned - grouped)
-        yield from drawn(uniform + [_grouping_weights(table, metric)] * grouped)
-        for count in (learned + 1) // 2, learned // 2:
-            yield from drawn([_learned_weights(table, metric, best[0])] * count)
+        plan = Counter(islice(cycle(PLAN), n_init))
+        weights = [metric.uniform] * plan["uniform"]
+        for hint in hints.grouping, hints.correlation:
+            weights += [hint(table, metric)] * plan[hint.__name__] if plan[hint.__name__] else []
+        attempt_under(weights)
+        if plan["learned"]:
+            attempt_under([hints.learned(table, metric, best[0].stats)] * plan["learned"])
+
+    if apart and not hints.stand_apart(table, metric, best[0].stats):
+        # Clusters with empty space between them are real. If J prefers to slice through correlated
+        # columns, smoothing has blurred that space, so go on with less of it.
+        run = replace(problem, metric=metric.sharpened()).run(apart[0], limits)
+        if hints.stand_apart(table, metric, run.stats):
+            return run
+    return best[0]
 
 
-def _grouping_weights(table: Table, metric: Metric) -> Floats:
-    """Favour the columns that fall into groups by themselves, which standardising hides."""
-    d = table.layout.n_numeric
-    looseness = np.ones(len(metric.counts))
-    grain = metric.grain[:d]
-    looseness[:d] = Grouping().of(table.rows, table.n_threads) + 0.1 + 4 * grain
-    return metric.weights_for(looseness * looseness * looseness * metric.typical.spread[0])
+def _held(problem: Problem, model: Model) -> tuple[Model, Stats]:
+    """Move a start's centres under the column weights that it was drawn with."""
+    scan = problem.source.scanner(problem.metric.geometry, len(model.weights))
+    for _ in range(HOLD):
+        stats = scan(model)
+        model = problem.update(model, stats, hold_weights=True)
+    return model, stats
 
 
-def _learned_weights(table: Table, metric: Metric, run: Run) -> Floats:
-    """Favour the columns that the best clusters so far explain."""
-    overall = metric.typical.spread[0]
-    sizes = run.stats.sizes
-    within = (sizes[:, None] * metric.summary(table.layout, run.stats).spread).sum(
-        axis=0
-    ) / sizes.sum()
-    looseness = within / np.where(overall > 0, overall, 1) + 0.02 + metric.grain
-    return metric.weights_for(looseness * looseness * overall)
+def _released(problem: Problem, model: Model) -> Model:
+    """Let go of a start's weights gently.
+
+    With many columns for its rows, a cluster holds on to them by its chance quirks. So at first it
+    is believed to differ from the table only where it does so clearly.
+    """
+    source, metric = problem.source, problem.metric
+    k, d = model.centres.shape
+    if CROWDED * k * d <= len(source):
+        return model
+    scan = source.scanner(metric.geometry, k)
+    seen: set[int] = set()
+    while len(seen) < GENTLE_STEPS:
+        stats = scan(model)
+        if stats.fingerprint in seen or not stats.members.all():
+            break
+        seen.add(stats.fingerprint)
+        summary = hints.believed(metric, metric.summary(source.layout, stats), stats)
+        model = Model(*summary[:3], metric.weights(summary.spread, model.weights))
+    return model

@@ -21,6 +21,11 @@ class Source(Protocol):
     def map(self, function: Callable[..., T], *arguments: Any) -> list[T]:
         """`function(table, *arguments)` for each block, in order."""
 
+    def reduce(
+        self, combine: Callable[[list[T]], T], function: Callable[..., T], *arguments: Any
+    ) -> T:
+        """`map`, with the results of consecutive blocks pooled, perhaps in several rounds."""
+
     def scanner(self, geometry: Geometry, n_clusters: int) -> Scan: ...
 
     def narrowed(self, function: Callable[[Table], Table]) -> "Source":
@@ -39,6 +44,11 @@ class InMemory:
 
     def map(self, function: Callable[..., T], *arguments: Any) -> list[T]:
         return [function(self.table, *arguments)]
+
+    def reduce(
+        self, combine: Callable[[list[T]], T], function: Callable[..., T], *arguments: Any
+    ) -> T:
+        return function(self.table, *arguments)
 
     def scanner(self, geometry: Geometry, n_clusters: int) -> Scanner:
         return Scanner(self.table, geometry, n_clusters, self.tiles)

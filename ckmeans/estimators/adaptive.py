@@ -6,7 +6,7 @@ from .._checks import Floats, choice, flag, real, warn
 from ..engine.metric import RULES, Rule
 from ..table.inputs import Input
 from ..table.schema import Schema
-from .base import Clusterer
+from .base import Clusterer, read_only
 from .column_kinds import numeric_identifiers
 
 
@@ -45,7 +45,7 @@ class AdaptiveKMeans(Clusterer):
     Attributes
     ----------
     labels_, cluster_centers_, feature_weights_, feature_importances_, cluster_sizes_, inertia_,
-    objective_history_, n_iter_
+    objective_history_, n_iter_, smoothing_
     """
 
     def __init__(
@@ -86,7 +86,7 @@ class AdaptiveKMeans(Clusterer):
     @property
     def cluster_centers_(self) -> Floats:
         """Clusters x columns, in X's units."""
-        return self._state().model.centres
+        return read_only(self._state().model.centres)
 
     @cluster_centers_.setter
     def cluster_centers_(self, centres: Any) -> None:
@@ -98,6 +98,11 @@ class AdaptiveKMeans(Clusterer):
     def inertia_(self) -> float:
         """J."""
         return float(self.objective_history_[-1])
+
+    @property
+    def smoothing_(self) -> float:
+        """`smoothing`, or a tenth of it if that much would have hidden plainly separate clusters."""
+        return self._state().metric.rule.smoothing
 
     def _rule(self) -> Rule:
         return Rule(
@@ -113,7 +118,7 @@ class AdaptiveKMeans(Clusterer):
         return Schema(rows.labels, range(rows.shape[1]))
 
     def _review(self, schema: Schema, rows: Input, n_rows: int, weights: Floats) -> None:
-        for j in numeric_identifiers(rows, schema.numeric) if rows.names else ():
+        for j in numeric_identifiers(rows, schema.numeric, n_rows) if rows.names else ():
             if weights[j]:
                 warn(
                     f"Column {rows.name(j)!r} looks like an identifier, and is being clustered as a "

@@ -25,8 +25,9 @@ from ..engine.metric import Metric, Rule, learn_metric
 from ..engine.model import Model, Stats, merge
 from ..engine.profile import profile
 from ..engine.scan import Scanner, scan_once
-from ..engine.search import INITS, search
+from ..engine.search import INITS, PLAN, search
 from ..engine.source import InMemory
+from ..table.blocks import is_dask
 from ..table.inputs import Input
 from ..table.schema import Block, Schema
 from ..table.table import Table
@@ -63,11 +64,14 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the clusters of X. `y` is ignored; a row of weight w counts as w rows."""
-        k, n_init = whole("n_clusters", self.n_clusters, 1), whole("n_init", self.n_init, 1)
+        k = whole("n_clusters", self.n_clusters, 1)
+        n_init = whole("n_init", len(PLAN) if str(self.n_init) == "auto" else self.n_init, 1)
         rule, limits, rng = self._rule(), self._limits(), self._generator()
         intake = Intake(X, sample_weight, self._threads())
         schema = self._schema(intake.head)
         weights = column_weights(self.column_weights, intake.head)
+        if not weights.all():
+            schema = replace(schema, dropped=[j for j in schema.numeric if not weights[j]])
         given = self._read_init(schema, k)
         also = [given.vocabulary] if isinstance(given, Block) else []
         schema, source, n_rows = intake.learn(schema, also)
@@ -87,11 +91,13 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             run = search(Problem(source, metric), k, init, n_init, limits, rng)
         _warn_of_shortfalls(run, limits)
 
-        fitted = Fitted(schema, metric, run.model, Stats(run.stats.sums, run.stats.about))
+        fitted = Fitted(schema, run.metric, run.model, Stats(run.stats.sums, run.stats.about))
         if isinstance(run.scan, Scanner) and len(source) == n_rows:
             labels = run.scan.labels.array
         else:
-            labels = intake.per_row(partial(fitted.predict, intake.block_threads), (), np.int32)
+            labels = intake.labels(
+                partial(fitted.predict, intake.block_threads), len(source) < n_rows
+            )
         self._keep(fitted, labels, run.costs or [run.cost], run.n_iter)
         return self
 
@@ -99,9 +105,12 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """Learn from one more batch. The first batch is a `fit`, and fixes the scaling."""
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y, sample_weight)
-        intake = self._intake(X, sample_weight)
-        if intake.blocks is not None:
-            raise TypeError("partial_fit takes a batch in memory. Pass this table to fit instead.")
+        if self.n_clusters != self._n_features_out:
+            raise ValueError(
+                "n_clusters has changed since the first batch. Call fit to start anew."
+            )
+        refusal = "partial_fit takes a batch in memory. Pass this table to fit instead."
+        intake = self._intake(X, sample_weight).whole(refusal)
         fitted, table = self._fitted.encode(
             intake.head, intake.weights, intake.n_threads, learning=True
         )
@@ -149,7 +158,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def feature_weights_(self) -> Floats:
         """Clusters x columns. Each row sums to 1."""
         fitted = self._state()
-        return fitted.schema.in_input_order(fitted.model.weights)
+        return read_only(fitted.schema.in_input_order(fitted.model.weights))
 
     @feature_weights_.setter
     def feature_weights_(self, weights: Any) -> None:
@@ -177,6 +186,13 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     @property
     def _n_features_out(self) -> int:
         return len(self._state().model.weights)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Lazy labels are a recipe that holds the table, or refers to a cluster's copy of it.
+        state = super().__getstate__()
+        return {
+            key: value for key, value in state.items() if key != "labels_" or not is_dask(value)
+        }
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_fitted" in vars(self)
@@ -234,6 +250,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             raise ValueError(
                 f"init has shape {rows.shape}, but n_clusters and X need {(k, len(schema.names))}."
             )
+        named = isinstance(schema.names, list) and set(rows.names or ()) == set(schema.names)
+        if named and rows.names != schema.names:
+            raise ValueError(f"init must have X's columns in X's order: {schema.names!r:.300}.")
         try:
             block = schema.read(rows, 1, learning=True)
         except ValueError as error:
@@ -246,7 +265,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """Open new rows, and check that they have the columns of the fit."""
         names = self._state().schema.names
         intake = Intake(X, sample_weight, self._threads())
-        given, n = intake.head.names, intake.head.shape[1]
+        given, n = intake.columns.names, intake.columns.shape[1]
         if given is not None and not isinstance(names, range) and given != names:
             missing = [name for name in names if name not in given]
             unseen = [name for name in given if name not in names]
@@ -267,12 +286,22 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return intake
 
 
+def read_only(array: Floats) -> Floats:
+    """A view that cannot be edited in place: a setter checks what it is given."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def _informed(counts: Floats, table: Table) -> Table:
     """The rows that have something in a column that counts."""
     if not (table.has_gaps or table.layout.n_numeric):
         return table
     blank = table.rows.blank(counts)
-    return table.take(np.flatnonzero(~blank)) if blank.any() else table
+    if not blank.any():
+        return table
+    table.refuse_infinity()  # while the rows' numbers are still the user's
+    return table.take(np.flatnonzero(~blank))
 
 
 def _start(schema: Schema, metric: Metric, given: Block) -> Model:

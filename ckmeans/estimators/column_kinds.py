@@ -29,11 +29,11 @@ def is_numeric(rows: Input, j: int, kind: str) -> bool:
     cells = [cell for cell in _peek(column) if not is_gap(cell)]
     if text_array:
         return 2 * sum(bool(_NUMBER.fullmatch(str(cell))) for cell in cells) > len(cells)
-    quantities = Number, datetime.date, datetime.timedelta
+    quantities = Number, datetime.date, datetime.time, datetime.timedelta
     return 2 * sum(isinstance(c, quantities) and type(c) is not bool for c in cells) > len(cells)
 
 
-def numeric_identifiers(rows: Input, numeric: Any) -> list[int]:
+def numeric_identifiers(rows: Input, numeric: Any, n_rows: int) -> list[int]:
     """Columns of whole numbers, all different, that count the rows or are named like a key."""
     if rows.shape[0] < FEWEST_FOR_AN_IDENTIFIER:
         return []
@@ -45,7 +45,7 @@ def numeric_identifiers(rows: Input, numeric: Any) -> list[int]:
         values = np.asarray(_peek(rows.column(j)), np.float64)
         if len(np.unique(values)) < len(values) or (values != np.trunc(values)).any():
             continue
-        counts_rows = np.ptp(values) < rows.shape[0]
+        counts_rows = np.ptp(values) < n_rows
         if counts_rows or _ID_NAME.search(str(rows.name(j))):
             found.append(j)
     return found

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Floats, warn
+from .._checks import Floats
 from ..engine.loop import total_cost
 from ..engine.metric import Metric
 from ..engine.model import Model, Stats
 from ..engine.scan import nearest
 from ..kernels.sweep import all_distances
+from ..table.blocks import report_blank
 from ..table.inputs import Input
 from ..table.schema import Schema
 from ..table.table import Table
@@ -70,10 +71,7 @@ class Fitted:
     def _blank(self, table: Table) -> NDArray[np.bool_]:
         blank = table.rows.blank(self.metric.counts)
         if blank.any():
-            warn(
-                f"{blank.sum()} rows have no information in any column that counts, the first being "
-                f"row {blank.argmax()}. They go to the largest cluster."
-            )
+            report_blank(int(blank.sum()), int(blank.argmax()))
         return blank
 
     # These three have the shape of a job on a block.

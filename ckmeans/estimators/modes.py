@@ -23,8 +23,9 @@ class CategoricalClusterer(Clusterer):
     def cluster_centroids_(self) -> NDArray[Any]:
         """Clusters x columns, in X's own values. None where a column has only gaps."""
         cells = self._state().centroids()
-        uniform = {type(cell) for cell in cells.flat} in ({int}, {float}, {bool})
-        return np.array(cells.tolist()) if uniform else cells
+        types = set(map(type, cells.flat))
+        plain = types in ({float}, {bool}) or (types == {int} and np.abs(cells).max() < 2**63)
+        return np.array(cells.tolist()) if plain else cells
 
     @property
     def cost_(self) -> float:

@@ -6,15 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Floats, choice, flag, real, warn
-from ..engine.metric import Rule
+from ..engine.metric import MISMATCH_SMOOTHING, Rule
 from ..table.columns import Column
 from ..table.inputs import TEXT, Input
 from ..table.schema import Schema
 from .column_kinds import holds_measurements, is_mostly_distinct, is_numeric, numeric_identifiers
 from .column_settings import by_column, selection, with_costs, with_frame
 from .modes import CategoricalClusterer
-
-DEFAULT_GAMMA = {"power": 2.0, "none": 2.0}
 
 
 class KPrototypes(CategoricalClusterer):
@@ -29,7 +27,8 @@ class KPrototypes(CategoricalClusterer):
     categorical : names, indices or a mask, optional
         The categorical columns. By default: those that do not hold numbers.
     gamma : float, optional
-        The cost of a mismatch. Giving it means what it does in the `kmodes` package, so "auto"
+        The cost of a mismatch: by default, a numeric column's mean variance.
+        Giving it means what it does in the `kmodes` package, so "auto"
         then leaves the numbers unscaled and the columns unweighted.
     weighting : "auto", "power" or "none"
         "power" learns a weight for each column in each cluster, across both kinds.
@@ -55,7 +54,7 @@ class KPrototypes(CategoricalClusterer):
         weighting: str = "auto",
         scale: bool | str = "auto",
         beta: float = 2.0,
-        smoothing: float = 0.2,
+        smoothing: float = 0.5,
         column_weights: Any = None,
         category_costs: Any = None,
         frames: Any = None,
@@ -115,7 +114,7 @@ class KPrototypes(CategoricalClusterer):
     @property
     def gamma_(self) -> float:
         """The cost of a mismatch that the fit used."""
-        return self._state().metric.rule.gamma
+        return self._state().metric.gamma
 
     def _check_hint(self, categorical: Any) -> None:
         if categorical is None:
@@ -131,15 +130,18 @@ class KPrototypes(CategoricalClusterer):
         if weighting == "auto":
             weighting = "none" if as_in_kmodes else "power"
         scale = not as_in_kmodes if self.scale == "auto" else flag("scale", self.scale)
-        gamma = DEFAULT_GAMMA[weighting]
+        gamma = None
         if as_in_kmodes:
             gamma = real("gamma", self.gamma, 0, 1e100, above=weighting == "power")
+        smoothing = real("smoothing", self.smoothing, 0, 1e100)
         return Rule(
             weighting,
             real("beta", self.beta, 1, above=True),
-            real("smoothing", self.smoothing, 0, 1e100),
+            smoothing,
             scale,
             gamma=gamma,
+            # A cluster is easily pure in a category, which must not outweigh every measurement.
+            mismatch_smoothing=smoothing + MISMATCH_SMOOTHING if smoothing else 0,
             plain_sum=weighting == "none",
         )
 
@@ -181,7 +183,7 @@ class KPrototypes(CategoricalClusterer):
                     "stray word. Convert it to numbers, or list it in categorical."
                 )
         suspects = [c.position for c in schema.coded if is_mostly_distinct(c, n_rows)]
-        suspects += numeric_identifiers(rows, schema.numeric) if rows.names else []
+        suspects += numeric_identifiers(rows, schema.numeric, n_rows) if rows.names else []
         weighed = by_column("column_weights", self.column_weights, rows)
         for j in sorted(set(suspects).difference(weighed)):
             weights[j] = np.count_nonzero(weights) == 1

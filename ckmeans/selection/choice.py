@@ -38,11 +38,14 @@ def choose_k(
 ) -> KChoice:
     """Fit a copy of `estimator` for each K, and keep the one that `scorer` rates highest.
 
-    Warns if no K is better than leaving the rows in one cluster.
+    A K above the number of rows is passed over. Warns if no K is better than leaving the rows in one cluster.
     """
     last_step(estimator)
     if not np.iterable(ks) or not (ks := sorted({whole("Each of ks", k, 1) for k in ks})):
         raise ValueError("ks must list the numbers of clusters to try, such as range(2, 11).")
+    n_rows = len(X) if isinstance(X, list) else getattr(X, "shape", [np.nan])[0]
+    if isinstance(n_rows, int):
+        ks = [k for k in ks if k <= n_rows] or ks
     scores, best = [], None
     for k in ks:
         model = clone(estimator)
@@ -51,7 +54,7 @@ def choose_k(
         if best is None or scores[-1] > max(scores[:-1]):
             best = model
         progress.report("choosing K", len(scores), len(ks))
-    has_structure = max(scores) > SOME_STRUCTURE
+    has_structure = bool(max(scores) > SOME_STRUCTURE)
     if not has_structure:
         warn(f"No K in {ks} describes X better than one cluster does: it shows no clear structure.")
     return KChoice(ks, np.array(scores), ks[int(np.argmax(scores))], best, has_structure)

@@ -34,7 +34,7 @@ def evidence(table: Table, labels: NDArray[np.int32], counts: Floats) -> float:
         total += _numeric_gain(table.numbers[:, counts[:d] > 0].astype(np.float64), labels)
     for column in np.flatnonzero(counts[d:]).tolist():
         total += _coded_gain(_histogram(table, column, labels))
-    return total / n
+    return float(total / n)
 
 
 def _where_special(log_odds: Floats) -> float:

@@ -33,9 +33,7 @@ def silhouette(
     if not hasattr(model, "fit"):
         raise TypeError("silhouette takes a fitted model first: silhouette(model, X).")
     model, X = prepared(model, X)
-    intake = model._intake(X)
-    if intake.blocks is not None:
-        raise TypeError("silhouette needs its rows in memory. Pass a sample of this table.")
+    intake = model._intake(X).whole("silhouette needs its rows in memory. Pass a sample of them.")
     fitted, table = model._state().encode(intake.head, None, intake.n_threads)
     predicted = fitted.label(table)
     labels = predicted if labels is None else factor(as_column(labels), "labels").codes

@@ -46,6 +46,7 @@ def pack(model: Clusterer, notes: Any) -> tuple[dict[str, Any], Arrays]:
         ],
         "skip_ignorance": schema.skip_ignorance,
         "parse_text": schema.parse_text,
+        "dropped": list(schema.dropped),
         "n_iter": model.n_iter_,
         "notes": to_json(notes),
     }
@@ -89,8 +90,9 @@ def _rule(stored: dict[str, Any]) -> Rule:
     rule = Rule(**stored)
     choice("weighting", rule.weighting, RULES)
     real("beta", rule.beta, 1, above=True)
-    for name in "smoothing", "momentum", "sharpness", "gamma":
+    for name in "smoothing", "momentum", "sharpness", "mismatch_smoothing":
         real(name, getattr(rule, name), 0)
+    real("gamma", 0 if rule.gamma is None else rule.gamma, 0)
     return rule
 
 
@@ -120,6 +122,7 @@ def _schema(document: dict[str, Any], arrays: Arrays) -> Schema:
         tuple(columns),
         flag("skip_ignorance", document["skip_ignorance"]),
         flag("parse_text", document["parse_text"]),
+        [whole("dropped", j, 0) for j in document["dropped"]],
     )
 
 

@@ -70,7 +70,7 @@ class Column:
     def may_turn_uncertain(self) -> bool:
         return self.takes_sets and self.kind == NOMINAL and not self.values
 
-    def extended(self, found: Collection[Any], uncertain: bool, learning: bool) -> "Column":
+    def extended(self, uncertain: bool, found: Collection[Any], learning: bool) -> "Column":
         """Add a block's values or focal sets. Only learning widens the frame."""
         if self.kind != UNCERTAIN and not uncertain:
             return self._with(set(found).difference(self.slots), self.frame)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ class Factor(NamedTuple):
 
 def is_gap(cell: Any) -> bool:
     """None, NaN, NaT and pandas.NA."""
-    if isinstance(cell, float | np.floating | np.datetime64):
+    if isinstance(cell, float | np.floating | np.datetime64 | Decimal):
         return bool(cell != cell)
     if cell is None or isinstance(cell, str | int):
         return cell is None

@@ -80,8 +80,13 @@ class Input:
         columns = map(self.column, range(self.shape[1]))
         return [OBJECT if isinstance(c, BeliefColumn) else _kind(c.dtype) for c in columns]
 
-    def numbers(self, chosen: Sequence[int], *, parse_text: bool = False) -> NDArray[Any]:
-        """Those columns as floats, with NaN for gaps. Float arrays and frames are not copied."""
+    def numbers(
+        self, chosen: Sequence[int], parse_text: bool = False, optional: Sequence[int] = ()
+    ) -> NDArray[Any]:
+        """Those columns as floats, with NaN for gaps. Float arrays and frames are not copied.
+
+        An `optional` column that does not hold numbers becomes zeros.
+        """
         everything = len(chosen) == self.shape[1]
         block = self.array
         if self.frame is not None and everything and _all_plain_numbers(self.frame):
@@ -94,7 +99,12 @@ class Input:
             return block if ready else block.astype(np.float64)
         numbers = np.empty((len(chosen), self.shape[0]))
         for i, j in enumerate(chosen):
-            numbers[i] = _numbers(self.column(j), self.name(j), parse_text)
+            try:
+                numbers[i] = _numbers(self.column(j), self.name(j), parse_text)
+            except ValueError:
+                if j not in optional:
+                    raise
+                numbers[i] = 0
         return numbers.T
 
     def factors(self, chosen: Sequence[int], n_threads: int) -> list[Factor | BeliefColumn]:
@@ -145,7 +155,7 @@ def _polars_factor(column: Any, name: Any) -> Factor:
         indices = column.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
         codes, rows = distinct(indices[:, None], [name], 1)[0]
         return Factor(codes, column.gather(rows).to_list())
-    if column.dtype.is_numeric() and not column.has_nulls():
+    if _is_plain_polars(column.dtype) and not column.has_nulls():
         return factorize(column.to_numpy()[:, None], [name])[0]
     return factorize(as_column(column.to_list())[:, None], [name])[0]
 
@@ -157,13 +167,20 @@ def _kind(dtype: Any) -> str:
             return NUMBER if dtype.is_numeric() else DATE
         return TEXT if name == "String" else OBJECT if name == "Object" else CATEGORY
     if dtype.kind == "O" and not isinstance(dtype, np.dtype):
+        if dtype.name.startswith("period"):
+            return DATE
         return CATEGORY if dtype.name == "category" else TEXT if "str" in dtype.name else OBJECT
     return _KINDS.get(dtype.kind, OBJECT)
 
 
+def _is_plain_polars(dtype: Any) -> bool:
+    """Whether NumPy has this type of number."""
+    return bool(dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype)))
+
+
 def _all_plain_numbers(frame: Any) -> bool:
     if is_a(frame, "polars", "DataFrame"):
-        return all(dtype.is_float() or dtype.is_integer() for dtype in frame.dtypes)
+        return all(map(_is_plain_polars, frame.dtypes))
     return all(isinstance(t, np.dtype) and t.kind in "iuf" for t in frame.dtypes.tolist())
 
 
@@ -180,6 +197,8 @@ def _numbers(column: Any, name: Any, parse_text: bool) -> NDArray[Any]:
         raise _complex(name)
     if kind == NUMBER and is_a(column, "pandas", "Series"):
         return column.to_numpy(np.float64, na_value=np.nan)
+    if kind == NUMBER and is_a(column, "polars", "Series"):
+        return np.asarray(column.cast(float).to_numpy())
     cells = _unmasked(column)
     if cells.dtype.kind in "biuf":
         return cells
@@ -227,6 +246,15 @@ def _matrix(X: Any, argument: str) -> NDArray[Any]:
         array = _from_rows(X, argument)
     else:
         array = np.fromiter(X, object) if isinstance(X, list | tuple) else _unmasked(X)
+    if (
+        array.ndim == 0
+        or array.dtype.names
+        or (array.ndim == 1 and isinstance(next(array.flat, None), Mapping))
+    ):
+        raise ValueError(
+            f"{argument} must be a 2-D array, a list of rows, a pandas or polars DataFrame or a "
+            f"dict of columns, not this {type(X).__name__}. Make a DataFrame of it first."
+        )
     if array.ndim != 2:
         raise ValueError(
             f"{argument} must be a 2-D table of rows and columns, but this {type(X).__name__} has "

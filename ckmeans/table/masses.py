@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -153,13 +154,15 @@ def mass_function(cell: Any) -> dict[Focal, float]:
         return {focal_set(cell): 1.0}
     masses: dict[Focal, float] = {}
     for key, mass in cell.items():
-        if not isinstance(mass, float | Real):
+        if not isinstance(mass, float | Real | Decimal):
             raise ValueError(
                 f"has the mass {mass!r:.40}. A cell argument must be a string or other value, a "
                 "set of them, or a dict whose masses are each a number."
             )
-        if not float(mass) >= 0:
-            raise ValueError(f"has the mass {mass}, negative or NaN. Masses lie between 0 and 1.")
+        if is_gap(mass) or not 0 <= mass < 1e300:
+            raise ValueError(
+                f"has the mass {mass!s:.40}. A mass cannot be negative, NaN or above 1."
+            )
         if mass:
             subset = focal_set(key)
             masses[subset] = masses.get(subset, 0.0) + float(mass)

@@ -14,15 +14,31 @@ from .columns import NOMINAL, ORDERED, UNCERTAIN, Column
 from .factors import Factor, code_type, renumber
 from .inputs import Input
 from .masses import BeliefColumn, Indices
-from .table import Table
+from .table import Table, refuse_infinity
 
 # For each coded column, by position: whether it is uncertain, and its values or focal sets.
 Vocabulary = dict[int, tuple[bool, list[Any]]]
 
 
+def united(vocabularies: Sequence[Vocabulary]) -> Vocabulary:
+    """Pool the vocabularies of blocks. A column that is uncertain in one is so in all."""
+    whole = {}
+    for j in vocabularies[0]:
+        parts = [vocabulary[j] for vocabulary in vocabularies]
+        uncertain = any(as_sets for as_sets, _ in parts)
+        found = dict.fromkeys(
+            frozenset([value]) if uncertain and not as_sets and value is not None else value
+            for as_sets, values in parts
+            for value in values
+        )
+        whole[j] = uncertain, list(found)
+    return whole
+
+
 class Block(NamedTuple):
     """Rows that have been read and checked, each column still in its own codes."""
 
+    names: Sequence[Any]  # of the numeric columns
     numbers: NDArray[Any]
     coded: dict[int, Factor | BeliefColumn]
     weights: Floats | None = None
@@ -40,7 +56,9 @@ class Block(NamedTuple):
             return self._replace(weights=weights)
         rows = np.flatnonzero(weights)
         coded = {j: cells.take(rows) for j, cells in self.coded.items()}
-        return Block(self.numbers[rows], coded, weights[rows])
+        numbers = self.numbers[rows]
+        refuse_infinity(numbers, self.names, rows)  # while the rows' numbers are still known
+        return Block(self.names, numbers, coded, weights[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +70,7 @@ class Schema:
     coded: tuple[Column, ...] = ()
     skip_ignorance: bool = True
     parse_text: bool = False  # an array of strings may hold numeric columns
+    dropped: Sequence[int] = ()  # numeric columns of weight 0, which need not hold numbers
 
     def __post_init__(self) -> None:
         ranks = NOMINAL, ORDERED, UNCERTAIN
@@ -109,26 +128,20 @@ class Schema:
         return np.concatenate([np.empty(0, np.intp), *spans])
 
     def read(self, source: Input, n_threads: int, *, learning: bool) -> Block:
-        numbers = source.numbers(self.numeric, parse_text=self.parse_text)
+        numbers = source.numbers(self.numeric, self.parse_text, self.dropped)
         if not self.coded:
-            return Block(numbers, {})
+            return Block(self.kernel_names, numbers, {})
         columns = sorted(self.coded, key=lambda column: column.position)
         factors = source.factors([column.position for column in columns], n_threads)
         pairs = zip(columns, factors, strict=True)
-        return Block(numbers, {c.position: c.read(cells, learning) for c, cells in pairs})
+        return Block(
+            self.kernel_names, numbers, {c.position: c.read(cells, learning) for c, cells in pairs}
+        )
 
     def extended(self, vocabularies: Sequence[Vocabulary], *, learning: bool) -> "Schema":
         """This schema with the values of some blocks added, or itself if none is new."""
-        columns = []
-        for column in self.coded:
-            parts = [vocabulary[column.position] for vocabulary in vocabularies]
-            uncertain = any(is_uncertain for is_uncertain, _ in parts)
-            found = {
-                frozenset([value]) if uncertain and not as_sets and value is not None else value
-                for as_sets, values in parts
-                for value in values
-            }
-            columns.append(column.extended(found, uncertain, learning))
+        whole = vocabularies[0] if len(vocabularies) == 1 else united(vocabularies)
+        columns = [column.extended(*whole[column.position], learning) for column in self.coded]
         return self if tuple(columns) == self.coded else replace(self, coded=tuple(columns))
 
     def encode(self, block: Block, n_threads: int, part: int = 0) -> Table:

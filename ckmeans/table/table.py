@@ -83,17 +83,22 @@ class Table:
         return replace(self, numbers=numbers, codes=codes, cells=tuple(cells), weights=weights)
 
     def refuse_infinity(self, *, or_nan: bool = False) -> None:
-        """Name the first cell that is not finite, if any."""
-        step = 1 + 2**18 // max(1, self.layout.n_numeric)
-        for first in range(0, len(self), step):
-            block = self.numbers[first : first + step]
-            bad = ~np.isfinite(block) if or_nan else np.isinf(block)
-            if bad.any():
-                row, j = np.argwhere(bad)[0].tolist()
-                found = "NaN" if np.isnan(block[row, j]) else f"infinite ({block[row, j]}: Inf)"
-                remedy = "drop the row" if or_nan else "make it NaN to mean a gap"
-                problem = f"is {found}. Correct it, or {remedy}."
-                raise bad_cell(first + row, self.names[j], problem)
+        refuse_infinity(self.numbers, self.names, range(len(self)), or_nan=or_nan)
+
+
+def refuse_infinity(
+    numbers: NDArray[Any], names: Sequence[Any], rows: Any, *, or_nan: bool = False
+) -> None:
+    """Name the first cell that is not finite, if any. `rows` has the user's row numbers."""
+    step = 1 + 2**18 // max(1, numbers.shape[1])
+    for first in range(0, len(numbers), step):
+        block = numbers[first : first + step]
+        bad = ~np.isfinite(block) if or_nan else np.isinf(block)
+        if bad.any():
+            row, j = np.argwhere(bad)[0].tolist()
+            found = "NaN" if np.isnan(block[row, j]) else "infinite (Inf)"
+            remedy = "drop the row" if or_nan else "make it NaN to mean a gap"
+            raise bad_cell(rows[first + row], names[j], f"is {found}. Correct it, or {remedy}.")
 
 
 def join_tables(tables: Sequence[Table]) -> Table:
