@@ -65,8 +65,8 @@ def dissimilarity(X: Any, Y: Any = None, *, frames: Any = None) -> Floats:
         raise ValueError(f"X has the columns {sides[0].names}, but Y has {sides[-1].names}.")
     if n * m > MAX_PAIRS:
         raise ValueError(
-            f"A {n:,} x {m:,} matrix is past the limit of {MAX_PAIRS:,} distances. Pass X in blocks "
-            "of rows, with the same frames."
+            f"A {n:,} x {m:,} matrix is past the limit of {MAX_PAIRS:,} distances. Pass X in "
+            "blocks of rows, with the same frames."
         )
     n_threads = thread_count()
     schema = belief_schema(sides[0], frames, skip_ignorance=False)

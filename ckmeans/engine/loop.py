@@ -67,8 +67,7 @@ class Problem:
         """Move each empty cluster to one of the worst-fitted rows, while such rows remain."""
         metric, empty = self.metric, np.flatnonzero(stats.members == 0)
         model = model._replace(weights=model.weights.copy())
-        for part, old in zip(model, before, strict=True):
-            part[empty] = old[empty]
+        model.overwrite(empty, before.select(empty))
         found = self.source.map(_worst_rows, model, metric.unsmoothed, len(empty))
         misfits = np.concatenate([misfit for misfit, _ in found])
         rows = _worst(misfits, len(empty))
@@ -76,8 +75,7 @@ class Problem:
             fresh = metric.from_rows(join_tables([table for _, table in found]), rows)
             tight = metric.weights(np.zeros_like(fresh.weights), fresh.weights)
             weights = before.weights[empty[: len(rows)]] if hold_weights else tight
-            for part, new in zip(model, fresh._replace(weights=weights), strict=True):
-                part[empty[: len(rows)]] = new
+            model.overwrite(empty[: len(rows)], fresh._replace(weights=weights))
         return model
 
     def cost(self, model: Model, stats: Stats) -> float:

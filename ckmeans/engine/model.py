@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,13 @@ class Model(NamedTuple):
 
     def measuring(self, table: Table, geometry: Geometry) -> Distances:
         return Distances(table.rows, geometry, *self)
+
+    def select(self, clusters: Any) -> "Model":
+        return Model(*(np.asarray(part)[clusters] for part in self))
+
+    def overwrite(self, clusters: Any, others: "Model") -> None:
+        for part, new in zip(self, others, strict=True):
+            np.asarray(part)[clusters] = new
 
 
 class Summary(NamedTuple):
@@ -70,8 +77,8 @@ class Stats:
     def histogram(self) -> Floats:
         return self.sums[:, 2 + 3 * self.about.shape[1] :]
 
-    def select(self, clusters: object) -> "Stats":
-        return Stats(self.sums[clusters], self.about[clusters])  # type: ignore[call-overload]
+    def select(self, clusters: Any) -> "Stats":
+        return Stats(self.sums[clusters], self.about[clusters])
 
 
 def merge(parts: Sequence[Stats], unit: Floats) -> Stats:

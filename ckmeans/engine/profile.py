@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._checks import Floats
 from ..kernels.distinct import FEW_VALUES, count_values
@@ -34,7 +35,7 @@ class Profile(NamedTuple):
 
 
 class _Span(NamedTuple):
-    count: Floats
+    n_values: NDArray[np.intp]
     low: Floats
     high: Floats
     some: Floats
@@ -65,7 +66,7 @@ def profile(source: Source, names: Sequence[Any]) -> Profile:
     extreme = (count > 1) & ~((deviation > SMALLEST) & (deviation < LARGEST))
     if extreme.any():
         raise ValueError(
-            f"Column {names[extreme.argmax()]!r} spreads over more than {LARGEST:g} or less "
+            f"Column {names[int(extreme.argmax())]!r} spreads over more than {LARGEST:g} or less "
             f"than {SMALLEST:g}, which float64 cannot work with. Change its unit."
         )
     step = np.where(count <= FEW_VALUES, (high - low) / np.maximum(count - 1, 1), 0)
@@ -84,7 +85,7 @@ def _span(table: Table, with_values: bool, step: int) -> _Span:
 
 
 def _join(spans: list[_Span]) -> _Span:
-    count = np.max([span.count for span in spans], axis=0)
+    count = np.max([span.n_values for span in spans], axis=0)
     values = {}
     for j in np.flatnonzero(count <= FEW_VALUES).tolist():
         values[j] = np.unique(np.concatenate([span.values[j] for span in spans]))

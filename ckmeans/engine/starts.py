@@ -117,9 +117,10 @@ def _farthest_row(table: Table, metric: Metric) -> int:
         if longest >= limit * (1 - TIE):
             break
         progress.report("farthest pair", first, n)
-    block = np.arange(best_block, min(best_block + PAIR_BLOCK, n))
     enough = longest * (1 - TIE)
-    return next(int(row) for row in block if _from_row(table, metric, row).max() >= enough)
+    return next(
+        row for row in range(best_block, n) if _from_row(table, metric, row).max() >= enough
+    )
 
 
 def _from_row(table: Table, metric: Metric, row: int) -> Floats:

@@ -101,7 +101,7 @@ class AdaptiveKMeans(Clusterer):
 
     @property
     def smoothing_(self) -> float:
-        """`smoothing`, or a tenth of it if that much would have hidden plainly separate clusters."""
+        """`smoothing`, or a tenth of it if that much would hide plainly separate clusters."""
         return self._state().metric.rule.smoothing
 
     def _rule(self) -> Rule:
@@ -121,6 +121,6 @@ class AdaptiveKMeans(Clusterer):
         for j in numeric_identifiers(rows, schema.numeric, n_rows) if rows.names else ():
             if weights[j]:
                 warn(
-                    f"Column {rows.name(j)!r} looks like an identifier, and is being clustered as a "
+                    f"Column {rows.name(j)!r} looks like an identifier, and is clustered as a "
                     "measurement. Drop it, or give it 0 in column_weights."
                 )

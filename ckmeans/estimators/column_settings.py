@@ -43,12 +43,13 @@ def by_column(argument: str, settings: Any, rows: Input) -> dict[int, Any]:
         return {}
     if hasattr(settings, "items"):
         return {position(argument, key, rows): value for key, value in settings.items()}
-    if isinstance(settings, str) or not np.iterable(settings) or len(settings) != rows.shape[1]:
+    entries = [] if isinstance(settings, str) or not np.iterable(settings) else list(settings)
+    if len(entries) != rows.shape[1]:
         raise ValueError(
             f"{argument} must be a dict keyed by column, or have one entry for each of the "
             f"{rows.shape[1]} columns."
         )
-    return {j: value for j, value in enumerate(settings) if value is not None}
+    return {j: value for j, value in enumerate(entries) if value is not None}
 
 
 def column_weights(settings: Any, rows: Input) -> Floats:
@@ -104,15 +105,15 @@ def with_costs(column: Column, table: Any) -> Column:
                 costs[at[a], at[b]] = cost
     except (TypeError, ValueError):
         raise ValueError(
-            f"{where} must list up to {MAX_ORDERED_VALUES} values in order, such as ['S', 'M', 'L'],"
-            " or map pairs of values to costs, such as {('S', 'M'): 1}."
+            f"{where} must list up to {MAX_ORDERED_VALUES} values in order, such as "
+            "['S', 'M', 'L'], or map pairs of values to costs, such as {('S', 'M'): 1}."
         ) from None
     costs = np.where(np.isnan(costs), costs.T, costs)
     bad = ~((costs >= 0) & (costs < 1e100)) | (costs != costs.T) | np.diag(costs.diagonal() != 0)
     if bad.any():
         a, b = np.argwhere(bad)[0]
         raise ValueError(
-            f"{where} has a missing or bad cost for ({values[a]!r}, {values[b]!r}). Each pair needs "
+            f"{where} has no valid cost for ({values[a]!r}, {values[b]!r}). Each pair needs "
             "one finite cost of 0 or more, and a value costs 0 against itself."
         )
     return replace(

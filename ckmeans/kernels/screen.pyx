@@ -3,7 +3,7 @@
 With x and z a row and a centre as the screen sees them, the distance D = sum a (x - z)^2 + rest is
 scored as sum x (a x - 2 a z) + Z + rest, where Z = sum a z^2. If no term passes through more than
 `depth` roundings, the score is off by at most g * (sum a (|x| + |z|)^2 + rest), g = depth * 2^-24.
-As |x| + |z| <= |x - z| + 2 |z|, that is at most g * (2 D + 8 Z). So with 8 g Z taken off each score,
+As |x| + |z| <= |x - z| + 2 |z|, that is at most g * (2 D + 8 Z). With 8 g Z taken off each score,
 
     D * (1 - 2 g) - 16 g Z  <=  score  <=  D * (1 + 2 g),
 

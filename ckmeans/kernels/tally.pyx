@@ -1,7 +1,5 @@
 """Per-cluster statistics: moments of the numeric columns and histograms of the coded ones."""
 
-import numpy as np
-
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memset

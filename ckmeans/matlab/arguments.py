@@ -52,7 +52,7 @@ def positions(name: str, values: Any, length: int, top: int, top_name: str) -> N
         or max(array.shape, default=1) != length
     ):
         raise ValueError(
-            f"{name} must be a vector of {length} numbers, not {array.dtype} of shape {array.shape}."
+            f"{name} must be a vector of {length} numbers, not {array.dtype}, {array.shape}."
         )
     array = array.ravel()
     low, high = array.min(), array.max()

@@ -132,7 +132,7 @@ def _warn_of_quirks(step: _Step, still_moving: int, n: int, n_steps: int) -> Non
             "Drop the column, or use AdaptiveKMeans."
         )
     # On a large table a last trickle of rows is no sign of a spoiled result.
-    if still_moving > n // 1000:
+    elif still_moving > n // 1000:
         warn(
             f"The original's absolute stop of {STOP:g} ended the run at step {n_steps}, with "
             f"{still_moving} labels still moving. Multiply X by a large number, or use "

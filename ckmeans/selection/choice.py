@@ -38,7 +38,7 @@ def choose_k(
 ) -> KChoice:
     """Fit a copy of `estimator` for each K, and keep the one that `scorer` rates highest.
 
-    A K above the number of rows is passed over. Warns if no K is better than leaving the rows in one cluster.
+    A K above the number of rows is passed over. Warns if no K is better than one cluster.
     """
     last_step(estimator)
     if not np.iterable(ks) or not (ks := sorted({whole("Each of ks", k, 1) for k in ks})):
@@ -79,7 +79,7 @@ def last_step(estimator: Any) -> Clusterer:
     model = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     if not isinstance(model, Clusterer):
         raise TypeError(
-            f"Expected a ckmeans estimator, or a Pipeline that ends in one, not {type(model).__name__}."
+            f"Expected a ckmeans estimator, alone or ending a Pipeline, not {type(model).__name__}."
         )
     return model
 

@@ -6,6 +6,8 @@ labels alone, never at learned weights, so it compares any two models. Cutting o
 gains at most 0.51 a row and costs 0.69, so without structure it is 0 or less.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -17,19 +19,20 @@ from ..kernels.distinct import FEW_VALUES, count_values
 from ..table.masses import spans
 from ..table.table import Table
 
+LABEL_COST = 1.05  # cutting a flat column gains exactly what its labels cost, and should not pay
 SPECIAL = 0.1  # the prior chance that a cluster differs from the table in a given column
 BLUR = 1e-4  # variance added to each standardised column, so that copies are not infinitely telling
 MOST_CORRELATED = 2000
 
 
-def evidence(table: Table, labels: NDArray[np.int32], counts: Floats) -> float:
+def evidence(table: Table, labels: NDArray[Any], counts: Floats) -> float:
     """`counts` is positive for the columns to look at. Sample weights are not used."""
     labels = np.unique(labels, return_inverse=True)[1]
     sizes, n = np.bincount(labels), len(labels)
     if len(sizes) < 2:
         return 0.0
     d = table.layout.n_numeric
-    total = float((sizes * np.log(sizes / n)).sum())
+    total = LABEL_COST * float((sizes * np.log(sizes / n)).sum())
     if counts[:d].any():
         total += _numeric_gain(table.numbers[:, counts[:d] > 0].astype(np.float64), labels)
     for column in np.flatnonzero(counts[d:]).tolist():

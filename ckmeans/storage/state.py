@@ -82,7 +82,7 @@ def unpack(document: dict[str, Any], arrays: Arrays) -> Clusterer:
     if "labels" not in arrays:
         del model.labels_
     if document["notes"] is not None:
-        vars(model)["notes_"] = from_json(document["notes"])
+        model.__dict__["notes_"] = from_json(document["notes"])
     return model
 
 

@@ -56,6 +56,7 @@ def distinct(array: NDArray[Any], names: Sequence[Any], n_threads: int) -> list[
     may get different codes.
     """
     codes, counts, first_rows = code_cells(array, True, n_threads)
+    found: list[tuple[Codes, Any]]
     found = [(codes[j], first_rows[j, :count]) for j, count in enumerate(counts.tolist())]
     for j, count in enumerate(counts.tolist()):
         if count > FEW_VALUES and array.dtype == object:

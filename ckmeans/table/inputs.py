@@ -236,7 +236,8 @@ def _complex(name: Any) -> ValueError:
 
 def _unmasked(X: Any) -> NDArray[Any]:
     if is_a(X, "numpy.ma", "MaskedArray"):
-        return np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind == "f" else None, X.data)  # type: ignore[arg-type]
+        gap: Any = np.nan if X.dtype.kind == "f" else None
+        return np.where(np.ma.getmaskarray(X), gap, X.data)
     return np.asarray(X)
 
 

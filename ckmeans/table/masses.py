@@ -19,6 +19,7 @@ Indices = NDArray[np.intp]
 ROUNDING = 0.005
 MOST_ROUNDING = 0.05
 SHOWN = 5
+_NUMBERS: Any = float, Real, Decimal
 
 
 class MassFunction(dict[frozenset[Any], float]):
@@ -126,7 +127,8 @@ def as_beliefs(column: Factor | BeliefColumn, name: Any) -> BeliefColumn:
         return column
     cells: dict[frozenset[tuple[Focal, float]], int] = {}
     focal: dict[Focal, int] = {}
-    codes, start, index, mass = [], [0], [], []
+    codes, start, index = [], [0], []
+    mass: list[float] = []
     for i, value in enumerate(column.values):
         try:
             masses = mass_function(value)
@@ -154,7 +156,7 @@ def mass_function(cell: Any) -> dict[Focal, float]:
         return {focal_set(cell): 1.0}
     masses: dict[Focal, float] = {}
     for key, mass in cell.items():
-        if not isinstance(mass, float | Real | Decimal):
+        if not isinstance(mass, _NUMBERS):
             raise ValueError(
                 f"has the mass {mass!r:.40}. A cell argument must be a string or other value, a "
                 "set of them, or a dict whose masses are each a number."

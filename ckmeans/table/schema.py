@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .._checks import Floats
 from ..kernels.rows import Layout
 from .columns import NOMINAL, ORDERED, UNCERTAIN, Column
-from .factors import Factor, code_type, renumber
+from .factors import Codes, Factor, code_type, renumber
 from .inputs import Input
 from .masses import BeliefColumn, Indices
 from .table import Table, refuse_infinity
@@ -146,7 +146,8 @@ class Schema:
 
     def encode(self, block: Block, n_threads: int, part: int = 0) -> Table:
         """Code a block whose values this schema has."""
-        codes, lists, has_gaps = None, [], False
+        codes: Codes | None = None
+        lists, has_gaps = [], False
         if self.coded:
             renumberings = []
             first_slots = dict(self.uncertain)

@@ -31,8 +31,8 @@ def join_cells(lists: Sequence[CellList]) -> tuple[Indices, CellList]:
     """Put lists end to end. Also returns where each begins."""
     first = np.cumsum([0, *(len(cells.commitment) for cells in lists)], dtype=np.intp)
     start = np.concatenate([[0], *(np.diff(cells.start) for cells in lists)]).cumsum()
-    slot, mass, commitment = (np.concatenate([cells[i] for cells in lists]) for i in (1, 2, 3))
-    return first, CellList(start.astype(np.intp), slot, mass, commitment)
+    _, *parts = zip(*lists, strict=True)
+    return first, CellList(start.astype(np.intp), *map(np.concatenate, parts))
 
 
 @dataclass(frozen=True, eq=False)

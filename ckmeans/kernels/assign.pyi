@@ -1,0 +1,18 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from .distance import Distances
+from .rows import Rows
+
+class Tiles:
+    def __init__(self, rows: Rows) -> None: ...
+
+class Labels:
+    n_clusters: int
+    n_moved: int
+    fingerprint: int
+    surcharge: float
+    def __init__(self, rows: Rows, n_clusters: int, tracked: bool = True) -> None: ...
+    @property
+    def array(self) -> NDArray[np.int32]: ...
+    def assign(self, model: Distances, tiles: Tiles | None, n_threads: int) -> None: ...

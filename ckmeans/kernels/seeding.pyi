@@ -1,0 +1,24 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Floats
+from .rows import Rows
+
+def rows_as_modes(
+    rows: Rows,
+    chosen: NDArray[np.intp],
+    typical: tuple[Floats, NDArray[np.int32], Floats, Floats] | None,
+) -> tuple[Floats, NDArray[np.int32], Floats]: ...
+
+class GreedyDraws:
+    def __init__(self, weights: Floats, n_starts: int) -> None: ...
+    def advance(
+        self, distances: Floats, uniform: Floats, n_threads: int
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]: ...
+
+def densities(rows: Rows, sums: Floats) -> Floats: ...
+
+class Grouping:
+    def of(self, rows: Rows, n_threads: int) -> Floats: ...
+
+def separated(centres: Floats, reach: Floats) -> bool: ...

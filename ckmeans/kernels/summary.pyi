@@ -1,0 +1,13 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Floats
+from .rows import Layout
+
+def summarise(
+    layout: Layout,
+    sums: Floats,
+    about: Floats,
+    typical: tuple[Floats, NDArray[np.int32], Floats, Floats],
+    cautious: bool,
+) -> tuple[Floats, NDArray[np.int32], Floats, Floats]: ...
