@@ -165,7 +165,7 @@ def modes(
 def _number(ax: Axes, middles: dict[int, tuple[float, float]]) -> None:
     """Put each cluster's number at its middle, or on a line from there if that place is taken."""
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
-    gap = 0.36 * ax.figure.dpi / ax.bbox.size  # a third of an inch, as a share of each axis
+    gap = 0.36 * ax.figure.dpi / np.array(ax.bbox.size)  # inches, as a share of each axis
     turns = np.arange(400)
     spiral = 0.3 * np.sqrt(turns)[:, None] * np.c_[np.cos(2.4 * turns), np.sin(2.4 * turns)] * gap
     taken = np.empty((0, 2))

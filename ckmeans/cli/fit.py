@@ -104,7 +104,7 @@ def _fit(estimator: Any, source: Source, ks: range | None) -> tuple[Any, Any]:
     if not ks:
         raise ValueError(f"{source.n_rows} rows are too few to choose K from. Give it with -k.")
     choice = ckmeans.choose_k(estimator, source.X, list(ks))
-    if choice.has_structure and choice.best_k == _USUAL_KS[-1] == ks[-1]:
+    if choice.best_k == _USUAL_KS[-1] == ks[-1]:
         warn("The largest K tried was the best. Try a wider range, such as -k 2-30.", stacklevel=1)
     return choice.model, choice
 

@@ -24,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), progress_bar():
             warnings.simplefilter("always", UserWarning)
+            warnings.simplefilter("ignore", DeprecationWarning)
             warnings.showwarning = note
             import_module(f"ckmeans.cli.{args.command}").run(args)
             sys.stdout.flush()

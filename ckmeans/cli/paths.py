@@ -1,5 +1,6 @@
 """Check a command's files before any work, and write its outputs all or none."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -30,6 +31,8 @@ def writing(
                 raise ValueError(
                     f"{option} {path} would overwrite {other}, which is {role}. Use another name."
                 )
+        if path.parent.is_dir() and not os.access(path.parent, os.W_OK):
+            raise PermissionError(f"Cannot write {path}: its folder is read-only. Use another one.")
         taken[path] = f"given to {option}"
     with ExitStack() as stack:
         yield {option: stack.enter_context(replacing(path)) for option, path in wanted.items()}

@@ -139,8 +139,8 @@ class CellReader:
                 return
         row, word = self.table.rows[stray.arg_true()[0]], text.filter(stray)[0]
         raise ValueError(
-            f"{self.first(text, stray)} is not a number, unlike {values.count()} other cells of "
-            f"that column. Mend it, read it as a gap with --na={word[:40]!r}, leave the row out "
+            f"{self.first(text, stray)} is not a number, in a column of {values.count()} "
+            f"numbers. Mend it, read it as a gap with --na={word[:40]!r}, leave the row out "
             f"with --skip {row}, or use --categorical {name!r} or --drop {name!r}."
         )
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.dataset
-from distributed import Client
+from distributed import Client, KilledWorker
 
 from ckmeans.files import columns, formats
 from ckmeans.files.cells import ColumnOptions
@@ -85,14 +86,20 @@ def opened_folder(path: Path, options: ColumnOptions, scheduler: str | None) -> 
         stack.enter_context(dask.config.set({"dataframe.convert-string": False}))
         if scheduler:
             client = stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS))
-            if not client.nthreads():
-                raise ValueError(f"The scheduler at {scheduler} has no workers. Start one first.")
+            ready = client.run(lambda: bool(find_spec("ckmeans")))
+            if not ready or not all(ready.values()):
+                raise ValueError(
+                    f"The scheduler at {scheduler} needs workers that all have ckmeans installed, "
+                    f"but {sum(ready.values())} of its {len(ready)} do."
+                )
         folder = Folder(path, options)
         try:
             yield folder
-        except BaseException:
+        except BaseException as error:
             for written in folder.written:
                 shutil.rmtree(written, ignore_errors=True)
+            if isinstance(error, KilledWorker):
+                raise OSError(f"Workers kept dying, perhaps for lack of memory: {error}") from None
             raise
 
 

@@ -99,7 +99,8 @@ def _read_array(path: Path, options: ReadOptions) -> Table:
         from ckmeans.files import workbook
 
         return workbook.from_cells(array.tolist(), replace(options, header=bool(options.header)))
-    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    rare_float = array.dtype.kind == "f" and array.itemsize != 4
+    array = array.astype(float if rare_float else array.dtype.newbyteorder("="), copy=False)
     names = unique_names([""] * array.shape[1])
     return Table.of(pl.DataFrame(dict(zip(names, array.T, strict=True))))
 

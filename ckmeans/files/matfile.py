@@ -115,4 +115,6 @@ def _load_hdf5(path: Path, name: str) -> NDArray[Any]:
 
 def _scalars(cells: NDArray[Any]) -> NDArray[Any]:
     """Unwrap each cell's 1 x 1 number or line of text. An empty cell is a gap."""
+    if any(cell.size > 1 for cell in cells.flat):
+        raise ValueError("each cell must hold one number or one line of text")
     return np.frompyfunc(lambda cell: cell.item() if cell.size else None, 1, 1)(cells)

@@ -58,7 +58,8 @@ def unique_names(header: Iterable[str]) -> list[str]:
     """Tidy the names, call a nameless third column `x3`, and a second `a` `a_2`."""
     names: dict[str, None] = {}
     for position, text in enumerate(header, 1):
-        name = stem = tidy(text) or f"x{position}"
+        # Polars would take a name such as ^a$ for a pattern.
+        name = stem = re.sub(r"^(\^.*\$|\*)$", r"\1_", tidy(text)) or f"x{position}"
         copy = 1
         while name in names:
             copy += 1

@@ -24,16 +24,17 @@ _DATE_FORMATS = {
 
 
 def read(path: Path, options: ReadOptions) -> Table:
-    """Read the sheet named in `options`, or else the first that holds anything."""
+    """Read the sheet named in `options`, or else the first that is more than a cover page."""
     try:
         with python_calamine.CalamineWorkbook.from_path(path) as book:
             names = book.sheet_names
             if options.sheet is not None and options.sheet not in names:
                 raise ValueError(f"{path} has no sheet {options.sheet!r}. Its sheets are {names}.")
-            name = options.sheet or next(
-                (name for name in names if book.get_sheet_by_name(name).height), names[0]
-            )
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            wanted = [options.sheet] if options.sheet else names
+            sheets = [book.get_sheet_by_name(name) for name in wanted]
+            most = max(sheet.height * sheet.width for sheet in sheets)
+            sheet = next(sheet for sheet in sheets if 10 * sheet.height * sheet.width >= most)
+            name, rows = sheet.name, sheet.to_python(skip_empty_area=False)
     except python_calamine.CalamineError as error:
         raise ValueError(f"{path} cannot be read as a workbook: {error}") from error
     if options.sheet is None and len(names) > 1:
@@ -64,7 +65,8 @@ def write(table: Table, path: Path) -> None:
             f"A sheet holds {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns, but the table's "
             f"shape is {table.cells.shape}. Write .csv or .parquet instead."
         )
-    with xlsxwriter.Workbook(path, {"constant_memory": True, "remove_timezone": True}) as book:
+    settings = {"constant_memory": True, "remove_timezone": True}
+    with xlsxwriter.Workbook(path, settings) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, table.cells.width - 1, 14)

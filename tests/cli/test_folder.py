@@ -23,7 +23,7 @@ def parts(shell, staff):
 
 def test_a_cluster_labels_every_row_in_order(shell, parts, groups):
     with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     ) as cluster:
         on_cluster = ["--scheduler", cluster.scheduler_address]
         shell.ok("fit", "parts", "-k", 3, "--out", "out", "--model", "m", *on_cluster)

@@ -206,16 +206,21 @@ def test_masses_that_all_differ_are_not_taken_for_free_text(text):
     assert text(content, ReadOptions(sep=","), separator="ou")[0].options.categorical == ["p"]
 
 
+def test_any_text_can_name_a_column(text):
+    assert text("*,^a$,,*\n1,a,3,1\n2,b,4,1\n9,a,5,2\n")[0].frame.shape == (3, 4)
+
+
 def test_postcodes_are_categories(text):
     features, _ = text("cp,x\n01000,1\n75001,2\n01000,4\n")
     assert features.frame["cp"].to_list() == ["01000", "75001", "01000"]
 
 
-def test_the_sheet_is_the_first_filled_one_or_the_one_named(tmp_path):
+def test_the_sheet_is_the_first_full_one_or_the_one_named(tmp_path):
     book = openpyxl.Workbook()
+    book.active["A1"] = "A cover page"
     for name, value in [("a", 0.1234567890123456), ("b", 7)]:
         sheet = book.create_sheet(name)
-        sheet["B3"], sheet["B4"], sheet["B5"] = "x", value, 1
+        sheet["B3"], sheet["B4"], sheet["B5"], sheet["F3"] = "x", value, 1, "empty"
     book.save(path := tmp_path / "book.xlsx")
     features, notes = read(path)
     assert features.frame["x"].to_list() == [0.1234567890123456, 1]
@@ -286,7 +291,7 @@ def test_a_pickle_in_npy_is_not_loaded(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".npy", ".mat"])
-@pytest.mark.parametrize("kept", [0, 0.5])
+@pytest.mark.parametrize("kept", [0, 0.25])
 def test_a_truncated_file_is_refused_by_name(tmp_path, staff, suffix, kept):
     path = tmp_path / f"cut{suffix}"
     (tmp_path / "whole.csv").write_text(staff[["salaire"]].to_csv(index=False))
