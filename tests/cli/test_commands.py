@@ -129,7 +129,7 @@ def test_predict_takes_a_model_saved_from_python(shell, groups, estimator, named
         ("fit staff.csv --out out.docx", "must end in .csv"),
         ("fit staff.csv --out missing/out.csv", "folder does not exist"),
         ("fit staff.csv --out a.csv --model a.csv", "given to --out"),
-        ("fit staff.csv --scheduler tcp://127.0.0.1:1", "needs a folder"),
+        ("fit staff.csv --scheduler ADDRESS", "needs a folder"),
         ("predict staff.csv staff.csv", "staff.csv"),
     ],
 )

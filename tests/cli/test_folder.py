@@ -70,3 +70,9 @@ def test_a_late_failure_leaves_no_folder(shell, parts, monkeypatch):
     monkeypatch.setattr("ckmeans.cli.report.page", fail)
     assert "disk full" in shell.refuses("fit", "parts", "-k", 3, "--out", "o", "--report", "r.html")
     assert os.listdir() == ["parts"]
+
+
+def test_a_cluster_with_no_workers_is_refused_instead_of_awaited(shell, parts):
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        message = shell.refuses("fit", "parts", "--scheduler", cluster.scheduler_address)
+    assert "needs workers" in message
