@@ -5,8 +5,9 @@ import numpy as np
 cimport cython
 from libc.string cimport memcpy
 
+from .coarse cimport prepare_coarse
 from .distance cimport Batch, Distances, Geometry
-from .isa cimport TILE, Screen, lowest_bit, vector
+from .isa cimport TILE, Coarse, Screen, lowest_bit, vector
 from .pool cimport Task, parallel_for
 from .rows cimport Buffer
 from .screen cimport prepare_screen
@@ -76,10 +77,12 @@ cdef class Assignment:
     cdef Distances model
     cdef Rows rows
     cdef Screen screen
-    cdef Buffer screen_memory, scratch
+    cdef Coarse coarse
+    cdef Buffer screen_memory, coarse_memory, scratch
     cdef Outcome* outcomes
     cdef float* kept
     cdef bint packed, first_time
+    cdef Py_ssize_t doubts_to_spare
     cdef Py_ssize_t n_tiles, task_tiles, worker_bytes
 
     def __cinit__(self, Labels labels, Distances model):
@@ -87,6 +90,7 @@ cdef class Assignment:
 
     cdef int run(self, Tiles tiles, int n_threads) except -1:
         cdef Py_ssize_t i, width = self.rows.layout.n_columns
+        cdef double factor = 0
         # Tasks depend on the shape alone, so that their sums do not depend on the threads. A tile
         # takes about `effort` nanoseconds, and a task between 4 and 250 microseconds.
         cdef Py_ssize_t effort = (self.model.n_clusters + 2) * (width + 2)
@@ -95,16 +99,21 @@ cdef class Assignment:
         cdef Py_ssize_t n_tasks = (self.n_tiles + self.task_tiles - 1) // self.task_tiles
         n_threads = max(1, min(n_threads, n_tasks))
         if self.rows.n_rows >= TILE:
-            self.screen_memory = prepare_screen(self.model, &self.screen)
+            self.screen_memory = prepare_screen(self.model, &self.screen, &factor)
+        if factor and self.rows.n_rows >= 16 * TILE:
+            self.coarse_memory = prepare_coarse(self.model, factor, &self.coarse)
         self.worker_bytes = self.model.batch_bytes()
         if self.screen_memory is not None:
             if tiles is not None:
                 self.packed = tiles.holds(self.model.geometry)
                 self.kept, tiles.packed_for = <float*>tiles.memory.data, None
                 width = self.rows.layout.n_coded
+            if self.coarse_memory is not None:
+                width += self.rows.layout.n_numeric
             self.worker_bytes += 4 * TILE * width
         self.scratch = Buffer(n_threads * self.worker_bytes + n_tasks * sizeof(Outcome))
         self.outcomes = <Outcome*>(self.scratch.data + n_threads * self.worker_bytes)
+        self.doubts_to_spare = TILE
         self.first_time, self.labels.complete = not self.labels.complete, False
         parallel_for(<Task>Assignment.task, <void*>self, n_tasks, n_threads)
         if self.kept != NULL:
@@ -123,7 +132,8 @@ cdef class Assignment:
         cdef Batch* doubtful = self.model.batch_at(memory)
         cdef Outcome outcome = Outcome(0, 0, 0)
         cdef int32_t found[TILE]
-        cdef Py_ssize_t tile, first, r, count
+        cdef Py_ssize_t tile, first, r, count, n_doubts = 0
+        cdef bint coarsely = self.coarse_memory is not None and self.doubts_to_spare >= 0
         cdef uint64_t flagged
         for tile in range(task * self.task_tiles, min((task + 1) * self.task_tiles, self.n_tiles)):
             first = tile * TILE
@@ -134,7 +144,8 @@ cdef class Assignment:
                 doubtful.count = count
                 self.decide(doubtful, first, &outcome)
                 continue
-            flagged = self.screen_tile(first, count, memory + self.model.batch_bytes(), found)
+            flagged = self.screen_tile(first, count, memory + self.model.batch_bytes(), coarsely,
+                                       found)
             if not self.labels.tracked:
                 memcpy(&self.labels.current[first], found, sizeof(found))
             elif self.first_time:
@@ -146,6 +157,7 @@ cdef class Assignment:
                 if found[r] >= 0:
                     self.move(first + r, found[r], &outcome)
                     continue
+                n_doubts += 1
                 doubtful.row[doubtful.count] = first + r
                 doubtful.count += 1
                 if doubtful.count == TILE:
@@ -153,12 +165,18 @@ cdef class Assignment:
         if doubtful.count:
             self.decide(doubtful, -1, &outcome)
         self.outcomes[task] = outcome
+        if coarsely:
+            # Past one doubt in 16 rows, float32 is quicker. Threads race here, which changes no
+            # label.
+            self.doubts_to_spare += self.task_tiles * TILE // 16 - n_doubts
 
     cdef inline uint64_t screen_tile(self, Py_ssize_t first, int count, char* memory,
-                                     int32_t* found) noexcept nogil:
+                                     bint coarsely, int32_t* found) noexcept nogil:
         cdef Py_ssize_t d = self.rows.layout.n_numeric
         cdef int32_t* codes = <int32_t*>memory
-        cdef float* numbers = <float*>(codes + TILE * self.rows.layout.n_coded)
+        cdef float* numbers = <float*>(
+            codes + TILE * (self.rows.layout.n_coded if self.coarse_memory is None else d)
+        )
         cdef const int32_t* before = NULL
         cdef uint64_t flagged, gaps
         if self.kept != NULL:
@@ -170,8 +188,10 @@ cdef class Assignment:
             vector().pack_codes(&self.rows.codes, first, count, codes)
         if self.labels.tracked and not self.first_time:
             before = &self.labels.current[first]
-        flagged = vector().screen(&self.screen, numbers, numbers + TILE * d * self.packed, codes,
-                                  before, found)
+        cdef const float* following = numbers + TILE * d * self.packed
+        if coarsely:
+            return vector().coarse_screen(&self.coarse, numbers, following, codes, before, found)
+        flagged = vector().screen(&self.screen, numbers, following, codes, before, found)
         if self.rows.has_gaps and self.model.geometry.exponent:
             gaps = self.model.rows_with_gaps(NULL, first, count)
             flagged |= gaps

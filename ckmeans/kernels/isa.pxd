@@ -7,6 +7,10 @@ cdef extern from "vector.h" nogil:
         STRIP
         RUN
         LOOKUP_PADDING
+        COARSE_NORM
+        SQUARE
+        PADDING
+        ENTRIES
 
     ctypedef enum CellType:
         FLOAT64
@@ -31,6 +35,14 @@ cdef extern from "vector.h" nogil:
         float* slack
         float margin
 
+    ctypedef struct Coarse:
+        Py_ssize_t n_clusters, n_numeric
+        int32_t* pairs
+        float* unit
+        float* error
+        float* constant
+        float* slack
+
     ctypedef struct Entries:
         Py_ssize_t count
         Py_ssize_t* row
@@ -41,7 +53,7 @@ cdef extern from "vector.h" nogil:
         const double* about
         const double* unit
         double* sums
-        Py_ssize_t stride
+        Py_ssize_t width, stride
         bint skip_nan
 
     ctypedef struct VectorOps:
@@ -55,6 +67,9 @@ cdef extern from "vector.h" nogil:
         void pack_codes(const Matrix*, Py_ssize_t, int, int32_t*) noexcept nogil
         uint64_t screen(const Screen*, const float*, const float*, const int32_t*, const int32_t*,
                         int32_t*) noexcept nogil
+        bint has_coarse() noexcept nogil
+        uint64_t coarse_screen(const Coarse*, const float*, const float*, int32_t*, const int32_t*,
+                               int32_t*) noexcept nogil
         void add_moments(const Matrix*, const Entries*, Py_ssize_t, Py_ssize_t,
                          const Moments*) noexcept nogil
 
@@ -63,6 +78,10 @@ cdef extern from "vector.h" nogil:
 cdef extern from * nogil:
     int lowest_bit "__builtin_ctzll"(uint64_t)
     int count_bits "__builtin_popcountll"(uint64_t)
+
+
+cdef inline Py_ssize_t padded(Py_ssize_t n_columns) noexcept nogil:
+    return (n_columns + PADDING - 1) // PADDING * PADDING
 
 
 cdef const VectorOps* vector() noexcept nogil

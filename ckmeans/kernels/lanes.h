@@ -23,6 +23,7 @@ enum { FLOATS = BYTES / 4, DOUBLES = BYTES / 8 };
 
 typedef float floats __attribute__((vector_size(BYTES), aligned(4), may_alias));
 typedef int32_t ints __attribute__((vector_size(BYTES), aligned(4), may_alias));
+typedef uint32_t unsigned_ints __attribute__((vector_size(BYTES)));
 typedef double doubles __attribute__((vector_size(BYTES), aligned(8), may_alias));
 typedef int64_t longs __attribute__((vector_size(BYTES), aligned(8), may_alias));
 

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
 from .formulas cimport power
-from .isa cimport TILE, Entries, Moments, vector
+from .isa cimport ENTRIES, PADDING, Entries, Moments, padded, vector
 from .pool cimport Task, parallel_for
 from .rows cimport Buffer, Rows, expect_shape
 
@@ -41,11 +41,11 @@ cdef class RowOrderMoments:
         self.labels = np.full(rows.n_rows, -1, np.int32)
         self.sizes, self.owner = np.zeros(n_clusters, np.intp), np.empty(n_clusters, np.intp)
         self.means, self.variances = np.zeros((n_clusters, d)), np.zeros((n_clusters, d))
-        self.ones = np.ones(d)
+        self.ones = np.ones(padded(d))
         self.by_column = abs(rows.numbers.row_stride) < abs(rows.numbers.column_stride) or d >= 256
-        self.n_tasks = max(1, min(n_threads, d if self.by_column else n_clusters,
+        self.n_tasks = max(1, min(n_threads, padded(d) // PADDING if self.by_column else n_clusters,
                                   rows.n_rows * d // 16384))
-        self.stride = (4 * n_clusters * d // 16 + 2) * 16
+        self.stride = 4 * n_clusters * padded(d) + 2 * PADDING
         self.scratch = Buffer(8 * self.stride * self.n_tasks)
 
     def update(self, const int32_t[::1] labels not None):
@@ -79,12 +79,13 @@ cdef class RowOrderMoments:
         return self.sizes.base, self.means.base, self.variances.base
 
     cdef void task(self, Py_ssize_t task, int _worker) noexcept nogil:
-        cdef Py_ssize_t k, j, n = self.sizes.shape[0], d = self.means.shape[1]
-        cdef Py_ssize_t first = 0, last = d, owner = task
+        cdef Py_ssize_t k, j, n = self.sizes.shape[0], d = self.ones.shape[0]
+        cdef Py_ssize_t first = 0, last = self.means.shape[1], owner = task
         cdef double* about = <double*>self.scratch.data + task * self.stride
-        cdef Moments moments = Moments(about, &self.ones[0], about + n * d, 3 * d, False)
+        cdef Moments moments = Moments(about, &self.ones[0], about + n * d, d, 3 * d, False)
         if self.by_column:
-            first, last, owner = task * d // self.n_tasks, (task + 1) * d // self.n_tasks, 0
+            first, owner = padded(task * d // self.n_tasks), 0
+            last = min(padded((task + 1) * d // self.n_tasks), last)
         memset(about, 0, 8 * 4 * n * d)
         self.add_rows(owner, first, last, &moments)
         for k in range(n):
@@ -101,12 +102,12 @@ cdef class RowOrderMoments:
                        const Moments* moments) noexcept nogil:
         cdef Entries entries
         cdef Py_ssize_t row, count = 0
-        for row in range(4 * TILE):
+        for row in range(ENTRIES):
             entries.weight[row] = 1
         for row in range(self.rows.n_rows):
             entries.row[count], entries.cluster[count] = row, self.labels[row]
             count += self.owner[self.labels[row]] == owner
-            if count == 4 * TILE or row == self.rows.n_rows - 1:
+            if count == ENTRIES or row == self.rows.n_rows - 1:
                 entries.count, count = count, 0
                 vector().add_moments(&self.rows.numbers, &entries, first, last, moments)
 

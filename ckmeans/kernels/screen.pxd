@@ -3,4 +3,4 @@ from .isa cimport Screen
 from .rows cimport Buffer
 
 
-cdef Buffer prepare_screen(Distances model, Screen* screen)
+cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by)

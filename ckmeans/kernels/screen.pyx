@@ -27,8 +27,11 @@ cdef inline float rounded(double x) noexcept nogil:
     return <float>x if fabs(x) >= BOTTOM else 0
 
 
-cdef Buffer prepare_screen(Distances model, Screen* screen):
-    """Fill `screen` and return the memory behind it, or None if float32 cannot hold the model."""
+cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by):
+    """Fill `screen` and return the memory behind it, or None if float32 cannot hold the model.
+
+    `scaled_by` gets the factor on the coefficients, or 0 if exact distances may underflow.
+    """
     cdef Layout layout = model.layout
     cdef Py_ssize_t n = model.n_clusters, d = layout.n_numeric, c = layout.n_nominal
     cdef Py_ssize_t k, j, width = layout.n_columns, n_lookup = layout.n_coded - c
@@ -69,6 +72,7 @@ cdef Buffer prepare_screen(Distances model, Screen* screen):
     cdef double underflow = width * (DROPPED + ldexp(factor * (1 + steepest), -1070))
     if g > 0.01:
         return None
+    scaled_by[0] = factor if underflow < 2 * width * DROPPED else 0
     screen.n_clusters, screen.n_numeric, screen.n_nominal, screen.n_lookup = n, d, c, n_lookup
     screen.lookup_start, screen.margin = model.lookup_start, 1 + 5 * g
     screen.quadratic = <float*>(stretch + d)

@@ -1,11 +1,12 @@
 """Per-cluster statistics: moments of the numeric columns and histograms of the coded ones."""
 
 cimport cython
+from libc.math cimport copysign
 from libc.stdint cimport int32_t, uint8_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from .assign cimport Labels
-from .isa cimport CODE8, TILE, Entries, Moments, lowest_bit, vector
+from .isa cimport CODE8, ENTRIES, PADDING, TILE, Entries, Moments, lowest_bit, padded, vector
 from .pool cimport Task, parallel_for
 from .rows cimport MEMBERS, MOMENTS, WEIGHT, Buffer, Layout, Rows, expect_shape
 
@@ -34,19 +35,33 @@ def tally(Rows rows not None, Labels labels, const double[:, ::1] about not None
     cdef Py_ssize_t cells = (layout.n_columns + 8) * (
         2 * labels.n_moved if job.moved_only else rows.n_rows
     )
-    job.size = n * layout.width
-    job.n_chunks = min(cells // (16384 + 8 * job.size), 2 + rows.n_rows // job.size, 64)
+    cdef Py_ssize_t k, j, d = layout.n_numeric, width = padded(d)
+    # Chunks keep their sums padded, which lets the vector step work on whole, aligned lines.
+    cdef Py_ssize_t histogram = 3 * width + MOMENTS, n_slots = layout.width - layout.histogram
+    cdef Py_ssize_t stride = padded(histogram + n_slots)
+    job.size = n * stride + 2 * PADDING
+    job.n_chunks = min(cells // (8192 + 16 * job.size), 2 + rows.n_rows // job.size, 64)
     job.n_chunks = max(1, job.n_chunks // 2 * 2)
-    job.stride = (job.size // 16 + 2) * 16
-    cdef Buffer memory = Buffer(8 * job.stride * (job.n_chunks - 1))
-    job.partial = <double*>memory.data
-    job.moments = Moments(NULL, NULL, &sums[0, 0], layout.width, skip_nan)
-    if layout.n_numeric:
-        job.moments.about, job.moments.unit = &about[0, 0], &unit[0]
+    cdef Buffer memory = Buffer(8 * (job.size * job.n_chunks + (n + 1) * width))
+    cdef double* partial = <double*>memory.data
+    cdef double* points = partial + job.size * job.n_chunks
+    memset(points, 0, 8 * (n + 1) * width)
+    for k in range(n + 1):
+        for j in range(d):
+            points[k * width + j] = about[k, j] if k < n else unit[j]
+    job.moments = Moments(points, points + n * width, partial, width, stride, skip_nan)
     parallel_for(<Task>Tally.task, <void*>job, job.n_chunks, n_threads)
-    for chunk in range(job.n_chunks - 1):
-        for i in range(job.size):
-            job.moments.sums[i] += job.partial[chunk * job.stride + i]
+    cdef double* out
+    for chunk in range(job.n_chunks):
+        for k in range(n):
+            partial, out = job.moments.sums + chunk * job.size + k * stride, &sums[k, 0]
+            for i in range(MOMENTS):
+                out[i] += partial[3 * width + i]
+            for i in range(3):
+                for j in range(d):
+                    out[MOMENTS + i * d + j] += partial[i * width + j]
+            for i in range(n_slots):
+                out[layout.histogram + i] += partial[histogram + i]
 
 
 @cython.final
@@ -56,20 +71,17 @@ cdef class Tally:
     cdef Layout layout
     cdef Labels labels
     cdef Moments moments
-    cdef double* partial
-    cdef Py_ssize_t n_chunks, size, stride
+    cdef Py_ssize_t n_chunks, size
     cdef bint moved_only
 
     cdef void task(self, Py_ssize_t chunk, int _worker) noexcept nogil:
-        cdef Py_ssize_t tile, row, n_tiles = (self.rows.n_rows + TILE - 1) // TILE
-        cdef double* sums = self.moments.sums
+        cdef Py_ssize_t tile, row, i, count, n_tiles = (self.rows.n_rows + TILE - 1) // TILE
+        cdef double* sums = self.moments.sums + chunk * self.size
         cdef double weight
         cdef uint64_t moved
         cdef Entries entries
         entries.count = 0
-        if chunk:
-            sums = self.partial + (chunk - 1) * self.stride
-            memset(sums, 0, 8 * self.size)
+        memset(sums, 0, 8 * self.size)
         for tile in range(chunk * n_tiles // self.n_chunks, (chunk + 1) * n_tiles // self.n_chunks):
             if self.moved_only:
                 moved = self.labels.moved[tile]
@@ -80,25 +92,39 @@ cdef class Tally:
                     enter(&entries, row, self.labels.before[row], -weight)
                     enter(&entries, row, self.labels.current[row], weight)
             else:
-                for row in range(tile * TILE, min((tile + 1) * TILE, self.rows.n_rows)):
-                    enter(&entries, row, 0 if self.labels is None else self.labels.current[row],
-                          self.rows.weights[row] if self.rows.weights else 1)
-            if entries.count > 2 * TILE:
+                row, count = tile * TILE, min(TILE, self.rows.n_rows - tile * TILE)
+                for i in range(count):
+                    entries.row[entries.count + i] = row + i
+                    entries.cluster[entries.count + i], entries.weight[entries.count + i] = 0, 1
+                if self.labels is not None:
+                    memcpy(&entries.cluster[entries.count], &self.labels.current[row], 4 * count)
+                if self.rows.weights:
+                    memcpy(&entries.weight[entries.count], self.rows.weights + row, 8 * count)
+                entries.count += count
+            if entries.count > ENTRIES - 2 * TILE:
                 self.flush(&entries, sums)
         self.flush(&entries, sums)
 
     cdef void flush(self, Entries* entries, double* sums) noexcept nogil:
-        cdef Py_ssize_t i, column, width = self.layout.width
+        cdef Py_ssize_t i, column, width = self.moments.stride
         cdef Moments moments = self.moments
         cdef double* histogram
         cdef const char* codes
-        for i in range(entries.count):
-            sums[entries.cluster[i] * width + MEMBERS] += 1 if entries.weight[i] > 0 else -1
-            sums[entries.cluster[i] * width + WEIGHT] += entries.weight[i]
-        moments.sums = sums + MOMENTS
+        cdef double* sizes = sums + 3 * moments.width
+        cdef double weight = 0
+        moments.sums = sums
         vector().add_moments(&self.rows.numbers, entries, 0, self.layout.n_numeric, &moments)
+        if self.labels is None:
+            for i in range(entries.count):
+                weight += entries.weight[i]
+            sizes[MEMBERS] += entries.count
+            sizes[WEIGHT] += weight
+        else:
+            for i in range(entries.count):
+                sizes[entries.cluster[i] * width + MEMBERS] += copysign(1, entries.weight[i])
+                sizes[entries.cluster[i] * width + WEIGHT] += entries.weight[i]
         for column in range(self.layout.n_coded):
-            histogram = sums + self.layout.histogram + self.layout.first_slot[column]
+            histogram = sizes + MOMENTS + self.layout.first_slot[column]
             codes = self.rows.codes.data + column * self.rows.codes.column_stride
             if column >= self.layout.n_modes:
                 self.add_masses(entries, column, histogram)
@@ -115,7 +141,7 @@ cdef class Tally:
         cdef double weight
         for i in range(entries.count):
             cell = self.rows.cell(entries.row[i], column)
-            counts = histogram + entries.cluster[i] * self.layout.width
+            counts = histogram + entries.cluster[i] * self.moments.stride
             weight = entries.weight[i] * self.rows.cells.commitment[cell]
             for at in range(self.rows.cells.start[cell], self.rows.cells.start[cell + 1]):
                 counts[self.rows.cells.slot[at] - first] += weight * self.rows.cells.mass[at]

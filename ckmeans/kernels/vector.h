@@ -10,6 +10,10 @@ enum {
     STRIP = 32, /* columns of a float64 tile, which then fits the first-level cache */
     RUN = 64, /* the screen sums this many columns at a time, to keep rounding small */
     LOOKUP_PADDING = 32, /* floats that may be read past the end of a look-up table */
+    COARSE_NORM = 32000, /* the length, in whole units, of a run of a row or of a cluster */
+    SQUARE = 2, /* the coarse screen divides a cell's square by this, to match the cell in size */
+    PADDING = 8, /* rows of moments are padded to a multiple of this */
+    ENTRIES = 16 * TILE,
     SCREEN_REACH = 1 << 20 /* a packed cell beyond this becomes NaN, so no score overflows */
 };
 
@@ -32,18 +36,26 @@ typedef struct {
     float *slack, margin; /* the best wins for sure if second > (best + slack) * margin */
 } Screen;
 
+/* A numeric model in 16-bit integers. */
+typedef struct {
+    ptrdiff_t n_clusters, n_numeric;
+    int32_t *pairs; /* the coefficients of a cell (low half) and of its square (high half) */
+    float *unit, *error, *constant;
+    float *slack; /* the best wins for sure if second > best + slack * the row's unit */
+} Coarse;
+
 /* Rows to add to clusters, or with a negative weight to take from them. */
 typedef struct {
     ptrdiff_t count;
-    ptrdiff_t row[4 * TILE];
-    int32_t cluster[4 * TILE];
-    double weight[4 * TILE];
+    ptrdiff_t row[ENTRIES];
+    int32_t cluster[ENTRIES];
+    double weight[ENTRIES];
 } Entries;
 
 typedef struct {
     const double *about, *unit; /* a gap from the centre is (x - about[k]) * unit */
     double *sums; /* per cluster: the weight of empty cells, sum of gaps, sum of their squares */
-    ptrdiff_t stride; /* from one cluster's sums to the next */
+    ptrdiff_t width, stride; /* the padded columns, and from one cluster's sums to the next */
     int skip_nan;
 } Moments;
 
@@ -67,7 +79,12 @@ typedef struct {
        row whose label is not that in `before`, if given. `next` is the tile to prefetch. */
     uint64_t (*screen)(const Screen *model, const float *numbers, const float *next,
                        const int32_t *codes, const int32_t *before, int32_t *labels);
-    /* Add entries to the moments of columns first..last - 1, in the order given. */
+    /* The same from a coarse model, if this processor gains by it. `pairs` is a scratch tile. */
+    int (*has_coarse)(void);
+    uint64_t (*coarse_screen)(const Coarse *model, const float *numbers, const float *next,
+                              int32_t *pairs, const int32_t *before, int32_t *labels);
+    /* Add entries to the moments of columns first..last - 1, in the order given. `first` is a
+       multiple of PADDING, and so is `last` unless it is the end. */
     void (*add_moments)(const Matrix *matrix, const Entries *entries, ptrdiff_t first,
                         ptrdiff_t last, const Moments *moments);
 } VectorOps;

@@ -1,0 +1,59 @@
+/* Read the cells of a matrix of any type and strides into a float64 tile. */
+
+INLINE double cell(const char *at, CellType type)
+{
+    if (type == FLOAT64) return *(const double *)at;
+    if (type == FLOAT32) return *(const float *)at;
+    int32_t code = type == CODE8 ? *(const uint8_t *)at : *(const int32_t *)at;
+    return code ? (double)code : (double)NAN;
+}
+
+INLINE ptrdiff_t cell_size(CellType type) { return type == FLOAT64 ? 8 : type == CODE8 ? 1 : 4; }
+
+INLINE void prefetch(const void *base, ptrdiff_t bytes)
+{
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes), 0, 2);
+}
+
+INLINE void copy_cells(const Matrix *matrix, CellType type, const ptrdiff_t *rows, ptrdiff_t first,
+                       int count, ptrdiff_t column, int n_columns, double *restrict tile)
+{
+    const ptrdiff_t down = matrix->row_stride, across = matrix->column_stride;
+    const char *corner = matrix->data + column * across;
+    if (!rows && count == TILE && down == cell_size(type)) {
+        for (int j = 0; j < n_columns; j++) {
+            const char *top = corner + j * across + first * down;
+            for (int line = 0; line < cell_size(type); line++)
+                prefetch(top, TILE * down + 64 * line);
+            for (int r = 0; r < TILE; r++) tile[j * TILE + r] = cell(top + r * cell_size(type), type);
+        }
+        return;
+    }
+    /* While one tile is read across its rows, the next is fetched in memory order. */
+    ptrdiff_t ahead = (first + TILE) * down + column * TILE * cell_size(type);
+    for (int r = 0; r < count; r += DOUBLES) {
+        const char *row[DOUBLES];
+        UNROLLED for (int lane = 0; lane < DOUBLES; lane++) {
+            int i = r + lane < count ? r + lane : count - 1;
+            row[lane] = corner + (rows ? rows[i] : first + i) * down;
+        }
+        for (int j = 0; j < n_columns; j++) {
+            doubles x = {0};
+            UNROLLED for (int lane = 0; lane < DOUBLES; lane++)
+                x[lane] = cell(row[lane] + j * across, type);
+            *(doubles *)(tile + j * TILE + r) = x;
+            if (!rows) prefetch(matrix->data, ahead += DOUBLES * cell_size(type));
+        }
+    }
+}
+
+static void copy_strip(const Matrix *m, const ptrdiff_t *rows, ptrdiff_t first, int count,
+                       ptrdiff_t column, int n, double *tile)
+{
+    switch (m->type) {
+    case FLOAT64: copy_cells(m, FLOAT64, rows, first, count, column, n, tile); break;
+    case FLOAT32: copy_cells(m, FLOAT32, rows, first, count, column, n, tile); break;
+    case CODE8: copy_cells(m, CODE8, rows, first, count, column, n, tile); break;
+    case CODE32: copy_cells(m, CODE32, rows, first, count, column, n, tile); break;
+    }
+}

@@ -1,0 +1,69 @@
+/* Exact distances, in float64. */
+
+static uint64_t gather(const Matrix *matrix, const ptrdiff_t *rows, ptrdiff_t first, int count,
+                       ptrdiff_t column, int n_columns, const double *factor, double *tile)
+{
+    uint64_t odd = 0;
+    copy_strip(matrix, rows, first, count, column, n_columns, tile);
+    for (int r = 0; r < count; r += DOUBLES) {
+        longs not_finite = {0};
+        for (int j = 0; j < n_columns; j++) {
+            doubles *x = (doubles *)(tile + j * TILE + r);
+            not_finite |= (longs)(*x - *x);
+            if (factor) *x *= factor[j];
+        }
+        if (sign_bits((ints)not_finite != 0))
+            for (int lane = 0; lane < DOUBLES && r + lane < count; lane++)
+                odd |= (uint64_t)(not_finite[lane] != 0) << (r + lane);
+    }
+    return odd;
+}
+
+INLINE void add_squares_to(const double *tile, int n_vectors, int n_columns, int nominal,
+                           const double *centre, const double *coefficient, doubles *total)
+{
+    doubles sum[4];
+    UNROLLED for (int v = 0; v < n_vectors; v++) sum[v] = total[v];
+    for (int j = 0; j < n_columns; j++) {
+        UNROLLED for (int v = 0; v < n_vectors; v++) {
+            /* This order, with no fused multiply-add, is the one that gives MATLAB's bits. */
+            doubles gap = ((const doubles *)(tile + j * TILE))[v] - centre[j], square = gap * gap;
+            if (nominal) square = min_doubles(all_doubles(1), square);
+            sum[v] += max_doubles(square * coefficient[j], all_doubles(0));
+        }
+    }
+    UNROLLED for (int v = 0; v < n_vectors; v++) total[v] = sum[v];
+}
+
+static void add_squares(const double *tile, int count, int n, int nominal, const double *centres,
+                        const double *coefficients, ptrdiff_t stride, ptrdiff_t n_clusters,
+                        double *totals)
+{
+    static const double zeros[STRIP];
+    for (ptrdiff_t k = 0; k < n_clusters; k++) {
+        const double *z = centres ? centres + k * stride : zeros, *a = coefficients + k * stride;
+        for (int r = 0, wide; r < count; r += wide ? 4 * DOUBLES : DOUBLES) {
+            doubles *total = (doubles *)(totals + k * TILE + r);
+            wide = count - r > 3 * DOUBLES;
+            if (wide && nominal) add_squares_to(tile + r, 4, n, 1, z, a, total);
+            else if (wide) add_squares_to(tile + r, 4, n, 0, z, a, total);
+            else add_squares_to(tile + r, 1, n, nominal, z, a, total);
+        }
+    }
+}
+
+static void first_minimum(const double *totals, int count, ptrdiff_t n_clusters, int32_t *labels,
+                          double *smallest)
+{
+    for (int r = 0; r < count; r += DOUBLES) {
+        doubles best = *(const doubles *)(totals + r);
+        longs label = {0};
+        for (ptrdiff_t k = 1; k < n_clusters; k++) {
+            doubles total = *(const doubles *)(totals + k * TILE + r);
+            label = SELECT((longs)(total < best), k + (longs){0}, label);
+            best = min_doubles(total, best);
+        }
+        *(doubles *)(smallest + r) = best;
+        UNROLLED for (int lane = 0; lane < DOUBLES; lane++) labels[r + lane] = (int32_t)label[lane];
+    }
+}

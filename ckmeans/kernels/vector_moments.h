@@ -1,0 +1,72 @@
+/* Add rows to their clusters' moments. */
+
+/* `n` cells of a row, with 0 in the other lanes. */
+INLINE doubles load_cells(const char *at, CellType type, int packed, ptrdiff_t across, int n)
+{
+    doubles x = {0};
+#if BYTES == 64
+    if (packed && type == FLOAT64) return _mm512_maskz_loadu_pd((1u << n) - 1, at);
+    if (packed) return _mm512_cvtps_pd(_mm256_maskz_loadu_ps((1u << n) - 1, at));
+#endif
+    UNROLLED for (int lane = 0; lane < DOUBLES; lane++)
+        if (lane < n) x[lane] = cell(at + lane * (packed ? cell_size(type) : across), type);
+    return x;
+}
+
+/* Rows of `about`, `unit` and `sums` are padded to whole vectors, so only the cells have a tail. */
+INLINE void add_cells(doubles x, double weight, int skip_nan, const double *about,
+                      const double *unit, double *sums, ptrdiff_t d)
+{
+    doubles gap = (x - *(const doubles *)about) * *(const doubles *)unit;
+    if (skip_nan) {
+        longs seen = gap == gap;
+        *(doubles *)sums += SELECT(seen, all_doubles(0), all_doubles(weight));
+        gap = SELECT(seen, gap, all_doubles(0));
+    }
+    *(doubles *)(sums + d) += weight * gap;
+    *(doubles *)(sums + 2 * d) += weight * gap * gap;
+}
+
+INLINE void add_rows(const Matrix *matrix, CellType type, int packed, int skip_nan,
+                     const Entries *entries, ptrdiff_t first, ptrdiff_t last, const Moments *moments)
+{
+    const Moments to = *moments;
+    const ptrdiff_t n = last - first, down = matrix->row_stride, count = entries->count;
+    const ptrdiff_t across = packed ? cell_size(type) : matrix->column_stride;
+    const char *corner = matrix->data + first * across;
+    /* Scattered rows are fetched some way ahead, each line as the same place is reached here. */
+    const ptrdiff_t lead = 2 + (packed ? 512 : 64) / (n + 8);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const char *row = corner + entries->row[i] * down;
+        const ptrdiff_t ahead = entries->row[i + lead < count ? i + lead : i] * down;
+        const double weight = entries->weight[i], *about = to.about + entries->cluster[i] * to.width;
+        double *sums = to.sums + entries->cluster[i] * to.stride;
+        ptrdiff_t j = 0;
+        for (; j + DOUBLES <= n; j += DOUBLES) {
+            for (int lane = 0; lane < (packed ? 1 : DOUBLES); lane++)
+                prefetch(corner, ahead + (j + lane) * across);
+            add_cells(load_cells(row + j * across, type, packed, across, DOUBLES), weight, skip_nan,
+                      about + first + j, to.unit + first + j, sums + first + j, to.width);
+        }
+        prefetch(corner, ahead + (n - 1) * across);
+        if (j < n)
+            add_cells(load_cells(row + j * across, type, packed, across, (int)(n - j)), weight,
+                      skip_nan, about + first + j, to.unit + first + j, sums + first + j, to.width);
+    }
+}
+
+INLINE void add_typed_rows(const Matrix *m, CellType type, const Entries *entries, ptrdiff_t first,
+                           ptrdiff_t last, const Moments *to)
+{
+    if (to->skip_nan) add_rows(m, type, 0, 1, entries, first, last, to);
+    else if (m->column_stride == cell_size(type)) add_rows(m, type, 1, 0, entries, first, last, to);
+    else add_rows(m, type, 0, 0, entries, first, last, to);
+}
+
+static void add_moments(const Matrix *matrix, const Entries *entries, ptrdiff_t first,
+                        ptrdiff_t last, const Moments *moments)
+{
+    if (first == last) return;
+    if (matrix->type == FLOAT64) add_typed_rows(matrix, FLOAT64, entries, first, last, moments);
+    else add_typed_rows(matrix, FLOAT32, entries, first, last, moments);
+}
