@@ -34,7 +34,7 @@ def real(
 ) -> float:
     """A finite number from `low` (or `above` it) up to, but not including, `high`."""
     if isinstance(value, float | int | Real) and not isinstance(value, bool):
-        number = float(value)
+        number = float(value) if abs(value) < 1e308 else math.inf
         if math.isfinite(number) and (number > low if above else number >= low) and number < high:
             return number
     bounds = f", {'greater than' if above else 'at least'} {low:g}" if low > -math.inf else ""

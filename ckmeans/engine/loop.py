@@ -11,6 +11,7 @@ from .. import progress
 from .._checks import Floats
 from ..kernels.distance import Geometry
 from ..kernels.sweep import reduce_distances
+from ..table.masses import Indices
 from ..table.table import Table, join_tables
 from .metric import Metric
 from .model import Model, Stats
@@ -48,6 +49,7 @@ class Run:
     costs: list[float] = field(default_factory=list)  # from the start's onwards
     n_iter: int = 0
     converged: bool = False
+    confirmed: bool = False  # its last pass moved no row
 
 
 @dataclass
@@ -70,9 +72,10 @@ class Problem:
         model.overwrite(empty, before.select(empty))
         found = self.source.map(_worst_rows, model, metric.unsmoothed, len(empty))
         misfits = np.concatenate([misfit for misfit, _ in found])
-        rows = _worst(misfits, len(empty))
+        candidates = join_tables([table for _, table in found])
+        rows = _worst(candidates, misfits, len(empty))
         if len(rows):
-            fresh = metric.from_rows(join_tables([table for _, table in found]), rows)
+            fresh = metric.from_rows(candidates, rows)
             tight = metric.weights(np.zeros_like(fresh.weights), fresh.weights)
             weights = before.weights[empty[: len(rows)]] if hold_weights else tight
             model.overwrite(empty[: len(rows)], fresh._replace(weights=weights))
@@ -100,6 +103,7 @@ class Problem:
             period = run.n_iter - seen.get(run.stats.fingerprint, run.n_iter)
             if limits.history:
                 run.costs.append(self.cost(run.model, run.stats))
+            run.confirmed = period == 1
             run.converged = period > 0 or _settled(run, limits.tol)
             if remembers:
                 run.converged &= np.abs(run.model.weights - weights).max() <= max(limits.tol, 1e-12)
@@ -142,16 +146,17 @@ def total_cost(table: Table, model: Model, geometry: Geometry) -> float:
 
 def _worst_rows(table: Table, model: Model, geometry: Geometry, count: int) -> tuple[Floats, Table]:
     misfits = smallest_distances(table, model, geometry)
-    rows = np.array(_worst(misfits, count), np.intp)
+    rows = _worst(table, misfits, count)
     return misfits[rows], table.take(rows)
 
 
-def _worst(misfits: Floats, count: int) -> list[int]:
-    """Up to `count` rows, worst first. Their misfits all differ, so none is a copy of another."""
+def _worst(table: Table, misfits: Floats, count: int) -> Indices:
+    """Up to `count` rows that fit badly, worst first, none a copy of another."""
     rows: list[int] = []
     left = misfits.copy()
     while len(rows) < count and (worst := left.max(initial=0)) > 0:
-        tied = left >= worst * (1 - TIE)
-        rows.append(int(tied.argmax()))
+        tied = np.flatnonzero(left >= worst * (1 - TIE))
         left[tied] = 0
-    return rows
+        tied = tied[: 64 * count]
+        rows += tied[table.take(tied).distinct_rows()].tolist()
+    return np.array(rows[:count], np.intp)

@@ -100,7 +100,9 @@ class Metric:
         beta, counts = self.rule.beta, self.counts
         if learned:
             # This makes a column of weight c act as c copies that share its learned weight.
-            gain = np.array([c ** (1 - beta) if c else 0.0 for c in counts.tolist()])
+            gain = counts.copy()
+            for j in np.nonzero(counts * (counts - 1))[0].tolist():
+                gain[j] = float(counts[j]) ** (1 - beta)
         else:
             gain = counts if self.rule.plain_sum else counts / float(counts.sum()) ** beta
         return Geometry(

@@ -17,6 +17,8 @@ from .source import InMemory
 
 SAMPLE_ROWS = 4096
 SAMPLE_ROWS_PER_CLUSTER = 32
+GROWTH = 16
+MOST_SAMPLE_CELLS = 2**22
 HOLD = 3  # iterations for which a start keeps the column weights that it was drawn under
 GENTLE_STEPS = 10
 CROWDED = 10  # rows per cluster and column, below which chance quirks matter
@@ -46,23 +48,21 @@ def search(
     size = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER * k)
     if init in FIXED_STARTS:
         size = max(size, starts.FARTHEST_EXACT_ROWS)
-    if isinstance(source, InMemory) and (init in FIXED_STARTS or len(source) <= 3 * size):
-        table = source.table
-    elif len(source) <= 3 * size:
+    if isinstance(source, InMemory):
+        if init in FIXED_STARTS:
+            rows = FIXED_STARTS[init](source.table, metric, k, rng)
+            return problem.run(metric.from_rows(source.table, rows), limits, report=True)
+        if len(source) <= 3 * size:
+            return _best_of(problem, source.table, k, init, n_init, limits, rng)
+    if len(source) <= 3 * size:
         table = uniform_sample(source, len(source), rng)
     else:
-        table = telling_sample(source, metric, k, size, rng)
-        if len(table) < k:
-            table = uniform_sample(source, size, rng)
-    if init in FIXED_STARTS:
-        start = metric.from_rows(table, FIXED_STARTS[init](table, metric, k, rng))
-    elif isinstance(source, InMemory) and table is source.table:
-        return _best_of(problem, table, k, init, n_init, limits, rng)
-    else:
-        sample = replace(problem, source=InMemory(table))
-        run = _best_of(sample, table, k, init, n_init, limits, rng)
-        start, problem = run.model, replace(problem, metric=run.metric)
-        del run, sample, table  # before the whole table's tiles take their memory
+        # Growing by steps leaves little for the passes over all rows to do.
+        step = min(len(source) // GROWTH, MOST_SAMPLE_CELLS // source.layout.n_columns)
+        table = telling_sample(source, metric, k, step if step > 3 * size else size, rng)
+    run = search(replace(problem, source=InMemory(table)), k, init, n_init, limits, rng)
+    start, problem = run.model, replace(problem, metric=run.metric)
+    del run, table  # before the whole table's tiles take their memory
     return problem.run(start, limits, report=True)
 
 

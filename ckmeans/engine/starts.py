@@ -9,7 +9,6 @@ from .. import progress
 from .._checks import Floats
 from ..kernels.seeding import GreedyDraws, densities
 from ..kernels.sweep import all_distances, reduce_distances
-from ..table.factors import distinct_rows
 from ..table.masses import Indices
 from ..table.table import Table
 from .loop import TIE, smallest_distances
@@ -83,8 +82,7 @@ def huang(table: Table, metric: Metric, k: int, rng: np.random.Generator) -> Ind
 
 def farthest(table: Table, metric: Metric, k: int, rng: np.random.Generator) -> Indices:
     """The two rows farthest apart, then each time the row farthest in sum from those taken."""
-    parts = [table.numbers + 0.0] if table.codes is None else [table.numbers + 0.0, table.codes.T]
-    rows = distinct_rows(np.hstack([np.ascontiguousarray(p).view(np.uint8) for p in parts]))[1]
+    rows = table.distinct_rows()
     if len(rows) > FARTHEST_EXACT_ROWS:
         rows = np.sort(rng.choice(rows, max(FARTHEST_EXACT_ROWS, min(k, len(rows))), replace=False))
     table = table.take(rows)

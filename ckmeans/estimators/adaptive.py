@@ -3,6 +3,7 @@
 from typing import Any
 
 from .._checks import Floats, choice, flag, real, warn
+from ..engine.loop import Run
 from ..engine.metric import RULES, Rule
 from ..table.inputs import Input
 from ..table.schema import Schema
@@ -104,6 +105,10 @@ class AdaptiveKMeans(Clusterer):
         """`smoothing`, or a tenth of it if that much would hide plainly separate clusters."""
         return self._state().metric.rule.smoothing
 
+    def _iterations(self, run: Run) -> int:
+        """As in scikit-learn, the pass that finds no row to move is an iteration too."""
+        return min(run.n_iter + run.confirmed, self.max_iter)
+
     def _rule(self) -> Rule:
         return Rule(
             choice("weighting", self.weighting, RULES),
@@ -118,7 +123,7 @@ class AdaptiveKMeans(Clusterer):
         return Schema(rows.labels, range(rows.shape[1]))
 
     def _review(self, schema: Schema, rows: Input, n_rows: int, weights: Floats) -> None:
-        for j in numeric_identifiers(rows, schema.numeric, n_rows) if rows.names else ():
+        for j in numeric_identifiers(rows, schema.numeric) if rows.names else ():
             if weights[j]:
                 warn(
                     f"Column {rows.name(j)!r} looks like an identifier, and is clustered as a "

@@ -23,7 +23,7 @@ from ..engine.loop import Limits, Problem, Run
 from ..engine.metric import Metric, Rule, learn_metric
 from ..engine.model import Model, Stats, merge
 from ..engine.profile import profile
-from ..engine.scan import Scanner, scan_once
+from ..engine.scan import Scanner
 from ..engine.search import INITS, PLAN, search
 from ..engine.source import InMemory
 from ..table.blocks import is_dask
@@ -57,6 +57,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def _review(self, schema: Schema, rows: Input, n_rows: int, weights: Floats) -> None:
         """Speak up about columns that cannot be clustered as they are; maybe zero their weight."""
 
+    def _iterations(self, run: Run) -> int:
+        return run.n_iter
+
     def _limits(self) -> Limits:
         tol = real("tol", getattr(self, "tol", 0), 0)
         return Limits(whole("max_iter", self.max_iter, 1), tol)
@@ -77,9 +80,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         if n_rows < k:
             raise ValueError(f"X has n_samples={n_rows} rows, fewer than n_clusters={k}. Lower it.")
         check_model_size(k, schema, schema.layout.width)
-        self._review(schema, intake.head, len(source), weights)
 
         overall = profile(source, schema.kernel_names)
+        self._review(schema, intake.head, max(len(source), int(overall.stats.sizes[0])), weights)
         metric = learn_metric(rule, weights[schema.order], overall, schema.kernel_names)
         if overall.has_gaps or schema.coded:
             source = source.narrowed(partial(_informed, metric.counts))
@@ -97,7 +100,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             labels = intake.labels(
                 partial(fitted.predict, intake.block_threads), len(source) < n_rows
             )
-        self._keep(fitted, labels, run.costs or [run.cost], run.n_iter)
+        self._keep(fitted, labels, run.costs or [run.cost], self._iterations(run))
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -117,14 +120,12 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         table = _informed(metric.counts, table)
         cost = 0.0
         if len(table):
-            stats = merge(
-                [fitted.stats, scan_once(table, fitted.model, metric.geometry)], metric.unit
-            )
+            problem = Problem(source := InMemory(table), metric)
+            scan = source.scanner(metric.geometry, self._n_features_out)
+            stats = merge([fitted.stats, scan(fitted.model)], metric.unit)
             if not np.isfinite(stats.sums).all():
                 raise ValueError("This batch is too far beyond the first for float64. Rescale X.")
-            problem = Problem(InMemory(table), metric)
             fitted = replace(fitted, model=problem.update(fitted.model, stats), stats=stats)
-            scan = Scanner(table, metric.geometry, len(stats.sums), None)
             cost = problem.cost(fitted.model, scan(fitted.model))
         if len(table) == intake.head.shape[0]:
             labels = scan.labels.array

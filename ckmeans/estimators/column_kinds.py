@@ -15,6 +15,7 @@ from ..table.masses import BeliefColumn
 PEEK = 1000
 FEWEST_FOR_AN_IDENTIFIER = 20
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|index|key|rownames?)$|^id[\W_])|[a-z]I[dD]$")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}")
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
 
 
@@ -33,20 +34,20 @@ def is_numeric(rows: Input, j: int, kind: str) -> bool:
     return 2 * sum(isinstance(c, quantities) and type(c) is not bool for c in cells) > len(cells)
 
 
-def numeric_identifiers(rows: Input, numeric: Any, n_rows: int) -> list[int]:
+def numeric_identifiers(rows: Input, numeric: Any) -> list[int]:
     """Columns of whole numbers, all different, that count the rows or are named like a key."""
     if rows.shape[0] < FEWEST_FOR_AN_IDENTIFIER:
         return []
     found = []
     for j in numeric:
-        first = np.asarray(_peek(rows.column(j), 8))
-        if first.dtype.kind not in "iuf" or (first != np.trunc(first)).any():
+        first = np.asarray(_peek(rows.column(j), FEWEST_FOR_AN_IDENTIFIER))
+        if first.dtype.kind not in "iuf" or len(set(first[first == np.trunc(first)])) < len(first):
             continue
-        values = np.asarray(_peek(rows.column(j)), np.float64)
-        if len(np.unique(values)) < len(values) or (values != np.trunc(values)).any():
+        values = np.sort(rows.numbers([j], True, [j])[:, 0])
+        steps = np.diff(values)
+        if not (steps > 0).all() or (values != np.trunc(values)).any():
             continue
-        counts_rows = np.ptp(values) < n_rows
-        if counts_rows or _ID_NAME.search(str(rows.name(j))):
+        if (steps == 1).all() or _ID_NAME.search(str(rows.name(j))):
             found.append(j)
     return found
 
@@ -63,6 +64,17 @@ def holds_measurements(column: Column, n_rows: int) -> bool:
     if 2 * len(column.values) <= n_rows and len(column.values) < 50:
         return False
     return 2 * sum(map(_is_fraction, values)) > len(values)
+
+
+def has_stray_words(column: Column) -> bool:
+    """Text that is nearly all numbers, of many values, but not quite."""
+    others = sum(not _NUMBER.fullmatch(str(value)) for value in column.values)
+    return len(column.values) >= FEWEST_FOR_AN_IDENTIFIER and 0 < 8 * others < len(column.values)
+
+
+def holds_written_dates(column: Column) -> bool:
+    values = column.values[:PEEK]
+    return len(values) >= FEWEST_FOR_AN_IDENTIFIER and all(_DATE.match(str(v)) for v in values)
 
 
 def _members(value: Any) -> Any:

@@ -6,6 +6,7 @@ category, half the squared distance between their frequencies. A weight cannot s
 nearly constant column earns a high weight and tells nothing.
 """
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from .._checks import Floats
 from ..engine.model import Stats, merge
+from ..table.columns import UNCERTAIN, Column
 from ..table.masses import MassFunction
 from .fitted import Fitted
 
@@ -21,13 +23,17 @@ WORTH_TELLING = 0.02
 
 @dataclass
 class ColumnSummary:
-    """`typical` is the cluster's mean or most plausible value, and `elsewhere` the other rows'."""
+    """`typical` is the cluster's mean or most plausible value, and `elsewhere` the other rows'.
+
+    For a category, `shares` says how common `typical` is in the cluster, and in the other rows.
+    """
 
     name: Any
     weight: float
     typical: Any
     elsewhere: Any
     contrast: float
+    shares: list[float] | None = None
 
 
 @dataclass
@@ -67,6 +73,9 @@ class Description:
             width = max((len(str(column.name)) for column in cluster.columns), default=0)
             for column in cluster.columns:
                 typical, elsewhere = _texts(column.typical, column.elsewhere)
+                if column.shares:
+                    typical += f" in {column.shares[0]:.0%}"
+                    elsewhere = f"{column.shares[1]:.0%}"
                 lines.append(
                     f"  {column.name!s:<{width}}  {typical} (elsewhere {elsewhere}), "
                     f"contrast {column.contrast:.2f}, weight {column.weight:.2f}"
@@ -81,6 +90,7 @@ def describe(fitted: Fitted, top: int) -> Description:
     typical = fitted.centroids()
     elsewhere = fitted.centroids(fitted.metric.summary(schema.layout, rest))
     weights = schema.in_input_order(fitted.model.weights)
+    coded = {column.position: (column, sides) for column, sides in _frequencies(fitted, rest)}
     clusters = []
     for k, size in enumerate(stats.sizes.tolist()):
         ranked = np.argsort(-contrast[k], kind="stable")[:top].tolist()
@@ -91,6 +101,7 @@ def describe(fitted: Fitted, top: int) -> Description:
                 _value(typical[k, j]),
                 _value(elsewhere[k, j]),
                 float(contrast[k, j]),
+                _shares(*coded[j], k, _value(typical[k, j])) if j in coded else None,
             )
             for j in ranked
             if contrast[k, j] >= WORTH_TELLING
@@ -135,13 +146,30 @@ def _contrasts(fitted: Fitted, rest: Stats) -> Floats:
         ratio = np.fmin(np.sqrt(inside / np.minimum(outside, bulk)), 1)
         overlap = np.sqrt(2 * ratio / (1 + ratio * ratio)) * np.exp(-shift)
         contrast[:, :d] = np.where(stats.present > 0, 1 - overlap, 0)
-        first = 0
-        for j, column in enumerate(schema.coded, d):
-            last = first + len(column.values) + 1
-            here, there = (side.histogram[:, first + 1 : last] for side in (stats, rest))
-            gaps = here / here.sum(axis=1)[:, None] - there / there.sum(axis=1)[:, None]
-            contrast[:, j], first = np.square(gaps).sum(axis=1) / 2, last
+    for j, (_, (here, there)) in enumerate(_frequencies(fitted, rest), d):
+        contrast[:, j] = np.square(here - there).sum(axis=1) / 2
     return schema.in_input_order(np.nan_to_num(contrast) * (metric.counts > 0))
+
+
+def _frequencies(fitted: Fitted, rest: Stats) -> Iterator[tuple[Column, Floats]]:
+    """Each coded column with the shares of its values: 2 (inside, outside) x clusters x values."""
+    first = 0
+    for column in fitted.schema.coded:
+        last = first + len(column.values) + 1
+        counts = np.array([side.histogram[:, first + 1 : last] for side in (fitted.stats, rest)])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            shares = counts / counts.sum(axis=2, keepdims=True)
+        yield column, shares
+        first = last
+
+
+def _shares(column: Column, sides: Floats, k: int, value: Any) -> list[float]:
+    """In an uncertain column, a set's mass is shared equally among its values."""
+    if column.kind == UNCERTAIN:
+        parts = [(value in subset) / len(subset) for subset in column.values]
+    else:
+        parts = [own == value for own in column.values]
+    return list((sides[:, k] * parts).sum(axis=1).clip(0, 1).tolist())
 
 
 def _value(cell: Any) -> Any:

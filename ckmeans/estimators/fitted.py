@@ -49,6 +49,11 @@ class Fitted:
         return fitted, fitted.schema.encode(block, n_threads)
 
     def _widened(self, schema: Schema, learning: bool) -> "Fitted":
+        if len(schema.uncertain) != len(self.schema.uncertain):
+            raise ValueError(
+                "A column that had only gaps in the first batch now has uncertain cells. List its "
+                "values in frames, and fit again."
+            )
         k, old, new = len(self.stats.sums), self.schema.layout, schema.layout
         check_model_size(k, schema, new.width if learning else new.n_masses)
         slots = self.schema.slots_in(schema)

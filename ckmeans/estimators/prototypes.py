@@ -10,7 +10,14 @@ from ..engine.metric import MISMATCH_SMOOTHING, Rule
 from ..table.columns import Column
 from ..table.inputs import TEXT, Input
 from ..table.schema import Schema
-from .column_kinds import holds_measurements, is_mostly_distinct, is_numeric, numeric_identifiers
+from .column_kinds import (
+    has_stray_words,
+    holds_measurements,
+    holds_written_dates,
+    is_mostly_distinct,
+    is_numeric,
+    numeric_identifiers,
+)
 from .column_settings import by_column, selection, with_costs, with_frame
 from .modes import CategoricalClusterer
 
@@ -163,7 +170,7 @@ class KPrototypes(CategoricalClusterer):
     def _init_rows(self, schema: Schema) -> Any:
         """Also take the form of `kmodes`: numeric centres and categorical modes, as two arrays."""
         init = self.init
-        if not (isinstance(init, list) and len(init) == 2 and np.ndim(init[0][:1]) == 2):
+        if not (isinstance(init, list) and len(init) == 2 and np.array(init[0], object).ndim == 2):
             return init
         numbers, modes = (np.array(part, object) for part in init)
         places = [*schema.numeric, *sorted(column.position for column in schema.coded)]
@@ -177,18 +184,22 @@ class KPrototypes(CategoricalClusterer):
         kinds = rows.kinds()
         for column in schema.coded if self._hint is None else ():
             counts = weights[column.position] and not column.closed
-            if counts and kinds[column.position] == TEXT and holds_measurements(column, n_rows):
+            if not counts or kinds[column.position] != TEXT:
+                continue
+            if holds_measurements(column, n_rows) or has_stray_words(column):
                 raise ValueError(
                     f"Column {column.name!r} holds numbers stored as text, perhaps because of a "
                     "stray word. Convert it to numbers, or list it in categorical."
                 )
         suspects = [c.position for c in schema.coded if is_mostly_distinct(c, n_rows)]
-        suspects += numeric_identifiers(rows, schema.numeric, n_rows) if rows.names else []
+        if self._hint is None:
+            suspects += [c.position for c in schema.coded if holds_written_dates(c)]
+        suspects += numeric_identifiers(rows, schema.numeric) if rows.names else []
         weighed = by_column("column_weights", self.column_weights, rows)
         for j in sorted(set(suspects).difference(weighed)):
             weights[j] = np.count_nonzero(weights) == 1
             fate = "is all there is to cluster by" if weights[j] else "is left out"
             warn(
-                f"Column {rows.name(j)!r} looks like an identifier or free text, and {fate}. "
-                "Give it a weight in column_weights to decide for yourself."
+                f"Column {rows.name(j)!r} looks like an identifier, free text or dates, and "
+                f"{fate}. Give it a weight in column_weights to decide for yourself."
             )

@@ -98,7 +98,8 @@ cdef class Assignment:
         self.task_tiles = 1 + max(4000 // effort, min(self.n_tiles // 32, 3 + 250000 // effort))
         cdef Py_ssize_t n_tasks = (self.n_tiles + self.task_tiles - 1) // self.task_tiles
         n_threads = max(1, min(n_threads, n_tasks))
-        if self.rows.n_rows >= TILE:
+        # With enough columns, counting bytes is quicker than screening.
+        if self.rows.n_rows >= TILE and not (self.model.counting and width >= 24):
             self.screen_memory = prepare_screen(self.model, &self.screen, &factor)
         if factor and self.rows.n_rows >= 16 * TILE:
             self.coarse_memory = prepare_coarse(self.model, factor, &self.coarse)
@@ -188,7 +189,12 @@ cdef class Assignment:
             vector().pack_codes(&self.rows.codes, first, count, codes)
         if self.labels.tracked and not self.first_time:
             before = &self.labels.current[first]
-        cdef const float* following = numbers + TILE * d * self.packed
+        cdef const float* following = numbers + TILE * d
+        if not self.packed:
+            # Packing has asked for the next tile's rows already, so ask for those after.
+            following = <const float*>(
+                <size_t>self.rows.numbers.data + (first + 2 * TILE) * self.rows.numbers.row_stride
+            )
         if coarsely:
             return vector().coarse_screen(&self.coarse, numbers, following, codes, before, found)
         flagged = vector().screen(&self.screen, numbers, following, codes, before, found)

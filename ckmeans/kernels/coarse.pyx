@@ -16,7 +16,7 @@ from .isa cimport COARSE_NORM, LOOKUP_PADDING, RUN, SQUARE, vector
 
 cdef enum:
     # Below these, rounding the rows costs more than it saves. Above, the hundredth is not enough.
-    FEWEST_CLUSTERS = 10
+    FEWEST_CLUSTERS = 14
     FEWEST_COLUMNS = 12
     MOST_COLUMNS = 8192
 

@@ -45,6 +45,7 @@ cdef class Distances:
     cdef double* lookup
     cdef Py_ssize_t* lookup_start
     cdef bint tabulated
+    cdef bint counting  # every distance is a plain count of mismatches between bytes
 
     cdef int tabulate(self) except -1
     cdef Py_ssize_t batch_bytes(self) noexcept nogil

@@ -15,7 +15,7 @@ from libc.math cimport NAN, frexp, isinf, ldexp, sqrt
 from libc.string cimport memset
 
 from .formulas cimport power
-from .isa cimport vector
+from .isa cimport CODE8, vector
 from .rows cimport MEMBERS, MOMENTS, WEIGHT, expect_shape
 
 
@@ -77,6 +77,7 @@ cdef class Distances:
         self.floors = self.coefficients + n * width
         self.constant = self.floors + n * width
         self.lookup_start = <Py_ssize_t*>(self.constant + n)
+        self.counting = layout.n_nominal == width and rows.codes.type == CODE8
         for k in range(n):
             constant = 0
             for j in range(width):
@@ -94,6 +95,7 @@ cdef class Distances:
                     if not 0 <= self.modes[k, j - d] < layout.n_slots(j - d):
                         raise ValueError("A mode lies outside its column's values.")
                     self.points[at] = self.modes[k, j - d] if self.modes[k, j - d] else NAN
+                    self.counting &= coefficient == 1 and self.modes[k, j - d] < 256
                 self.coefficients[at] = coefficient
             self.constant[k] = constant
         self.tabulate()
@@ -167,6 +169,10 @@ cdef class Distances:
                 batch.row[r] = first + r
         memset(batch.totals, 0, 8 * TILE * self.n_clusters)
         batch.incomplete = self.rows_with_gaps(batch.row, 0, batch.count)
+        if self.counting and first >= 0 and batch.count == TILE:
+            vector().count_mismatches(&self.rows.codes, first, self.rows.has_gaps,
+                                      &self.modes[0, 0], self.n_clusters, batch.totals)
+            j = width
         while j < d + self.layout.n_nominal:
             if j < d:
                 n = min(STRIP, d - j)

@@ -61,6 +61,8 @@ cdef extern from "vector.h" nogil:
                         const double*, double*) noexcept nogil
         void add_squares(const double*, int, int, bint, const double*, const double*, Py_ssize_t,
                          Py_ssize_t, double*) noexcept nogil
+        void count_mismatches(const Matrix*, Py_ssize_t, bint, const int32_t*, Py_ssize_t,
+                              double*) noexcept nogil
         void first_minimum(const double*, int, Py_ssize_t, int32_t*, double*) noexcept nogil
         void pack_numbers(const Matrix*, Py_ssize_t, int, const double*, const double*,
                           float*) noexcept nogil

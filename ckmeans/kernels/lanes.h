@@ -22,6 +22,8 @@
 enum { FLOATS = BYTES / 4, DOUBLES = BYTES / 8 };
 
 typedef float floats __attribute__((vector_size(BYTES), aligned(4), may_alias));
+typedef float half_floats __attribute__((vector_size(BYTES / 2), aligned(4), may_alias));
+typedef uint8_t bytes __attribute__((vector_size(BYTES), aligned(1), may_alias));
 typedef int32_t ints __attribute__((vector_size(BYTES), aligned(4), may_alias));
 typedef uint32_t unsigned_ints __attribute__((vector_size(BYTES)));
 typedef double doubles __attribute__((vector_size(BYTES), aligned(8), may_alias));
@@ -30,6 +32,22 @@ typedef int64_t longs __attribute__((vector_size(BYTES), aligned(8), may_alias))
 /* Subtracting zero changes no value, not even -0, so these compile to a broadcast. */
 INLINE floats all_floats(float x) { return x - (floats){0}; }
 INLINE doubles all_doubles(double x) { return x - (doubles){0}; }
+
+#if BYTES == 64
+#define LOW_HALVES 0, 8, 1, 9, 2, 10, 3, 11
+#define HIGH_HALVES 4, 12, 5, 13, 6, 14, 7, 15
+#elif BYTES == 32
+#define LOW_HALVES 0, 4, 1, 5
+#define HIGH_HALVES 2, 6, 3, 7
+#else
+#define LOW_HALVES 0, 2
+#define HIGH_HALVES 1, 3
+#endif
+#ifdef __clang__
+#define SHUFFLE(a, b, lanes) __builtin_shufflevector(a, b, lanes)
+#else
+#define SHUFFLE(a, b, lanes) __builtin_shuffle(a, b, (longs){lanes})
+#endif
 
 #define SELECT(mask, yes, no) \
     ((__typeof__(yes))(((mask) & (__typeof__(mask))(yes)) | (~(mask) & (__typeof__(mask))(no))))

@@ -12,5 +12,7 @@
 #include "vector_screen.h"
 #include "vector_coarse.h"
 
-const VectorOps VECTOR_BUILD = {gather, add_squares, first_minimum, pack_numbers, pack_codes,
-                                screen, has_coarse,  coarse_screen, add_moments};
+const VectorOps VECTOR_BUILD = {
+    gather,     add_squares, count_mismatches, first_minimum, pack_numbers,
+    pack_codes, screen,      has_coarse,       coarse_screen, add_moments,
+};

@@ -69,6 +69,9 @@ typedef struct {
     void (*add_squares)(const double *tile, int count, int n_columns, int nominal,
                         const double *centres, const double *coefficients, ptrdiff_t stride,
                         ptrdiff_t n_clusters, double *totals);
+    /* The same for a whole tile of one-byte codes, where every coefficient is 1. */
+    void (*count_mismatches)(const Matrix *codes, ptrdiff_t first, int has_gaps,
+                             const int32_t *modes, ptrdiff_t n_clusters, double *totals);
     /* Each row's first smallest total. */
     void (*first_minimum)(const double *totals, int count, ptrdiff_t n_clusters, int32_t *labels,
                           double *smallest);

@@ -15,6 +15,41 @@ INLINE void prefetch(const void *base, ptrdiff_t bytes)
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes), 0, 2);
 }
 
+/* `n` cells of a row, with 0 in the other lanes. */
+INLINE doubles load_cells(const char *at, CellType type, int packed, ptrdiff_t across, int n)
+{
+    doubles x = {0};
+#if BYTES == 64
+    if (packed && type == FLOAT64) return _mm512_maskz_loadu_pd((1u << n) - 1, at);
+    if (packed) return _mm512_cvtps_pd(_mm256_maskz_loadu_ps((1u << n) - 1, at));
+#endif
+    UNROLLED for (int lane = 0; lane < DOUBLES; lane++)
+        if (lane < n) x[lane] = cell(at + lane * (packed ? cell_size(type) : across), type);
+    return x;
+}
+
+/* Interleaving the two halves of the rows, as often as the lanes halve, transposes them. */
+INLINE void transpose(doubles x[DOUBLES])
+{
+    UNROLLED for (int round = 1; round < DOUBLES; round *= 2) {
+        doubles y[DOUBLES];
+        UNROLLED for (int i = 0; i < DOUBLES / 2; i++) {
+            y[2 * i] = SHUFFLE(x[i], x[i + DOUBLES / 2], LOW_HALVES);
+            y[2 * i + 1] = SHUFFLE(x[i], x[i + DOUBLES / 2], HIGH_HALVES);
+        }
+        UNROLLED for (int i = 0; i < DOUBLES; i++) x[i] = y[i];
+    }
+}
+
+INLINE void copy_square(const char *const row[DOUBLES], CellType type, int j, int n, double *tile)
+{
+    doubles x[DOUBLES];
+    UNROLLED for (int lane = 0; lane < DOUBLES; lane++)
+        x[lane] = load_cells(row[lane] + j * cell_size(type), type, 1, 0, n);
+    transpose(x);
+    UNROLLED for (int i = 0; i < DOUBLES; i++) *(doubles *)(tile + (j + i) * TILE) = x[i];
+}
+
 INLINE void copy_cells(const Matrix *matrix, CellType type, const ptrdiff_t *rows, ptrdiff_t first,
                        int count, ptrdiff_t column, int n_columns, double *restrict tile)
 {
@@ -37,7 +72,18 @@ INLINE void copy_cells(const Matrix *matrix, CellType type, const ptrdiff_t *row
             int i = r + lane < count ? r + lane : count - 1;
             row[lane] = corner + (rows ? rows[i] : first + i) * down;
         }
-        for (int j = 0; j < n_columns; j++) {
+        int j = 0;
+        if (type <= FLOAT32 && across == cell_size(type)) {
+            /* Only AVX-512 loads part of a vector cheaply. */
+            for (; n_columns - j >= (BYTES == 64 ? 3 : DOUBLES); j += DOUBLES) {
+                for (int line = 0; line < DOUBLES * DOUBLES * cell_size(type) && !rows; line += 64)
+                    prefetch(matrix->data, ahead + line);
+                int n = n_columns - j < DOUBLES ? n_columns - j : DOUBLES;
+                ahead += n * DOUBLES * cell_size(type);
+                copy_square(row, type, j, BYTES == 64 ? n : DOUBLES, tile + r);
+            }
+        }
+        for (; j < n_columns; j++) {
             doubles x = {0};
             UNROLLED for (int lane = 0; lane < DOUBLES; lane++)
                 x[lane] = cell(row[lane] + j * across, type);

@@ -52,6 +52,35 @@ static void add_squares(const double *tile, int count, int n, int nominal, const
     }
 }
 
+INLINE void count_in(const Matrix *codes, ptrdiff_t first, ptrdiff_t column, ptrdiff_t last,
+                     int has_gaps, const int32_t *mode, double *restrict total)
+{
+    bytes count[TILE / BYTES] = {{0}};
+    for (ptrdiff_t j = column; j < last; j++) {
+        const bytes *code = (const bytes *)(codes->data + j * codes->column_stride + first);
+        if (!mode[j]) continue;
+        UNROLLED for (int v = 0; v < TILE / BYTES; v++) {
+            bytes differs = (bytes)(code[v] != (uint8_t)mode[j]);
+            if (has_gaps) differs &= (bytes)(code[v] != 0);
+            count[v] -= differs;
+        }
+    }
+    for (int r = 0; r < TILE; r++) total[r] += ((const uint8_t *)count)[r];
+}
+
+static void count_mismatches(const Matrix *codes, ptrdiff_t first, int has_gaps,
+                             const int32_t *modes, ptrdiff_t n_clusters, double *totals)
+{
+    const ptrdiff_t n = codes->n_columns;
+    for (ptrdiff_t j = 0; j < n; j++) prefetch(codes->data, j * codes->column_stride + first + 2 * TILE);
+    for (ptrdiff_t k = 0; k < n_clusters; k++)
+        for (ptrdiff_t column = 0; column < n; column += UINT8_MAX) {
+            ptrdiff_t last = column + UINT8_MAX < n ? column + UINT8_MAX : n;
+            if (has_gaps) count_in(codes, first, column, last, 1, modes + k * n, totals + k * TILE);
+            else count_in(codes, first, column, last, 0, modes + k * n, totals + k * TILE);
+        }
+}
+
 static void first_minimum(const double *totals, int count, ptrdiff_t n_clusters, int32_t *labels,
                           double *smallest)
 {

@@ -1,18 +1,5 @@
 /* Add rows to their clusters' moments. */
 
-/* `n` cells of a row, with 0 in the other lanes. */
-INLINE doubles load_cells(const char *at, CellType type, int packed, ptrdiff_t across, int n)
-{
-    doubles x = {0};
-#if BYTES == 64
-    if (packed && type == FLOAT64) return _mm512_maskz_loadu_pd((1u << n) - 1, at);
-    if (packed) return _mm512_cvtps_pd(_mm256_maskz_loadu_ps((1u << n) - 1, at));
-#endif
-    UNROLLED for (int lane = 0; lane < DOUBLES; lane++)
-        if (lane < n) x[lane] = cell(at + lane * (packed ? cell_size(type) : across), type);
-    return x;
-}
-
 /* Rows of `about`, `unit` and `sums` are padded to whole vectors, so only the cells have a tail. */
 INLINE void add_cells(doubles x, double weight, int skip_nan, const double *about,
                       const double *unit, double *sums, ptrdiff_t d)
@@ -35,7 +22,7 @@ INLINE void add_rows(const Matrix *matrix, CellType type, int packed, int skip_n
     const ptrdiff_t across = packed ? cell_size(type) : matrix->column_stride;
     const char *corner = matrix->data + first * across;
     /* Scattered rows are fetched some way ahead, each line as the same place is reached here. */
-    const ptrdiff_t lead = 2 + (packed ? 512 : 64) / (n + 8);
+    const ptrdiff_t lead = 4 + (packed ? 1536 : 256) / (n + 8);
     for (ptrdiff_t i = 0; i < count; i++) {
         const char *row = corner + entries->row[i] * down;
         const ptrdiff_t ahead = entries->row[i + lead < count ? i + lead : i] * down;

@@ -10,9 +10,11 @@ static void pack_numbers(const Matrix *matrix, ptrdiff_t first, int count, const
         copy_strip(matrix, NULL, first, count, column, n, strip);
         for (int j = 0; j < n; j++, tile += TILE) {
             double shift = origin[column + j], factor = scale[column + j];
-            for (int r = 0; r < TILE; r++) {
-                float x = (float)((strip[j * TILE + r] - shift) * factor);
-                tile[r] = fabsf(x) <= SCREEN_REACH ? x : NAN;
+            UNROLLED for (int r = 0; r < TILE; r += DOUBLES) {
+                doubles x = (*(const doubles *)(strip + j * TILE + r) - shift) * factor;
+                /* A true comparison is all ones, which as a float is NaN. */
+                x = (doubles)((longs)x | (x * x > (double)SCREEN_REACH * SCREEN_REACH));
+                *(half_floats *)(tile + r) = __builtin_convertvector(x, half_floats);
             }
         }
     }

@@ -20,9 +20,10 @@ from ..table.masses import spans
 from ..table.table import Table
 
 LABEL_COST = 1.05  # cutting a flat column gains exactly what its labels cost, and should not pay
-SPECIAL = 0.1  # the prior chance that a cluster differs from the table in a given column
+SPECIAL = 0.03, 0.1, 0.3, 0.7  # chances that a cluster differs from the table in a given column
 BLUR = 1e-4  # variance added to each standardised column, so that copies are not infinitely telling
 MOST_CORRELATED = 2000
+FILLING_ROUNDS = 15
 
 
 def evidence(table: Table, labels: NDArray[Any], counts: Floats) -> float:
@@ -35,33 +36,53 @@ def evidence(table: Table, labels: NDArray[Any], counts: Floats) -> float:
     total = LABEL_COST * float((sizes * np.log(sizes / n)).sum())
     if counts[:d].any():
         total += _numeric_gain(table.numbers[:, counts[:d] > 0].astype(np.float64), labels)
-    for column in np.flatnonzero(counts[d:]).tolist():
-        total += _coded_gain(_histogram(table, column, labels))
+    if coded := np.flatnonzero(counts[d:]).tolist():
+        odds = [_coded_odds(_histogram(table, column, labels)) for column in coded]
+        total += _where_special(np.concatenate(odds))
     return float(total / n)
 
 
 def _where_special(log_odds: Floats) -> float:
     """Let each cluster have its own parameters in a column only where that pays."""
-    return float(np.logaddexp(np.log1p(-SPECIAL), np.log(SPECIAL) + log_odds).sum())
+    totals = [np.logaddexp(np.log1p(-p), np.log(p) + log_odds).sum() for p in SPECIAL]
+    return float(np.logaddexp.reduce(totals) - np.log(len(totals)))
 
 
 def _numeric_gain(numbers: Floats, labels: NDArray[np.intp]) -> float:
     values, seen, blur = _standardised(numbers)
     n, k = len(labels), labels.max() + 1
     members = csr_array((np.ones(n), (labels, np.arange(n))), shape=(k, n))
-    present = members @ seen.astype(np.float64)
-    gaps = (values - (members @ values / np.maximum(present, 1))[labels]) * seen
-    squares = members @ np.square(gaps)
-    # The mean has used up one row, and a cluster too small to show its spread gets the table's.
-    variance = np.where(present > 2, squares / np.maximum(present - 1, 1), 1) + blur
-    shared = present * np.log1p(blur) + (members @ np.square(values) + present * blur) / (1 + blur)
-    own = present * np.log(variance) + (squares + present * blur) / variance
-    # A mean known to within a tight cluster's spread takes more to state.
-    stating = np.log1p(present) - np.log(variance / (1 + blur)).clip(max=0) / 2
-    gain = _where_special((shared - own) / 2 - stating)
+
+    def centred() -> tuple[Floats, Floats, Floats]:
+        present = members @ seen.astype(np.float64)
+        means = members @ (values * seen) / np.maximum(present, 1)
+        return present, means, (values - means[labels]) * seen
+
+    _, means, gaps = centred()
+    groups = _correlated_groups(values, gaps)
+    for i, group in enumerate(groups):
+        # The rows can only show how a few columns go together, and the rest would count twice.
+        groups[i], surplus = np.split(group, [max(n // 4, 2)])
+        seen[:, surplus], group = False, groups[i]
+        if not seen[:, group].all():
+            values[:, group] = means[:, group][labels] + _filled(gaps[:, group], seen[:, group])
+            seen[:, group] = True
+    present, means, gaps = centred()
+    count = np.maximum(present, 1)
+    squares = members @ np.square(gaps) + count * blur
+    # Two log-likelihoods, without their common factors of 2 pi: under the table's bell, and under
+    # one whose mean is standard normal and whose log-variance is uniform.
+    shared = -(count * np.log1p(blur) + (squares + count * means * means) / (1 + blur)) / 2
+    half = np.maximum(count - 1, 1) / 2
+    own = gammaln(half) - half * np.log(squares / 2) - (np.log(count) + means * means) / 2
+    gain = _where_special((own + np.log(-1 / np.log(BLUR)) - shared)[present > 1])
     # Correlated columns would each be paid for the same cut.
-    gaps /= np.sqrt(variance)[labels]
-    return gain + _correlation_gain(gaps) - _correlation_gain(values / np.sqrt(1 + blur))
+    gaps /= np.sqrt(squares / count)[labels]
+    for group in groups:
+        overall = values[:, group] - values[:, group].mean(axis=0)
+        overall /= np.sqrt(np.square(overall).mean(axis=0) + blur[group])
+        gain += n * (_log_volume(overall) - _log_volume(gaps[:, group])) / 2
+    return gain
 
 
 def _standardised(numbers: Floats) -> tuple[Floats, NDArray[np.bool_], Floats]:
@@ -70,7 +91,7 @@ def _standardised(numbers: Floats) -> tuple[Floats, NDArray[np.bool_], Floats]:
     numbers, count = numbers[:, count > 1], count[count > 1]
     seen = ~np.isnan(numbers)
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    values = _scores((numbers - low) / (high - low), seen)
+    values = _scores((numbers / 2 - low / 2) / (high / 2 - low / 2), seen)
     # A long tail is not a cluster: take the logarithm that leaves such a column most symmetric.
     skew = np.mean(values * values * values, axis=0)
     for j in np.flatnonzero((np.abs(skew) > 1) & (count > 2)).tolist():
@@ -88,20 +109,34 @@ def _scores(numbers: Floats, seen: NDArray[np.bool_]) -> Floats:
     return np.asarray(gaps / np.sqrt(np.square(gaps).sum(axis=0) / seen.sum(axis=0)))
 
 
-def _correlation_gain(values: Floats) -> float:
-    """What is gained by modelling each group of clearly correlated columns together."""
-    values = values[:, :MOST_CORRELATED]
-    n, d = values.shape
-    correlation = values.T @ values / n
-    np.fill_diagonal(correlation, 1)
-    linked = n * np.square(correlation) > np.log(n) + 4 * np.log(max(d, 1))
+def _correlated_groups(*sides: Floats) -> list[NDArray[np.intp]]:
+    """The sets of columns that are linked by correlations beyond chance, in any of these tables."""
+    n, d = len(sides[0]), min(sides[0].shape[1], MOST_CORRELATED)
+    linked = np.zeros((d, d), bool)
+    for side in sides:
+        products = side[:, :d].T @ side[:, :d]
+        chance = np.outer(products.diagonal(), products.diagonal()) * np.log(n * max(d, 1) ** 4)
+        linked |= n * products * products > chance
     groups = connected_components(csr_array(linked), directed=False)[1]
-    gain = 0.0
-    for group in np.flatnonzero(np.bincount(groups) > 1):
-        columns = np.flatnonzero(groups == group)[: max(n // 4, 2)]
-        volume = np.linalg.slogdet(correlation[np.ix_(columns, columns)])[1]
-        gain += max(-n * volume / 2 - len(columns) * (len(columns) - 1) / 4, 0)
-    return gain
+    return [np.flatnonzero(groups == group) for group in np.flatnonzero(np.bincount(groups) > 1)]
+
+
+def _filled(values: Floats, seen: NDArray[np.bool_]) -> Floats:
+    """Draw each empty cell given the rest of its row, since zeros would weaken the correlations."""
+    rng, (n, d) = np.random.default_rng(0), values.shape
+    for _ in range(FILLING_ROUNDS):
+        precision = np.linalg.inv(values.T @ values / n + BLUR * np.eye(d))
+        for j, column in enumerate(precision):
+            rows = np.flatnonzero(~seen[:, j])
+            noise = rng.normal(size=len(rows)) * np.sqrt(column[j])
+            values[rows, j] += (noise - values[rows] @ column) / column[j]
+    return values
+
+
+def _log_volume(values: Floats) -> float:
+    correlation = values.T @ values / len(values)
+    np.fill_diagonal(correlation, 1)
+    return float(np.linalg.slogdet(correlation)[1])
 
 
 def _histogram(table: Table, column: int, labels: NDArray[np.intp]) -> Floats:
@@ -124,13 +159,13 @@ def _histogram(table: Table, column: int, labels: NDArray[np.intp]) -> Floats:
     return histogram
 
 
-def _coded_gain(histogram: Floats) -> float:
+def _coded_odds(histogram: Floats) -> Floats:
     """Each cluster's own frequencies, under a Dirichlet prior around the table's, against those."""
     strength = histogram.shape[1]
     if strength < 2:
-        return 0.0
+        return np.empty(0)
     overall = histogram.sum(axis=0) / histogram.sum()
     prior = strength * overall
     own = (gammaln(histogram + prior) - gammaln(prior)).sum(axis=1)
     own += gammaln(strength) - gammaln(histogram.sum(axis=1) + strength)
-    return _where_special(own - (histogram * np.log(overall)).sum(axis=1))
+    return np.asarray(own - (histogram * np.log(overall)).sum(axis=1))

@@ -14,6 +14,7 @@ from ..estimators.fitted import Fitted
 from ..estimators.modes import BeliefKModes, KModes
 from ..estimators.prototypes import KPrototypes
 from ..table.columns import NOMINAL, ORDERED, UNCERTAIN, Column
+from ..table.inputs import is_a
 from ..table.schema import Schema
 from .values import from_json, to_json
 
@@ -30,11 +31,8 @@ def pack(model: Clusterer, notes: Any) -> tuple[dict[str, Any], Arrays]:
     parameters = {key: getattr(model, key) for key in kind().get_params()}
     if isinstance(parameters["random_state"], np.random.RandomState | np.random.Generator):
         parameters["random_state"] = None
-    if hasattr(parameters.get("category_costs"), "items"):
-        parameters["category_costs"] = {
-            column: table.stack() if hasattr(table, "stack") else table
-            for column, table in parameters["category_costs"].items()
-        }
+    for key in {"category_costs", "frames"}.intersection(parameters):
+        parameters[key] = _without_pandas(parameters[key])
     document = {
         "estimator": name,
         "parameters": {key: to_json(value) for key, value in parameters.items()},
@@ -63,6 +61,19 @@ def pack(model: Clusterer, notes: Any) -> tuple[dict[str, Any], Arrays]:
     if isinstance(getattr(model, "labels_", None), np.ndarray):
         arrays["labels"] = model.labels_.astype(np.int32)
     return document, arrays
+
+
+def _without_pandas(settings: Any) -> Any:
+    """Per-column settings, with a square frame as a dict of pairs and a series as a list."""
+
+    def plain(entry: Any) -> Any:
+        if is_a(entry, "pandas", "DataFrame"):
+            return entry.stack().to_dict()
+        return entry.to_list() if hasattr(entry, "to_list") else entry
+
+    if hasattr(settings, "items"):
+        return {column: plain(entry) for column, entry in settings.items()}
+    return None if settings is None else list(map(plain, settings))
 
 
 def unpack(document: dict[str, Any], arrays: Arrays) -> Clusterer:

@@ -37,6 +37,7 @@ _FROM_PARTS: dict[str, Callable[[list[Any]], Any]] = {
     "timedelta": lambda parts: datetime.timedelta(*parts),
     "timedelta64": lambda parts: np.timedelta64(*parts),
     "interval": lambda parts: import_module("pandas").Interval(*parts),
+    "timestamp": lambda parts: import_module("pandas").Timestamp(parts[0], tz=parts[1]),
     "period": lambda parts: import_module("pandas").Period(*parts),
 }
 
@@ -51,7 +52,7 @@ def to_json(value: Any) -> Any:
     if is_gap(value) and not isinstance(value, float):
         return None
     for name, (kind, write, _) in _AS_TEXT.items():
-        if isinstance(value, kind):
+        if isinstance(value, kind) and not is_a(value, "pandas", "Timestamp"):
             return {"type": name, "value": write(value)}
     name, parts = _parts(value)
     return {"type": name, "value": to_json(list(parts))}
@@ -72,6 +73,8 @@ def _parts(value: Any) -> tuple[str, Any]:
         return "timedelta64", (value.astype(np.int64), np.datetime_data(value.dtype)[0])
     if is_a(value, "pandas", "Interval"):
         return "interval", (value.left, value.right, value.closed)
+    if is_a(value, "pandas", "Timestamp"):
+        return "timestamp", (value.isoformat(), getattr(value.tzinfo, "key", None))
     if is_a(value, "pandas", "Period"):
         return "period", (str(value), value.freqstr)
     if hasattr(value, "__array__") and (array := np.asarray(value)).ndim:

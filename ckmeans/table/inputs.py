@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from numbers import Number
 from typing import Any
@@ -16,6 +17,7 @@ from .masses import BeliefColumn
 NUMBER, CATEGORY, TEXT, DATE, OBJECT = "number", "category", "text", "date", "object"
 _KINDS = dict.fromkeys("iufc", NUMBER) | dict.fromkeys("UST", TEXT) | dict.fromkeys("mM", DATE)
 _KINDS["b"] = CATEGORY
+THREADED_ROWS = 20_000
 
 
 def is_a(value: Any, module: str, name: str) -> bool:
@@ -110,7 +112,11 @@ class Input:
     def factors(self, chosen: Sequence[int], n_threads: int) -> list[Factor | BeliefColumn]:
         names = [self.name(j) for j in chosen]
         if self.array is None or not chosen:
-            return [factor(self.column(j), name) for j, name in zip(chosen, names, strict=True)]
+            columns = list(map(self.column, chosen))
+            if n_threads < 2 or self.shape[0] < THREADED_ROWS:
+                return list(map(factor, columns, names))
+            with ThreadPoolExecutor(n_threads) as pool:  # Arrow and polars let go of the GIL
+                return list(pool.map(factor, columns, names))
         if self.array.dtype.kind == "c":
             raise _complex(names[0])
         block = self.array if len(chosen) == self.shape[1] else self.array[:, chosen]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._checks import Floats, bad_cell
 from ..kernels.rows import Cells, Layout, Rows
-from .factors import Codes, code_type, looked_up
+from .factors import Codes, code_type, distinct_rows, looked_up
 from .masses import Indices, spans
 
 
@@ -81,6 +81,11 @@ class Table:
                     cells[i] = column.take(np.array(used, np.intp))
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, numbers=numbers, codes=codes, cells=tuple(cells), weights=weights)
+
+    def distinct_rows(self) -> Indices:
+        """The first of each set of identical rows."""
+        parts = [self.numbers + 0.0] + ([] if self.codes is None else [self.codes.T])
+        return distinct_rows(np.hstack([np.ascontiguousarray(p).view(np.uint8) for p in parts]))[1]
 
     def refuse_infinity(self, *, or_nan: bool = False) -> None:
         refuse_infinity(self.numbers, self.names, range(len(self)), or_nan=or_nan)
