@@ -1,0 +1,25 @@
+"""Fixtures and settings for the whole suite."""
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ckmeans import kernels
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=kernels.available_isas())
+def each_isa(request):
+    """Runs a test once on each instruction set that this machine has."""
+    before = kernels.current_isa()
+    kernels.use_isa(request.param)
+    yield request.param
+    kernels.use_isa(before)

@@ -1,0 +1,205 @@
+"""Uncertain cells, Jousselme's distance and BeliefKModes."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import oracles
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import column, letters, uncertain, with_gaps
+
+from ckmeans import BeliefKModes, belief
+
+PUBLISHED = json.loads((Path(__file__).parent / "data" / "jousselme.json").read_text())
+FRAME = frozenset("abcde")
+each_ignorance = pytest.mark.parametrize("ignorance", ["skip", "compare"])
+
+
+def words(text):
+    return np.array([list(word) for word in text.split()], object)
+
+
+@pytest.mark.parametrize("case", PUBLISHED)
+def test_jousselme_gives_the_published_distances(case):
+    m1, m2 = ({frozenset(s): mass for s, mass in case[m]} for m in ("m1", "m2"))
+    expected = pytest.approx(case["expected"], abs=case["abs_tol"])
+    assert belief.jousselme(m1, m2) == expected
+    assert oracles.jousselme(m1, m2) == expected
+
+
+def test_the_slides_rows_are_as_far_apart_as_the_definition_says():
+    rows = [["A", "H", set("FMC")], ["B", "L", "F"], ["C", "Av", set("MC")]]
+    assert_allclose(
+        belief.dissimilarity(rows)[[0, 0, 1], [1, 2, 2]], [2.8165, 2.5774, 3], atol=5e-5
+    )
+
+
+def test_dissimilarity_sums_jousselme_over_the_columns():
+    X, Y = with_gaps(uncertain(70)), with_gaps(uncertain(9, seed=1))
+    modes = [[oracles.masses(cell, FRAME) for cell in row] for row in Y]
+    expected = oracles.belief_distances(X, modes, [FRAME] * 4, "compare")
+    assert_allclose(belief.dissimilarity(X, Y, frames=[FRAME] * 4), expected, atol=1e-7)
+
+
+@each_ignorance
+def test_the_loop_is_plain_belief_kmodes(ignorance):
+    X, start = with_gaps(uncertain(70)), letters(3, 4)
+    model = BeliefKModes(3, ignorance=ignorance, frames=[FRAME] * 4, init=start).fit(X)
+    modes = [[oracles.masses(cell, FRAME) for cell in row] for row in start]
+    for _ in range(model.n_iter_):
+        labels = oracles.belief_distances(X, modes, [FRAME] * 4, ignorance).round(9).argmin(axis=1)
+        modes = [
+            [oracles.belief_mode(cells, FRAME, ignorance) for cells in X[labels == k].T]
+            for k in range(3)
+        ]
+    assert model.modes_ == [[pytest.approx(mode) for mode in row] for row in modes]
+    new = np.vstack([X, with_gaps(uncertain(20, seed=2))])
+    expected = oracles.belief_distances(new, modes, [FRAME] * 4, ignorance)
+    assert_allclose(model.transform(new), expected, atol=1e-9)
+    assert model.cost_ == pytest.approx(expected[:70].min(axis=1).sum())
+
+
+def test_without_ignorance_the_two_settings_are_identical():
+    a, b = (
+        BeliefKModes(3, ignorance=i, random_state=0).fit(letters()) for i in ("skip", "compare")
+    )
+    assert_allclose(a.transform(letters()), b.transform(letters()))
+
+
+def test_a_cluster_with_no_weight_in_a_column_takes_the_tables_mode():
+    X = [["a", "x"], ["a", "x"], ["a", "x"], ["a", "y"], ["b", None]]
+    model = BeliefKModes(2, init=[["a", "x"], ["b", "x"]]).fit(X)
+    assert model.modes_[1][1] == pytest.approx({frozenset("x"): 0.75, frozenset("y"): 0.25})
+
+
+def test_a_rise_in_cost_does_not_stop_the_fit():
+    X = words("aa ab ac ba bb ca")
+    assert BeliefKModes(2, init=X[[0, 4]]).fit(X).cost_ == pytest.approx(5.3333, abs=5e-5)
+
+
+@pytest.mark.parametrize("repeats", [1, [9, 9, 10, 9, 9], [9, 9, 9, 10, 9]])
+def test_a_cycle_ends_at_its_cheapest_state(repeats, recwarn):
+    """With the rows as they are, both states cost the same. Repeats make one or the other win."""
+    rows, frames = words("babaaa baaaba aaaaaa baabaa ababab"), [set("ab")] * 6
+    X, start = rows.repeat(repeats, axis=0), rows[[3, 2]]
+    modes, costs, firsts = [[oracles.masses(c, None) for c in row] for row in start], [], []
+    for _ in range(6):
+        distances = oracles.belief_distances(X, modes, frames, "compare")
+        costs.append(distances.min(axis=1).sum())
+        firsts.append(distances[0].argmin())
+        members = [X[distances.round(9).argmin(axis=1) == k] for k in range(2)]
+        modes = [[oracles.belief_mode(c, None, "compare") for c in rows.T] for rows in members]
+    assert firsts[-4:] == [0, 1, 0, 1]
+    assert (np.ptp(costs[-4:]) > 1e-3) == (repeats != 1)
+    model = BeliefKModes(2, init=start).fit(X)
+    assert model.cost_ == pytest.approx(min(costs[-4:]))
+    assert_array_equal(model.labels_, model.predict(X))
+    assert not recwarn
+
+
+def test_the_frame_is_fixed_by_fit_or_given():
+    for frames, size in (None, 2), ([list("abcd")], 4):
+        model = BeliefKModes(2, ignorance="compare", frames=frames).fit(column(*"ab"))
+        assert_allclose(model.transform(column(None, "new"))[0], (1 - 1 / size) ** 0.5)
+        assert len(model.frames_[0]) == size
+
+
+@each_ignorance
+def test_a_frame_of_5000_values_works(ignorance):
+    cells = ["k"] * 20 + [{"k", 0}, {"k": 0.5, None: 0.5}, set(range(4999))]
+    frame = frozenset([*range(4999), "k"])
+    model = BeliefKModes(1, ignorance=ignorance, n_init=1).fit(column(*cells))
+    mode = oracles.belief_mode(cells, frame, ignorance)
+    expected = oracles.belief_distances(column(*cells[19:]), [[mode]], [frame], ignorance)
+    assert_allclose(model.transform(column(*cells[19:])), expected)
+
+
+def test_a_column_whose_masses_all_differ_works():
+    p = np.random.default_rng(0).dirichlet(np.full(4, 0.3), 6000)
+    X = {"p": belief.from_probabilities(p, list("abcd"))}
+    model = BeliefKModes(4, n_init=1, random_state=0).fit(X)
+    means = np.array([p[model.labels_ == k].mean(axis=0) for k in range(4)])
+    assert_allclose(model.transform(X), np.sqrt(((p[:, None] - means) ** 2).sum(axis=2) / 2))
+
+
+def test_a_mode_prints_its_most_plausible_value():
+    model = BeliefKModes(1).fit(column(set("ab"), set("bc"), set("bd"), "a"))
+    assert "most plausible: b" in repr(model.modes_[0][0])
+    assert model.cluster_centroids_.tolist() == [["b"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        ("F ou M ou C", frozenset("FMC")),
+        ("rouge", "rouge"),
+        ("Don't know or refused", "Don't know or refused"),
+        ("10:30", "10:30"),
+        ("F: 0.5; M ou C: 0,3; *: 20%", {"F": 0.5, frozenset("MC"): 0.3, None: 0.2}),
+        ("*", None),
+        (" ", None),
+        (7, 7),
+    ],
+)
+def test_text_is_read_as_a_cell(text, cell):
+    assert belief.parse(text, "ou") == cell
+
+
+def test_text_is_not_split_unless_asked():
+    assert BeliefKModes(1).fit(column("F ou M", "F")).frames_ == [{"F ou M", "F"}]
+
+
+@pytest.mark.parametrize("container", [list, np.array, pd.Series, pd.Categorical, pl.Series])
+def test_a_column_of_text_is_read_from_any_container(container):
+    cells = belief.parse_column(container(["a|b", "a", "a: 0.5; *: 0.5", "a|b"]), "|")
+    either, a = frozenset("ab"), frozenset("a")
+    assert list(cells) == [{either: 1}, {a: 1}, {a: 0.5, None: 0.5}, {either: 1}]
+
+
+def test_arrays_of_masses_are_the_same_as_dicts():
+    masses = np.random.default_rng(0).dirichlet(np.ones(4), 30)
+    focal = ["a", frozenset("bc"), "c", None]
+    dicts = column(*(dict(zip(focal, row, strict=True)) for row in masses))
+    found = belief.dissimilarity({0: belief.from_masses(masses, focal)})
+    assert_allclose(found, belief.dissimilarity(dicts), atol=1e-7)
+
+
+def test_discounting_moves_mass_to_the_frame():
+    a = frozenset("a")
+    assert belief.discount({"a": 0.5, None: 0.5}, 0.5) == {a: 0.25, None: 0.75}
+    cells = belief.discount_column(["a", "a", "a", None], [1, 0.25, 0, 0.5])
+    assert list(cells) == [{a: 1}, {a: 0.25, None: 0.75}, {None: 1}, {None: 1}]
+
+
+def test_typed_rounding_is_rescaled():
+    mode = BeliefKModes(1).fit([[dict.fromkeys("abc", 0.33)]]).modes_[0][0]
+    assert list(mode.values()) == pytest.approx([1 / 3] * 3)
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ({"a": -0.5, "b": 1.5}, "negative"),
+        ({"a": np.nan}, "NaN"),
+        ({"a": 0.5, "b": 0.4}, "sum"),
+        ({"a": np.inf}, "sum|mass"),
+        ({"a": 10**400}, "sum|mass"),
+        ({}, "sum"),
+        ({frozenset(): 0.5, "a": 0.5}, "empty set"),
+        (set(), "empty set"),
+        ({"a": "1"}, "mass"),
+        (["a", "b"], "unhashable"),
+    ],
+)
+def test_a_bad_cell_is_named_by_row_and_column(cell, cause):
+    with pytest.raises(ValueError, match=f"row 2, column 'job'.*({cause})"):
+        BeliefKModes(2).fit({"site": list("xyxy"), "job": ["a", "a", cell, "b"]})
+
+
+@pytest.mark.parametrize("text", ["a: 0.5; b", "a: 0.5; a: 0.5", "a: 0.5; b: 0.1", "a | "])
+def test_bad_text_is_named_by_row_and_column(text):
+    with pytest.raises(ValueError, match="row 2, column 'job'"):
+        belief.parse_column(pd.Series(["a", "a", text], name="job"), "|")

@@ -1,0 +1,128 @@
+"""Seeded fuzzing of cell text and model files. CKMEANS_FUZZ_EXAMPLES sets how many examples."""
+
+import json
+import random
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import FUZZ_EXAMPLES, each_estimator, run_python, table_for
+
+from ckmeans import BeliefKModes, KModes, KPrototypes, belief, load, save
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+PIECES = [
+    *"ab*:;,.%|-+ \t\n\0é٣²",
+    *(" ou ", "ou", ": 1", ": 0.5; ", ": 0,5", ": 50%", "1e999", "1e-999", "nan", "0", "9" * 400),
+    *("a: 0.5; b: 0.5", "a ou b: 0.5; *: 0.5"),
+]
+JSON_VALUES = [
+    *(None, True, False, 0, 1, 2, -1, 0.5, 1e308, 1e-320, 2**63, 10**400, float("nan"), "", "a"),
+    *([], [0], [[]], ["a", "a"], {}, "nominal", "ordered", "uncertain", "soft", "none", "int32"),
+    *("KModes", "KPrototypes", "AdaptiveKMeans", "BeliefKModes", "array", "set", "fraction"),
+    *({"type": name, "value": []} for name in ("frozenset", "tuple", "dict", "timedelta64")),
+]
+NUMBERS = 0, 1, -1, 3, 255, 2**31 - 1, 1e-320, 1e-200, 1e200, 1.7e308, -1.7e308, np.nan, np.inf
+
+
+def test_any_text_is_refused_or_read_as_a_mass_function():
+    rng, read = random.Random(0), 0
+    for _ in range(5 * FUZZ_EXAMPLES):
+        text = "".join(rng.choices(PIECES, k=rng.randint(0, 6)))
+        try:
+            cells = belief.parse_column(["a", "b", text], rng.choice(["ou", "|", ",", ".", ";"]))
+        except ValueError as error:
+            assert "row 2" in str(error), text
+            continue
+        read += 1
+        assert min(cells[2].values()) > 0 and sum(cells[2].values()) == pytest.approx(1), text
+        assert (belief.dissimilarity(cells) <= 1).all(), text
+    assert FUZZ_EXAMPLES < read < 5 * FUZZ_EXAMPLES
+
+
+def test_long_text_does_not_make_the_parser_hang():
+    output = run_python("""
+        from ckmeans.belief import parse
+        for piece in "1", " ", ":", ": ", ": 1", "1.", ";", "ou", " ou", "a: 1;":
+            try:
+                parse("a:" + piece * 300_000 + "x", "ou")
+            except ValueError:
+                pass
+        print("done")
+    """)
+    assert output == "done\n"
+
+
+def places(node):
+    """Every (container, key) in a JSON document."""
+    for key in node if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from places(node[key])
+
+
+def mutated(members, rng):
+    """The members of a model file with one thing changed, and what that was."""
+    members, document = dict(members), json.loads(members["model.json"])
+    if rng.random() < 0.5:
+        node, key = rng.choice(list(places(document)))
+        value = rng.choice(JSON_VALUES)
+        change = key, node[key], value
+        node[key] = value
+        if rng.random() < 0.15:
+            del node[key]
+        return members | {"model.json": json.dumps(document)}, change
+    name = rng.choice([name for name in document["arrays"] if members[f"{name}.bin"]])
+    array = np.frombuffer(members[f"{name}.bin"], document["arrays"][name][0]).copy()
+    at, value = rng.choice([slice(None), rng.randrange(len(array))]), rng.choice(NUMBERS)
+    array[at] = np.array(value).astype(array.dtype)
+    return members | {f"{name}.bin": array.tobytes()}, (name, at, value)
+
+
+def assert_refused_or_usable(path, X, change):
+    try:
+        model = load(path)
+        labels, distances = model.predict(X), model.transform(X)
+    except (ValueError, TypeError):
+        return False
+    assert 0 <= labels.min() <= labels.max() < distances.shape[1], change
+    assert not np.isnan(distances).any(), change
+    assert not np.isnan(model.feature_importances_).any(), change
+    assert str(model.describe()), change
+    return True
+
+
+@each_estimator
+def test_a_tampered_model_is_refused_or_usable(cls, tmp_path):
+    rng, path = random.Random(0), tmp_path / "model.ckm"
+    X = pd.DataFrame(table_for(cls, 70, gaps=True)).add_prefix("v").infer_objects()
+    settings = {"category_costs": {1: list("abcde")}} if cls in (KModes, KPrototypes) else {}
+    save(cls(3, random_state=0, **settings).fit(X), path)
+    with zipfile.ZipFile(path) as archive:
+        original = {name: archive.read(name) for name in archive.namelist()}
+    usable = 0
+    for _ in range(FUZZ_EXAMPLES):
+        members, change = mutated(original, rng)
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+        usable += assert_refused_or_usable(path, X, change)
+    assert 0 < usable < FUZZ_EXAMPLES
+
+
+def test_a_file_with_damaged_bytes_is_refused_or_unchanged(tmp_path):
+    rng, path, X = random.Random(0), tmp_path / "model.ckm", table_for(BeliefKModes, 20)
+    model = BeliefKModes(2, random_state=0).fit(X)
+    save(model, path)
+    whole = path.read_bytes()
+    for _ in range(FUZZ_EXAMPLES):
+        damaged = bytearray(whole)
+        damaged[rng.randrange(len(whole))] = rng.randrange(256)
+        path.write_bytes(damaged)
+        try:
+            loaded = load(path)
+        except ValueError as error:
+            assert path.name in str(error)
+        else:
+            assert (loaded.transform(X) == model.transform(X)).all()

@@ -1,0 +1,108 @@
+"""Threads, forks, interrupts and neighbouring libraries."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from samples import each_estimator, numbers, run_python, table_for
+
+from ckmeans import AdaptiveKMeans, KPrototypes, progress
+
+
+def bits(model, X):
+    return model.labels_.tobytes(), model.transform(X).tobytes(), model.score(X), model.n_iter_
+
+
+@each_estimator
+@pytest.mark.parametrize(("n", "gaps"), [(3000, True), (20_000, False)])
+def test_any_number_of_threads_gives_the_same_bits(cls, n, gaps):
+    rng = np.random.default_rng(0)
+    X = rng.permuted(table_for(cls, 500, gaps=gaps)[np.arange(n) % 500], axis=0)
+    weights = rng.random(n)
+    models = [cls(6, n_init=3, n_jobs=jobs, random_state=0) for jobs in (1, 2, 5)]
+    assert len({bits(model.fit(X, sample_weight=weights), X) for model in models}) == 1
+
+
+def test_a_grid_full_of_ties_gives_the_same_bits():
+    X = np.indices((50, 100)).reshape(2, -1).T
+    assert len({bits(AdaptiveKMeans(n_jobs=j, random_state=0).fit(X), X) for j in (1, 2)}) == 1
+
+
+def test_several_threads_fit_and_predict_at_once():
+    X = table_for(KPrototypes, 2000, gaps=True)
+    shared = KPrototypes(4, n_jobs=2, random_state=0).fit(X)
+
+    def work(seed):
+        assert_array_equal(shared.predict(X), shared.labels_)
+        return bits(KPrototypes(4, n_init=2, n_jobs=2, random_state=seed).fit(X), X)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(work, range(8))) == list(map(work, range(8)))
+
+
+def test_a_fit_after_a_fork_finishes_with_the_same_result():
+    output = run_python("""
+        import os, signal
+        import numpy as np
+        from ckmeans import AdaptiveKMeans
+        from sklearn.cluster import KMeans
+
+        X = np.random.default_rng(0).normal(size=(20_000, 8))
+        fit = lambda: AdaptiveKMeans(5, n_init=1, n_jobs=2, random_state=0).fit(X).inertia_
+        before = fit()
+        KMeans(5, n_init=1, max_iter=2).fit(X)
+        if not os.fork():
+            signal.alarm(100)
+            os._exit(0 if fit() == before else 1)
+        print(os.wait()[1], fit() == before)
+    """)
+    assert output.split() == ["0", "True"]
+
+
+def test_ctrl_c_stops_a_kernel_that_would_run_for_hours_and_leaves_the_library_usable():
+    output = run_python("""
+        import os, signal, threading
+        import numpy as np
+        from sklearn.cluster import KMeans
+        from ckmeans import AdaptiveKMeans
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        X = np.random.default_rng(0).normal(size=(2000, 500))
+        model = AdaptiveKMeans(2000, init=X, n_jobs=2).fit(X)
+        many = np.broadcast_to(X[0], (10**8, 500))
+        for work in lambda: model.predict(many), lambda: AdaptiveKMeans(9, n_init=10**6).fit(X):
+            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            try:
+                work()
+            except KeyboardInterrupt:
+                print("stopped")
+        print((model.predict(X) == np.arange(2000)).all())
+    """)
+    assert output.split() == ["stopped", "stopped", "True"]
+
+
+def test_hash_order_and_the_environments_settings_change_nothing():
+    code = """
+        import ckmeans
+        X = [[{a, b}, {a: 0.3, c: 0.2, None: 0.5} if a != c else c]
+             for a in "pqrst" for b in "rstuv" for c in "pvw"]
+        print(ckmeans.BeliefKModes(4, ignorance="compare", random_state=0).fit_predict(X).tolist())
+        ckmeans.show_config()
+    """
+    first = run_python(code, PYTHONHASHSEED="1")
+    other = run_python(code, PYTHONHASHSEED="2", CKMEANS_ISA="portable", CKMEANS_NUM_THREADS="3")
+    assert first.splitlines()[0] == other.splitlines()[0]
+    assert "instruction set: portable" in other and "threads: 3" in other
+
+
+def test_an_interrupted_fit_leaves_the_earlier_model():
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    X = numbers()
+    model = AdaptiveKMeans(3, random_state=0).fit(X)
+    before = bits(model, X)
+    with progress.listening(interrupt), pytest.raises(KeyboardInterrupt):
+        model.fit(X[:, :2])
+    assert bits(model, X) == before

@@ -1,0 +1,163 @@
+"""Small inputs of kinds on which users of other clustering libraries were let down."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracles import same_split
+from samples import T, column, numbers
+from sklearn.pipeline import make_pipeline
+
+from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes
+
+HALVES = [0, 0, 1, 1]
+categorical_estimators = pytest.mark.parametrize("cls", [KModes, BeliefKModes, KPrototypes])
+
+
+@pytest.mark.filterwarnings("ignore:.*largest cluster")
+@pytest.mark.parametrize("cls", [KModes, BeliefKModes])
+def test_every_spelling_of_a_gap_gives_the_same_result(cls):
+    tables = [
+        column("a", "a", gap, "b") for gap in (None, np.nan, pd.NA, pd.NaT, np.float32("nan"))
+    ]
+    tables.append(np.array(column(7.0, 7.0, np.nan, 9.0)))
+    models = [cls(2, random_state=0).fit(X) for X in tables]
+    assert len({(*model.labels_, model.cost_) for model in models}) == 1
+    assert same_split(models[0].labels_, [0, 0, 0, 1])
+
+
+def test_two_gaps_are_no_match_and_a_gap_is_never_a_mode():
+    X = [["a", None, None], ["b", None, None], ["a", "x", "y"]]
+    model = KModes(2, random_state=0).fit(X)
+    assert same_split(model.labels_, [0, 1, 0])
+    assert sorted(model.cluster_centroids_.tolist()) == [["a", "x", "y"], ["b", "x", "y"]]
+
+
+@pytest.mark.parametrize("hint", [None, 0, "c", ["c"], [0], [-2], [True, False], np.array([0])])
+def test_kinds_are_inferred_or_hinted_and_centres_keep_order_and_types(hint):
+    for model in KPrototypes(2, categorical=hint).fit(T), KPrototypes(2).fit(T, categorical=hint):
+        assert model.categorical_.tolist() == [True, False]
+        assert sorted(model.cluster_centroids_.tolist()) == [["a", 0.5], ["b", 10.5]]
+
+
+def test_a_pipeline_predicts_from_x_alone():
+    pipeline = make_pipeline(KPrototypes(2)).fit(T, kprototypes__categorical=[0])
+    assert same_split(pipeline.predict(T), HALVES)
+    assert_array_equal(pipeline.transform(T).argmin(axis=1), pipeline.predict(T))
+
+
+@pytest.mark.parametrize("name", ["c", "x"])
+def test_one_column_alone_works(name):
+    assert same_split(KPrototypes(2).fit_predict(T[[name]]), HALVES)
+
+
+def test_a_numeric_columns_unit_changes_nothing():
+    X = T.assign(x=[0, 0.2, 0.1, 0.3])
+    a, b = (KPrototypes(2, random_state=0).fit_transform(Y) for Y in (X, X.assign(x=X.x * 1000)))
+    assert_allclose(a, b)
+
+
+@pytest.mark.parametrize("scale", [True, False])
+def test_spread_is_taken_per_column_and_gamma_is_left_alone(scale):
+    X = T.assign(x=[0, 0, 2, 2], y=[1000, 1000, 1002, 1002])
+    model, level = (KPrototypes(2, scale=scale).fit(Y) for Y in (X, X.assign(y=X.x)))
+    assert model.gamma is None
+    assert model.gamma_ == pytest.approx(level.gamma_) and model.gamma_ > 0
+
+
+@categorical_estimators
+def test_raw_values_and_earlier_centres_are_starts(cls):
+    X = column(*"aabc")
+    first = cls(2, init=[["a"], ["b"]]).fit(X)
+    assert first.labels_[:3].tolist() == [0, 0, 1]
+    for init in first.cluster_centroids_, first.modes_:
+        assert_array_equal(cls(2, init=init).fit_predict(X), first.labels_)
+
+
+@categorical_estimators
+@pytest.mark.parametrize("form", [list, np.int64, np.float32, pd.Series])
+def test_sample_weights_come_in_any_form(cls, form):
+    X, counts = T.assign(x=list("uvvw")), form([1, 2, 1, 2])
+    repeats = X.iloc[[0, 1, 1, 2, 3, 3]]
+    model, expected = cls(2, init=X[::2]), cls(2, init=X[::2]).fit(repeats)
+    assert_array_equal(model.fit_predict(X, sample_weight=counts), expected.predict(X))
+    assert model.score(X, sample_weight=counts) == pytest.approx(expected.score(repeats))
+
+
+@categorical_estimators
+@pytest.mark.parametrize(
+    ("weights", "split"), [([5, 1], "0011"), ([1, 5], "0101"), ({0: 0}, "0101")]
+)
+def test_the_split_follows_the_heavier_column(cls, weights, split):
+    X = [["a", "x"], ["a", "y"], ["b", "x"], ["b", "y"]]
+    assert same_split(cls(2, column_weights=weights, random_state=0).fit_predict(X), split)
+
+
+@pytest.mark.parametrize("cells", [pd.date_range("2020", periods=4), [1e200, 0, -1e200, 0]])
+def test_a_column_of_weight_0_may_hold_anything(cells):
+    model = KPrototypes(2, column_weights={"d": 0}, scale=False)
+    assert same_split(model.fit_predict(T.assign(d=cells)), HALVES)
+
+
+def test_order_in_a_set_does_not_matter_and_overlap_is_closer():
+    X = column({"a", "b"}, {"b", "a"}, {"a", "c"}, {"d"})
+    distances = BeliefKModes(1, init=X[:1], frames=[list("abcd")]).fit(X[:1]).transform(X)
+    assert_allclose(distances.ravel(), [0, 0, (2 / 3) ** 0.5, 1])
+
+
+def test_measurements_given_to_kmodes_are_noticed():
+    with pytest.warns(UserWarning, match="looks like measurements.*AdaptiveKMeans"):
+        KModes(2).fit(column(0.11, 0.12, 9.1, 9.2))
+
+
+@pytest.mark.parametrize("cls", [KModes, KPrototypes])
+def test_a_later_batch_brings_a_new_category(cls):
+    model = cls(2, init=column(*"ba")).partial_fit(column(*"aab"))
+    model.partial_fit(column(*"bcc")).partial_fit(column("c"))
+    assert model.cluster_centroids_.tolist() == column(*"ca")
+
+
+def test_a_later_batch_cannot_turn_a_certain_column_uncertain_in_silence():
+    for cells in list("aabb"), None:
+        with warnings.catch_warnings(action="ignore"):
+            model = KPrototypes(2).fit(T.assign(c=cells))
+        with pytest.raises(ValueError, match="has uncertain cells"):
+            model.partial_fit(T.assign(c=[{"a", "b"}, "a", "b", "c"]))
+
+
+@pytest.mark.parametrize("scale", [True, False])
+@pytest.mark.parametrize("copies", [1, 50])
+def test_an_offset_does_not_blur_float32(scale, copies):
+    X = np.float32(1e6 + np.array(column(0, 1, 10, 11) * copies))
+    model = AdaptiveKMeans(2, scale=scale).fit(X)
+    assert same_split(model.labels_, HALVES * copies)
+    assert_array_equal(model.predict(X), model.labels_)
+
+
+UNUSABLE = {
+    "dates": pd.date_range("2020", periods=200),
+    "durations": pd.to_timedelta(range(200), "D"),
+    "date objects": pd.date_range("2020", periods=200).date,
+    "free text": [f"remark number {i}" for i in range(200)],
+    "row numbers": np.random.default_rng(0).permutation(200),
+    "only gaps": np.nan,
+    "fractions with a stray word": [f"{i / 7:.2f}" for i in range(199)] + ["n/a"],
+    "ages with a stray mark": [str(20 + i % 40) for i in range(199)] + ["?"],
+}
+
+
+@pytest.mark.parametrize("kind", UNUSABLE)
+def test_a_column_that_cannot_be_clustered_is_named(kind):
+    X = pd.DataFrame({"x": numbers(200, 1)[:, 0], "odd": UNUSABLE[kind]})
+    with warnings.catch_warnings(action="error"):
+        with pytest.raises((ValueError, UserWarning), match="'odd'"):
+            KPrototypes(2).fit(X)
+
+
+def test_whole_numbers_that_repeat_only_late_are_no_identifier(recwarn):
+    rng = np.random.default_rng(0)
+    income = np.concatenate([rng.permutation(9000)[:1000], rng.integers(0, 9000, 9000)])
+    model = KPrototypes(2, n_init=1).fit(pd.DataFrame({"income": income, "z": rng.random(10_000)}))
+    assert model.feature_weights_.all() and not recwarn
