@@ -1,16 +1,13 @@
-"""A source whose blocks are encoded afresh for each pass, so only models and statistics travel."""
+"""A source whose blocks stay where they are, so that only models and statistics travel."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from .._checks import Floats
 from ..kernels.distance import Geometry
 from ..kernels.rows import Layout
-from ..table.blocks import Blocks
-from ..table.inputs import Input
-from ..table.schema import Schema
+from ..table.blocks import Pass
 from ..table.table import Table
 from .model import Model, Stats, merge
 from .scan import Scan, scan_once
@@ -21,8 +18,9 @@ Narrowing = Callable[[Table], Table]
 
 @dataclass
 class Partitioned:
-    blocks: Blocks
-    schema: Schema
+    """No block remembers anything between scans, so one that is done again gives the same bits."""
+
+    over_tables: Pass
     n_rows: int
     layout: Layout
     n_threads: int  # for work on samples, here rather than on the blocks
@@ -32,34 +30,37 @@ class Partitioned:
         return self.n_rows
 
     def map(self, function: Callable[..., T], *arguments: Any) -> list[T]:
-        settings = self.schema, self.blocks.n_threads, self.narrowing, function, arguments
-        return [found[0] for found in self.blocks.map(partial(_on_block, *settings)) if found]
+        return self.over_tables(partial(_on_table, self.narrowing, function, arguments), None)
+
+    def reduce(
+        self, combine: Callable[[list[T]], T], function: Callable[..., T], *arguments: Any
+    ) -> T:
+        work = partial(_on_table, self.narrowing, function, arguments)
+        return self.over_tables(work, combine)[0]
 
     def scanner(self, geometry: Geometry, n_clusters: int) -> Scan:
-        def scan(model: Model) -> Stats:
-            return merge(self.map(scan_once, model, geometry), geometry.unit_array)
-
-        return scan
+        pooled = partial(merge, unit=geometry.unit_array)
+        return lambda model: self.reduce(pooled, _scan, model, geometry)
 
     def narrowed(self, function: Narrowing) -> "Partitioned":
         source = replace(self, narrowing=function)
-        return replace(source, n_rows=sum(source.map(len)))
+        n_rows = sum(source.map(len))
+        return self if n_rows == self.n_rows else replace(source, n_rows=n_rows)
 
 
-def _on_block(
-    schema: Schema,
-    n_threads: int,
+def _on_table(
     narrowing: Narrowing | None,
     function: Callable[..., T],
     arguments: tuple[Any, ...],
-    rows: Input,
-    weights: Floats | None,
-    part: int,
-) -> list[T]:
-    """The function's result in a list, which is empty if the block has no rows."""
-    table = schema.encode(
-        schema.read(rows, n_threads, learning=False).weighed(weights), n_threads, part
-    )
-    if narrowing is not None:
+    table: Table,
+) -> T | None:
+    if narrowing is not None and len(table):
         table = narrowing(table)
-    return [function(table, *arguments)] if len(table) else []
+    return function(table, *arguments) if len(table) else None
+
+
+def _scan(table: Table, model: Model, geometry: Geometry) -> Stats:
+    stats = scan_once(table, model, geometry)
+    # In a tree of merges two blocks can get the same salt, and their changes could cancel.
+    stats.fingerprint = hash((table.part, stats.fingerprint)) % 2**64
+    return stats
