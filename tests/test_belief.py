@@ -199,7 +199,9 @@ def test_a_bad_cell_is_named_by_row_and_column(cell, cause):
         BeliefKModes(2).fit({"site": list("xyxy"), "job": ["a", "a", cell, "b"]})
 
 
-@pytest.mark.parametrize("text", ["a: 0.5; b", "a: 0.5; a: 0.5", "a: 0.5; b: 0.1", "a | "])
+@pytest.mark.parametrize(
+    "text", ["a: 0.5; b", "a: 0.5; a: 0.5", "a: 0.5; b: 0.1", "a | ", "a | b: 0.8"]
+)
 def test_bad_text_is_named_by_row_and_column(text):
     with pytest.raises(ValueError, match="row 2, column 'job'"):
         belief.parse_column(pd.Series(["a", "a", text], name="job"), "|")

@@ -95,6 +95,12 @@ def test_the_cao_start_is_that_of_kmodes(seed):
     assert_starts_from(KModes, codes, "Cao", init_cao(codes, 5, matching_dissim).astype(int))
 
 
+def test_the_farthest_start_takes_a_seeded_sample_beyond_50000_distinct_rows():
+    X = np.random.default_rng(0).integers(0, 9, (60_000, 12))
+    a, b, c = (KModes(3, init="farthest", random_state=seed).fit_predict(X) for seed in (0, 0, 1))
+    assert a.tolist() == b.tolist() != c.tolist()
+
+
 def test_many_empty_clusters_are_all_refilled():
     X = np.r_[np.zeros(2000, int), np.arange(150)][:, None]
     assert KModes(150, init="random", n_init=1, random_state=0).fit(X).cost_ == 0
@@ -144,11 +150,14 @@ def test_learned_weights_span_both_kinds_of_column():
 
 
 def test_one_kind_of_column_alone_is_kmeans_or_kmodes():
-    for cls, X, smoothing in (AdaptiveKMeans, numbers(), 0.2), (KModes, letters(), 0):
-        mixed = KPrototypes(3, init=X[:3], weighting="power", smoothing=smoothing).fit(X)
-        pure = cls(3, init=X[:3], weighting="power").fit(X)
+    numeric = {"weighting": "power", "smoothing": 0.2}
+    for cls, X, settings in (
+        (AdaptiveKMeans, numbers(), numeric),
+        (KModes, letters(), {"weighting": "none"}),
+    ):
+        mixed, pure = (c(3, init=X[:3], **settings).fit(X) for c in (KPrototypes, cls))
         assert_array_equal(mixed.labels_, pure.labels_)
-        assert_allclose(mixed.feature_weights_, pure.feature_weights_)
+        assert_allclose(mixed.transform(X), pure.transform(X))
 
 
 @pytest.mark.parametrize("start", [[0, 2], [1, 3]], ids=["uncertain start", "certain start"])

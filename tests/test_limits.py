@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from samples import numbers, run_python
 
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes, silhouette
+from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes, belief, silhouette
 
 pytestmark = pytest.mark.filterwarnings("ignore:The fit reached max_iter")
 
@@ -37,6 +37,13 @@ def test_no_array_of_rows_by_clusters_is_made(cls):
     X = X if cls in (KModes, BeliefKModes) else X.astype(np.float32)
     model = cls(200, n_init=1, max_iter=2, n_jobs=2, random_state=0)
     assert peak_bytes(lambda: model.fit(X).predict(X)) < 200_000 * 200
+
+
+def test_masses_that_all_differ_make_no_array_of_rows_by_clusters():
+    p = np.random.default_rng(0).dirichlet(np.ones(3), 50_000)
+    X = {"p": belief.from_probabilities(p, list("abc"))}
+    model = BeliefKModes(200, init={"p": X["p"][:200]}, max_iter=1, n_jobs=2)
+    assert peak_bytes(lambda: model.fit(X).predict(X)) < 50_000 * 200 * 2
 
 
 def test_no_array_of_rows_by_rows_is_made():

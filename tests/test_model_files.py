@@ -108,7 +108,7 @@ def test_a_failed_save_leaves_the_old_file_alone(tmp_path):
     path = tmp_path / "model.ckm"
     path.write_text("old")
     for model in KModes(1).fit([[object()]]), KModes(), "model":
-        with pytest.raises((TypeError, ValueError), match="cannot hold|fitted"):
+        with pytest.raises((TypeError, ValueError), match=r"cannot hold|fitted"):
             save(model, path)
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
 

@@ -151,9 +151,17 @@ UNUSABLE = {
 @pytest.mark.parametrize("kind", UNUSABLE)
 def test_a_column_that_cannot_be_clustered_is_named(kind):
     X = pd.DataFrame({"x": numbers(200, 1)[:, 0], "odd": UNUSABLE[kind]})
-    with warnings.catch_warnings(action="error"):
-        with pytest.raises((ValueError, UserWarning), match="'odd'"):
-            KPrototypes(2).fit(X)
+    with (
+        warnings.catch_warnings(action="error"),
+        pytest.raises((ValueError, UserWarning), match="'odd'"),
+    ):
+        KPrototypes(2).fit(X)
+
+
+def test_the_index_of_a_filtered_and_saved_frame_is_noticed():
+    X = pd.DataFrame({"Unnamed: 0": np.flatnonzero(numbers(200)[:, 0] > 0)})
+    with pytest.warns(UserWarning, match="'Unnamed: 0' looks like an identifier"):
+        KPrototypes(2).fit(X.assign(x=numbers(len(X))[:, 1]))
 
 
 def test_whole_numbers_that_repeat_only_late_are_no_identifier(recwarn):
