@@ -96,7 +96,7 @@ def test_the_cao_start_is_that_of_kmodes(seed):
 
 
 def test_the_farthest_start_takes_a_seeded_sample_beyond_50000_distinct_rows():
-    X = np.random.default_rng(0).integers(0, 9, (60_000, 12))
+    X = np.random.default_rng(0).integers(0, 9, (300_000, 12))
     a, b, c = (KModes(3, init="farthest", random_state=seed).fit_predict(X) for seed in (0, 0, 1))
     assert a.tolist() == b.tolist() != c.tolist()
 
