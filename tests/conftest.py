@@ -17,7 +17,7 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(params=kernels.available_isas())
-def each_isa(request):
+def instruction_set(request):
     """Runs a test once on each instruction set that this machine has."""
     before = kernels.current_isa()
     kernels.use_isa(request.param)

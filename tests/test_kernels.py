@@ -50,7 +50,7 @@ HARD = {
 
 @pytest.mark.parametrize("kind", HARD)
 @pytest.mark.parametrize("scale", [True, False])
-def test_the_screen_gives_the_labels_of_plain_float64(each_isa, kind, scale):
+def test_the_screen_gives_the_labels_of_plain_float64(instruction_set, kind, scale):
     rng, X = np.random.default_rng(0), HARD[kind](numbers(400, 7))
     model = AdaptiveKMeans(6, scale=scale, smoothing=0, init=X[:6]).fit(X)
     oracle = WeightedKMeans(X, scale=scale, smoothing=0)
@@ -62,7 +62,7 @@ def test_the_screen_gives_the_labels_of_plain_float64(each_isa, kind, scale):
     assert_array_equal(model.predict(rows), model.transform(rows).argmin(axis=1))
 
 
-def test_rows_beyond_float32_get_their_nearest_cluster(each_isa):
+def test_rows_beyond_float32_get_their_nearest_cluster(instruction_set):
     rng, X = np.random.default_rng(0), numbers()
     model = AdaptiveKMeans(5, init=X[:5]).fit(X)
     rows = rng.normal(size=(2000, 4)) * 10 ** rng.uniform(-50, 60, (2000, 4))
@@ -70,7 +70,7 @@ def test_rows_beyond_float32_get_their_nearest_cluster(each_isa):
     assert_nearest(model.predict(rows), expected)
 
 
-def test_exact_ties_go_to_the_first_cluster(each_isa):
+def test_exact_ties_go_to_the_first_cluster(instruction_set):
     centres = np.array([[0.0, 0], [4, 0], [0, 4], [4, 4]])
     model = AdaptiveKMeans(4, weighting="none", scale=False, init=centres).fit(centres)
     grid = np.indices((13, 13)).reshape(2, -1).T - 4.0
@@ -79,7 +79,7 @@ def test_exact_ties_go_to_the_first_cluster(each_isa):
 
 @pytest.mark.parametrize("varying", SHAPES)
 @pytest.mark.parametrize("form", ["float64", "float32", "fortran", "gaps"])
-def test_numeric_sizes_around_every_boundary(each_isa, varying, form):
+def test_numeric_sizes_around_every_boundary(instruction_set, varying, form):
     for n, d, k in SHAPES[varying]:
         X = numbers(n, d, seed=n + d + k).astype("f4" if form == "float32" else "f8")
         X = np.asfortranarray(X) if form == "fortran" else X
@@ -103,13 +103,13 @@ def assert_counts_mismatches(X, k):
 
 @pytest.mark.filterwarnings("ignore:Only")
 @pytest.mark.parametrize("varying", SHAPES)
-def test_categorical_sizes_around_every_boundary(each_isa, varying):
+def test_categorical_sizes_around_every_boundary(instruction_set, varying):
     for n, d, k in SHAPES[varying]:
         assert_counts_mismatches(np.random.default_rng(n + d + k).integers(0, 9, (n, d)), k)
 
 
 @pytest.mark.parametrize("n_values", [2, 14, 15, 16, 17, 30, 31, 32, 33, 254, 255, 256, 257])
-def test_numbers_of_values_around_every_look_up_and_code_width(each_isa, n_values):
+def test_numbers_of_values_around_every_look_up_and_code_width(instruction_set, n_values):
     rng = np.random.default_rng(n_values)
     X = rng.permuted(np.arange(700)[:, None] % [n_values, 3, n_values], axis=0)
     assert_counts_mismatches(X, 5)
@@ -139,7 +139,7 @@ def test_more_values_than_two_bytes_can_code():
 
 @each_estimator
 @pytest.mark.parametrize("gaps", [False, True])
-def test_every_instruction_set_gives_the_portable_labels(each_isa, cls, gaps):
+def test_every_instruction_set_gives_the_portable_labels(instruction_set, cls, gaps):
     X = table_for(cls, 700, gaps=gaps)
     found = cls(7, random_state=0).fit_predict(X)
     kernels.use_isa("portable")
