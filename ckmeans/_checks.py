@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+_REALS: Any = float, int, Real
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
 
@@ -33,7 +34,7 @@ def real(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, above: bool = False
 ) -> float:
     """A finite number from `low` (or `above` it) up to, but not including, `high`."""
-    if isinstance(value, float | int | Real) and not isinstance(value, bool):
+    if isinstance(value, _REALS) and not isinstance(value, bool):
         number = float(value) if abs(value) < 1e308 else math.inf
         if math.isfinite(number) and (number > low if above else number >= low) and number < high:
             return number

@@ -36,6 +36,7 @@ __all__ = [
 
 MAX_PAIRS = 2**29  # 4 GiB of distances
 WHOLE_FRAME = "*"
+_LONE_MASS = re.compile(r":\s++(1([.,]0*+)?|0?[.,]\d++|\d++\s*+%)\s*+$")
 _MASS = re.compile(
     r"(.*):\s*+([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?)\s*+(%?)\s*+", re.DOTALL
 )
@@ -105,8 +106,8 @@ def parse(text: Any, separator: str) -> Any:
     separator = separator.strip()
     parts = [part for part in text.split(";") if part.strip()]
     matches = [_MASS.fullmatch(part) for part in parts]
-    # "10:30" and "Grade: 5" are categories. A list of masses has several, or the mass 1.
-    if not any(matches) or (len(parts) == 1 and not re.search(r":\s+(1([.,]0*)?|100\s*%)$", text)):
+    # "10:30" and "Grade: 5" are categories. A list of masses has several, or a fraction.
+    if not any(matches) or (len(parts) == 1 and not _LONE_MASS.search(text)):
         return _parse_set(text, separator)
     masses: dict[Any, float] = {}
     for part, match in zip(parts, matches, strict=True):
@@ -130,7 +131,7 @@ def _parse_set(text: str, separator: str) -> Any:
         return None if values[0] in ("", WHOLE_FRAME) else values[0]
     if not all(values):
         raise ValueError(f"{text.strip()!r:.60} has nothing on one side of {separator!r}.")
-    return frozenset(values)
+    return None if WHOLE_FRAME in values else frozenset(values)
 
 
 def parse_column(column: Any, separator: str) -> BeliefColumn:

@@ -17,11 +17,11 @@ LUMPY = 0.9  # a flat column scores 1.1
 APART = 5  # standard deviations; the halves of a bell stand 2.7 apart, and of a flat column 3.5
 
 
-def grouping(table: Table, metric: Metric) -> Floats:
+def grouping(table: Table, metric: Metric, k: int) -> Floats:
     """Favour the columns that fall into groups by themselves, which standardising hides."""
     d = table.layout.n_numeric
     looseness = np.ones(len(metric.counts))
-    looseness[:d] = Grouping().of(table.rows, table.n_threads) + 0.1 + 4 * metric.grain[:d]
+    looseness[:d] = Grouping().of(table.rows, k, table.n_threads) + 0.1 + 4 * metric.grain[:d]
     # Many lumps in a row lie close together in standard deviations, so any noise would drown them.
     drowned = np.where(looseness < LUMPY, 1, 100)
     return metric.weights_for(looseness * looseness * looseness * drowned)

@@ -29,6 +29,15 @@ class Profile(NamedTuple):
     stats: Stats
 
     @property
+    def n_rows(self) -> int:
+        return int(self.stats.members[0])
+
+    @property
+    def n_counted(self) -> int:
+        """The rows, or as many as their sample weights stand for."""
+        return max(self.n_rows, int(self.stats.sizes[0]))
+
+    @property
     def has_gaps(self) -> bool:
         """Whether a numeric cell is empty."""
         return bool(self.stats.moments[0].any())

@@ -55,7 +55,7 @@ def search(
         if len(source) <= 3 * size:
             return _best_of(problem, source.table, k, init, n_init, limits, rng)
     if len(source) <= 3 * size:
-        table = uniform_sample(source, len(source), rng)
+        table = uniform_sample(source, len(source), np.random.default_rng(0))  # draws nothing
     else:
         # Growing by steps leaves little for the passes over all rows to do.
         step = min(len(source) // GROWTH, MOST_SAMPLE_CELLS // source.layout.n_columns)
@@ -107,8 +107,10 @@ def _best_of(
     else:
         plan = Counter(islice(cycle(PLAN), n_init))
         weights = [metric.uniform] * plan["uniform"]
-        for hint in hints.grouping, hints.correlation:
-            weights += [hint(table, metric)] * plan[hint.__name__] if plan[hint.__name__] else []
+        if plan["grouping"]:
+            weights += [hints.grouping(table, metric, k)] * plan["grouping"]
+        if plan["correlation"]:
+            weights += [hints.correlation(table, metric)] * plan["correlation"]
         attempt_under(weights)
         if plan["learned"]:
             attempt_under([hints.learned(table, metric, best[0].stats)] * plan["learned"])

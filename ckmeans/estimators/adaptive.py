@@ -5,6 +5,7 @@ from typing import Any
 from .._checks import Floats, choice, flag, real, warn
 from ..engine.loop import Run
 from ..engine.metric import RULES, Rule
+from ..engine.profile import Profile
 from ..table.inputs import Input
 from ..table.schema import Schema
 from .base import Clusterer, read_only
@@ -105,9 +106,10 @@ class AdaptiveKMeans(Clusterer):
         """`smoothing`, or a tenth of it if that much would hide plainly separate clusters."""
         return self._state().metric.rule.smoothing
 
-    def _iterations(self, run: Run) -> int:
+    def _history(self, run: Run) -> tuple[list[float], int]:
         """As in scikit-learn, the pass that finds no row to move is an iteration too."""
-        return min(run.n_iter + run.confirmed, self.max_iter)
+        extra = int(run.confirmed and run.n_iter < self.max_iter)
+        return run.costs + [run.cost] * extra, run.n_iter + extra
 
     def _rule(self) -> Rule:
         return Rule(
@@ -122,8 +124,8 @@ class AdaptiveKMeans(Clusterer):
     def _schema(self, rows: Input) -> Schema:
         return Schema(rows.labels, range(rows.shape[1]))
 
-    def _review(self, schema: Schema, rows: Input, n_rows: int, weights: Floats) -> None:
-        for j in numeric_identifiers(rows, schema.numeric) if rows.names else ():
+    def _review(self, schema: Schema, rows: Input, overall: Profile, weights: Floats) -> None:
+        for j in numeric_identifiers(rows, schema.numeric, overall.n_rows, overall.deviation):
             if weights[j]:
                 warn(
                     f"Column {rows.name(j)!r} looks like an identifier, and is clustered as a "

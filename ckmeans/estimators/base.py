@@ -22,7 +22,7 @@ from .._config import thread_count
 from ..engine.loop import Limits, Problem, Run
 from ..engine.metric import Metric, Rule, learn_metric
 from ..engine.model import Model, Stats, merge
-from ..engine.profile import profile
+from ..engine.profile import Profile, profile
 from ..engine.scan import Scanner
 from ..engine.search import INITS, PLAN, search
 from ..engine.source import InMemory
@@ -54,11 +54,12 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def _schema(self, rows: Input) -> Schema:
         raise NotImplementedError
 
-    def _review(self, schema: Schema, rows: Input, n_rows: int, weights: Floats) -> None:
+    def _review(self, schema: Schema, rows: Input, overall: Profile, weights: Floats) -> None:
         """Speak up about columns that cannot be clustered as they are; maybe zero their weight."""
 
-    def _iterations(self, run: Run) -> int:
-        return run.n_iter
+    def _history(self, run: Run) -> tuple[list[float], int]:
+        """The costs from the start's onwards, and the number of iterations."""
+        return run.costs or [run.cost], run.n_iter
 
     def _limits(self) -> Limits:
         tol = real("tol", getattr(self, "tol", 0), 0)
@@ -82,7 +83,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         check_model_size(k, schema, schema.layout.width)
 
         overall = profile(source, schema.kernel_names)
-        self._review(schema, intake.head, max(len(source), int(overall.stats.sizes[0])), weights)
+        self._review(schema, intake.head, overall, weights)
         metric = learn_metric(rule, weights[schema.order], overall, schema.kernel_names)
         if overall.has_gaps or schema.coded:
             source = source.narrowed(partial(_informed, metric.counts))
@@ -100,7 +101,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             labels = intake.labels(
                 partial(fitted.predict, intake.block_threads), len(source) < n_rows
             )
-        self._keep(fitted, labels, run.costs or [run.cost], self._iterations(run))
+        self._keep(fitted, labels, *self._history(run))
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:

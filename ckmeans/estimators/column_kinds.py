@@ -14,7 +14,9 @@ from ..table.masses import BeliefColumn
 
 PEEK = 1000
 FEWEST_FOR_AN_IDENTIFIER = 20
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|index|key|rownames?)$|^id[\W_])|[a-z]I[dD]$")
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uid|index|key|rownames?)$|^id[\W_])|[a-z]I[dD]$|^Unnamed: "
+)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}")
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
 
@@ -34,22 +36,26 @@ def is_numeric(rows: Input, j: int, kind: str) -> bool:
     return 2 * sum(isinstance(c, quantities) and type(c) is not bool for c in cells) > len(cells)
 
 
-def numeric_identifiers(rows: Input, numeric: Any) -> list[int]:
-    """Columns of whole numbers, all different, that count the rows or are named like a key."""
-    if rows.shape[0] < FEWEST_FOR_AN_IDENTIFIER:
-        return []
+def numeric_identifiers(rows: Input, numeric: Any, n_rows: int, deviations: Any) -> list[int]:
+    """Named columns of whole numbers, all different, that count the rows or are called a key."""
     found = []
-    for j in numeric:
-        first = np.asarray(_peek(rows.column(j), FEWEST_FOR_AN_IDENTIFIER))
-        if first.dtype.kind not in "iuf" or len(set(first[first == np.trunc(first)])) < len(first):
+    named = rows.names and rows.shape[0] >= FEWEST_FOR_AN_IDENTIFIER
+    for j, deviation in zip(numeric, deviations, strict=True) if named else ():
+        column = rows.column(j)
+        if not _all_different(_peek(column, 4)) or not _all_different(values := _peek(column)):
             continue
-        values = np.sort(rows.numbers([j], True, [j])[:, 0])
-        steps = np.diff(values)
-        if not (steps > 0).all() or (values != np.trunc(values)).any():
-            continue
-        if (steps == 1).all() or _ID_NAME.search(str(rows.name(j))):
+        # Only evenly spaced numbers, in any order, have so little spread for their spacing.
+        step = np.gcd.reduce(np.diff(np.array(values, np.int64)))
+        n, spread = (len(values), np.std(values)) if len(values) < PEEK else (n_rows, deviation)
+        counts_rows = abs(spread / (step * np.sqrt((n * n - 1) / 12)) - 1) < 1e-9
+        if counts_rows or _ID_NAME.search(str(rows.name(j))):
             found.append(j)
     return found
+
+
+def _all_different(cells: list[Any]) -> bool:
+    whole = (isinstance(x, int | float) and abs(x) < 2**62 and x == int(x) for x in cells)
+    return all(whole) and len(set(cells)) == len(cells)
 
 
 def is_mostly_distinct(column: Column, n_rows: int) -> bool:

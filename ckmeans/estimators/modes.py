@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from .._checks import Floats, choice, real, warn
 from ..engine.loop import Limits
 from ..engine.metric import Rule
+from ..engine.profile import Profile
 from ..table.columns import Column
 from ..table.inputs import Input
 from ..table.schema import Schema
@@ -49,7 +50,8 @@ class CategoricalClusterer(Clusterer):
         tags.input_tags.string = True
         return tags
 
-    def _review(self, schema: Schema, rows: Input, n_rows: int, weights: Floats) -> None:
+    def _review(self, schema: Schema, rows: Input, overall: Profile, weights: Floats) -> None:
+        n_rows = overall.n_counted
         for column in schema.coded:
             if not weights[column.position] or column.closed:
                 continue

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from .._checks import Floats, choice, flag, real, warn
 from ..engine.metric import MISMATCH_SMOOTHING, Rule
+from ..engine.profile import Profile
 from ..table.columns import Column
 from ..table.inputs import TEXT, Input
 from ..table.schema import Schema
@@ -179,9 +180,9 @@ class KPrototypes(CategoricalClusterer):
             raise ValueError(f"init has shapes {numbers.shape} and {modes.shape}, not {shapes}.")
         return np.hstack([numbers, modes])[:, np.argsort(places)]
 
-    def _review(self, schema: Schema, rows: Input, n_rows: int, weights: Floats) -> None:
+    def _review(self, schema: Schema, rows: Input, overall: Profile, weights: Floats) -> None:
         """Leave out identifiers and free text, unless the user has said how much they count."""
-        kinds = rows.kinds()
+        kinds, n_rows = rows.kinds(), overall.n_counted
         for column in schema.coded if self._hint is None else ():
             counts = weights[column.position] and not column.closed
             if not counts or kinds[column.position] != TEXT:
@@ -194,7 +195,7 @@ class KPrototypes(CategoricalClusterer):
         suspects = [c.position for c in schema.coded if is_mostly_distinct(c, n_rows)]
         if self._hint is None:
             suspects += [c.position for c in schema.coded if holds_written_dates(c)]
-        suspects += numeric_identifiers(rows, schema.numeric) if rows.names else []
+        suspects += numeric_identifiers(rows, schema.numeric, overall.n_rows, overall.deviation)
         weighed = by_column("column_weights", self.column_weights, rows)
         for j in sorted(set(suspects).difference(weighed)):
             weights[j] = np.count_nonzero(weights) == 1

@@ -7,11 +7,13 @@ from libc.math cimport INFINITY, fabs, isnan
 from libc.stdint cimport int32_t
 
 from .pool cimport Task, parallel_for
-from .rows cimport Layout, Rows, expect_shape
+from .rows cimport Buffer, Layout, Rows, expect_shape
 
 cdef enum:
-    BINS = 48
-    MOST_GROUPS = 10
+    FEWEST_GROUPS = 10
+    MOST_GROUPS = 32
+    BINS_PER_GROUP = 5
+    MOST_BINS = BINS_PER_GROUP * MOST_GROUPS
 
 
 def rows_as_modes(Rows rows not None, const Py_ssize_t[::1] chosen not None, typical):
@@ -164,50 +166,57 @@ cdef class Grouping:
 
     cdef Rows rows
     cdef double[::1] scores
+    cdef Py_ssize_t groups, bins
+    cdef Buffer scratch
 
-    def of(self, Rows rows not None, int n_threads):
+    def of(self, Rows rows not None, Py_ssize_t n_clusters, int n_threads):
+        self.groups = min(max(n_clusters, FEWEST_GROUPS), MOST_GROUPS)
+        self.bins = BINS_PER_GROUP * self.groups
+        self.scratch = Buffer(8 * max(n_threads, 1) * (self.bins + 1) * (self.bins + 1))
         self.rows, self.scores = rows, np.ones(rows.layout.n_numeric)
         parallel_for(<Task>Grouping.task, <void*>self, rows.layout.n_numeric, n_threads)
         return self.scores.base
 
-    cdef void task(self, Py_ssize_t column, int _worker) noexcept nogil:
+    cdef void task(self, Py_ssize_t column, int worker) noexcept nogil:
         cdef Py_ssize_t i, j, k, step = 1 + self.rows.n_rows // 1500
         cdef Py_ssize_t n = (self.rows.n_rows + step - 1) // step
         cdef double x, weight, low = INFINITY, high = -INFINITY, squares = 0
-        cdef double count[BINS + 1]
-        cdef double total[BINS + 1]
-        cdef double explained[BINS + 1]
-        cdef double run[BINS + 1][BINS + 1]
+        cdef double count[MOST_BINS + 1]
+        cdef double total[MOST_BINS + 1]
+        cdef double explained[MOST_BINS + 1]
+        cdef Py_ssize_t bins = self.bins
+        cdef double* run = <double*>self.scratch.data + worker * (bins + 1) * (bins + 1)
         for i in range(n):
             x = self.rows.number(i * step, column)
             if x == x:
                 low, high = min(low, x), max(high, x)
         if not 0 < high - low < INFINITY:
             return
-        for i in range(BINS + 1):
+        for i in range(bins + 1):
             count[i] = total[i] = 0
         for i in range(n):
             x = (self.rows.number(i * step, column) - low) / (high - low)
             if 0 <= x <= 1:
                 weight = self.rows.weights[i * step] if self.rows.weights else 1
-                j = 1 + min(<int>(x * BINS), BINS - 1)
+                j = 1 + min(<int>(x * bins), bins - 1)
                 count[j] += weight
                 total[j] += weight * x
                 squares += weight * x * x
-        for j in range(1, BINS + 1):
+        for j in range(1, bins + 1):
             count[j] += count[j - 1]
             total[j] += total[j - 1]
             for i in range(j):
                 x = total[j] - total[i]
-                run[i][j] = x * x / max(count[j] - count[i], 1e-12 * count[j] + 1e-300)
-            explained[j] = run[0][j]
-        cdef double spread = squares - explained[BINS], best = INFINITY
-        for k in range(2, MOST_GROUPS + 1):
-            for i in range(BINS - 1, 0, -1):
+                weight = max(count[j] - count[i], 1e-12 * count[j] + 1e-300)
+                run[i * (bins + 1) + j] = x * x / weight
+            explained[j] = run[j]
+        cdef double spread = squares - explained[bins], best = INFINITY
+        for k in range(2, self.groups + 1):
+            for i in range(bins - 1, 0, -1):
                 x = explained[i]
-                for j in range(i + 1, BINS + 1):
-                    explained[j] = max(explained[j], x + run[i][j])
-            best = min(best, k * k * max(squares - explained[BINS], 0.0))
+                for j in range(i + 1, bins + 1):
+                    explained[j] = max(explained[j], x + run[i * (bins + 1) + j])
+            best = min(best, k * k * max(squares - explained[bins], 0.0))
         if spread > 0:
             self.scores[column] = best / spread
 

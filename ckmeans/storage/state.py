@@ -121,6 +121,7 @@ def _schema(document: dict[str, Any], arrays: Arrays) -> Schema:
             or not isinstance(column.values, tuple)
             or len(column.slots) != len(column.values) + 1
             or not all(isinstance(subset, frozenset) for subset in sets)
+            or not all(sets[1:])
         ):
             raise ValueError(f"column {column.name!r} is malformed")
         columns.append(column)
@@ -159,5 +160,7 @@ def _check_arrays(schema: Schema, arrays: Arrays) -> None:
         limits = [len(column.values) for column in schema.coded[: layout.n_modes]]
         if is_codes and (array > limits).any():
             raise ValueError(f"{name} lies outside its column's values")
+    if any((arrays[name] > 1 + 1e-9).any() for name in ("weights", "masses", "typical_masses")):
+        raise ValueError("a weight or a mass is above 1")
     if not arrays["counts"].any() or not arrays["sums"][:, 1].sum() > 0:
         raise ValueError("it has no columns or no rows")

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from .._checks import Floats, bad_cell
-from .factors import Factor, in_order, is_uncertain, unhashable
+from .factors import Factor, check_categories, in_order, is_uncertain, unhashable
 from .masses import BeliefColumn, MassFunction, as_beliefs
 from .table import CellList
 
 NOMINAL, ORDERED, UNCERTAIN = "nominal", "ordered", "uncertain"
-MAX_CATEGORIES = 2**24
 MAX_OVERLAPS = 50_000_000
 
 
@@ -51,10 +50,7 @@ class Column:
                     raise bad_cell(beliefs.first_row(i), self.name, problem)
             return beliefs
         if uncertain or isinstance(cells, BeliefColumn):
-            raise ValueError(
-                f"Column {self.name!r} has uncertain cells, but this model takes only certain ones "
-                "there. Use BeliefKModes, or fit KPrototypes on rows with such cells."
-            )
+            raise self._only_certain()
         for i, value in enumerate(cells.values):
             try:
                 known = value in self.slots and not isinstance(value, set)
@@ -66,6 +62,12 @@ class Column:
                 raise bad_cell(cells.first_row(i), self.name, problem)
         return cells
 
+    def _only_certain(self) -> ValueError:
+        return ValueError(
+            f"Column {self.name!r} has uncertain cells, but this model takes only certain ones "
+            "there. Use BeliefKModes, or give KPrototypes the column's values in frames."
+        )
+
     @property
     def may_turn_uncertain(self) -> bool:
         return self.takes_sets and self.kind == NOMINAL and not self.values
@@ -74,7 +76,9 @@ class Column:
         """Add a block's values or focal sets. Only learning widens the frame."""
         if self.kind != UNCERTAIN and not uncertain:
             return self._with(set(found).difference(self.slots), self.frame)
-        subsets = {s for s in found if s is not None}
+        if self.kind != UNCERTAIN and not self.may_turn_uncertain:
+            raise self._only_certain()
+        subsets = {s if uncertain else frozenset([s]) for s in found if s is not None}
         frame = self.frame.union(*subsets) if learning else self.frame
         if len(frame) > 1:
             subsets.discard(frame)
@@ -86,11 +90,7 @@ class Column:
     def _with(self, new: set[Any], frame: frozenset[Any]) -> "Column":
         if not new:
             return self
-        if len(self.values) + len(new) > MAX_CATEGORIES:
-            raise ValueError(
-                f"Column {self.name!r} has more than {MAX_CATEGORIES:,} categories. "
-                "If it is an identifier or a measurement, drop it or treat it as numeric."
-            )
+        check_categories(self.name, len(self.values) + len(new))
         return replace(self, values=(*self.values, *in_order(new)), frame=frame)
 
     def mass_function(self, masses: Floats) -> MassFunction:

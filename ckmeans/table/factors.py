@@ -12,6 +12,7 @@ from .._checks import BadType, bad_cell
 from ..kernels.distinct import FEW_VALUES, code_cells, code_objects, recode
 
 Codes = NDArray[Any]
+MAX_CATEGORIES = 2**24
 
 
 class Factor(NamedTuple):
@@ -46,7 +47,17 @@ def factorize(array: NDArray[Any], names: Sequence[Any], n_threads: int = 1) -> 
     if array.dtype.kind == "T":
         array = array.astype(object)
     found = distinct(array, names, n_threads)
+    for name, (_, rows) in zip(names, found, strict=False):
+        check_categories(name, len(rows))
     return [Factor(codes, _plain(array[rows, j])) for j, (codes, rows) in enumerate(found)]
+
+
+def check_categories(name: Any, count: int) -> None:
+    if count > MAX_CATEGORIES:
+        raise ValueError(
+            f"Column {name!r} has more than {MAX_CATEGORIES:,} categories. "
+            "If it is an identifier or a measurement, drop it or treat it as numeric."
+        )
 
 
 def distinct(array: NDArray[Any], names: Sequence[Any], n_threads: int) -> list[tuple[Codes, Any]]:

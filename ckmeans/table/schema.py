@@ -13,7 +13,7 @@ from ..kernels.rows import Layout
 from .columns import NOMINAL, ORDERED, UNCERTAIN, Column
 from .factors import Codes, Factor, code_type, renumber
 from .inputs import Input
-from .masses import BeliefColumn, Indices
+from .masses import BeliefColumn, Indices, as_beliefs
 from .table import Table, refuse_infinity
 
 # For each coded column, by position: whether it is uncertain, and its values or focal sets.
@@ -149,10 +149,13 @@ class Schema:
         codes: Codes | None = None
         lists, has_gaps = [], False
         if self.coded:
-            renumberings = []
+            renumberings, own_codes = [], []
             first_slots = dict(self.uncertain)
             for column in self.coded:
                 cells = block.coded[column.position]
+                if column.kind == UNCERTAIN:
+                    cells = as_beliefs(cells, column.name)
+                own_codes.append(cells.codes)
                 if isinstance(cells, BeliefColumn):
                     lists.append(column.cell_list(cells, first_slots[column], self.skip_ignorance))
                     has_gaps |= bool((lists[-1].commitment < 1).any())
@@ -162,8 +165,8 @@ class Schema:
                     renumberings.append(np.array([column.slots[v] for v in cells.values], np.intp))
             n_codes = 1 + np.concatenate(renumberings).max(initial=0)
             codes = np.empty((len(self.coded), len(block.numbers)), code_type(n_codes))
-            for column, new, out in zip(self.coded, renumberings, codes, strict=True):
-                renumber(block.coded[column.position].codes, new, out)
+            for own, new, out in zip(own_codes, renumberings, codes, strict=True):
+                renumber(own, new, out)
         return Table(
             self.layout,
             self.kernel_names,
