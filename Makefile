@@ -9,7 +9,7 @@ COMPILED := $(CYTHON) $(shell find ckmeans -name '*.c' -o -name '*.h')
 # cython-lint starts another of the environment's programs by name.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint record clean
+.PHONY: demo test lint sanitize release-check record clean
 
 demo: $(VENV)/built
 	$(BIN)/python examples/demo.py
@@ -24,6 +24,12 @@ lint: $(VENV)/with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(CYTHON)
 	$(BIN)/mypy
+
+sanitize: $(VENV)/with-test
+	scripts/with-octave.sh scripts/sanitize.sh $(PYTEST_ARGS)
+
+release-check: $(VENV)/with-release
+	scripts/with-octave.sh scripts/release-check.sh
 
 # Records the outputs of the MATLAB functions in the folder $CKMEANS_MATLAB_ORIGINAL.
 record: $(VENV)/with-test

@@ -26,7 +26,7 @@ STANDARDISED = "KMeans, standardised"
 
 @cache
 def _load(name: str) -> Labelled:
-    if name in datasets.MIXED:
+    if name in datasets.MIXED | datasets.MORE_MIXED:
         return datasets.load_mixed(name)
     return (datasets.load_numeric if name in datasets.NUMERIC else datasets.load_categorical)(name)
 
@@ -143,13 +143,14 @@ def mixed(peers: Peers, seeds: range) -> None:
     methods = {
         "KPrototypes": ours("KPrototypes"),
         'weighting="none"': ours("KPrototypes", weighting="none"),
-        'weighting="power"': ours("KPrototypes", weighting="power"),
         "kmodes, raw": peers.kprototypes(scaled=False),
         "kmodes, standardised": peers.kprototypes(scaled=True),
         "KMeans, one-hot and standardised": peers.kmeans_one_hot,
     }
-    mean = means(scores("Table", _real(datasets.MIXED, seeds), methods))
-    target("KPrototypes against the best peer", mean.iloc[0], mean.iloc[3:].max(skipna=False))
+    for title, names in ("Table", datasets.MIXED), ("Further table", datasets.MORE_MIXED):
+        mean = means(scores(title, _real(names, seeds), methods))
+        for peer, theirs in mean.iloc[2:].items():
+            target(f"KPrototypes against {peer}", mean.iloc[0], theirs)
 
 
 def gaps(peers: Peers, seeds: range) -> None:

@@ -121,7 +121,7 @@ def partial_fit(seed: int) -> Iterator[Case]:
 
 def choose_k(seed: int) -> Iterator[Case]:
     """The silhouette, and K from 2 to 10 against a loop of `KMeans(n_init=10)` and
-    `silhouette_score`. On the large table, scikit-learn scores a sample of 5,000 rows."""
+    `silhouette_score`. On the large table, both score a sample of 5,000 rows."""
     for task in ("silhouette", "choose_k"):
         for shape in [(150, 4, 3), (5000, 16, 5), (10**5, 16, 5)]:
             entries = _pair(task, sample_size=5000 if shape[0] > 5000 else None)

@@ -91,7 +91,7 @@ def silhouette(data: dict, library: str, sample_size: int | None = None) -> Run:
     if library == "ckmeans":
         import ckmeans
 
-        return lambda: ckmeans.silhouette(model, X)
+        return lambda: ckmeans.silhouette(model, X, sample_size=sample_size)
     from sklearn.metrics import silhouette_score
 
     return lambda: silhouette_score(X, model.labels_, sample_size=sample_size, random_state=0)

@@ -15,7 +15,8 @@ from ..table.masses import BeliefColumn
 PEEK = 1000
 FEWEST_FOR_AN_IDENTIFIER = 20
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|index|key|rownames?)$|^id[\W_])|[a-z]I[dD]$|^Unnamed: "
+    r"(?i:(^|[\W_])(id|uid|index|key|rownames?)$|^id[\W_])"
+    r"|[a-z]I[dD]$|^Unnamed: "
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{4}")
 _NUMBER = re.compile(r"\s*[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")

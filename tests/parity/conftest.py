@@ -6,8 +6,6 @@ from contextlib import closing
 
 import pytest
 
-from ckmeans import kernels
-
 from .cases import CASES
 from .octave import ORIGINALS_VARIABLE, REFERENCE, Octave, originals_are_named, originals_folder
 from .recording import recorded_outputs
@@ -39,14 +37,6 @@ def expected(way, request):
         return recorded_outputs()
     folder = REFERENCE if way == "reference" else originals_folder()
     return request.getfixturevalue("octave").weighted(folder, CASES)
-
-
-@pytest.fixture(params=kernels.available_isas())
-def instruction_set(request):
-    before = kernels.current_isa()
-    kernels.use_isa(request.param)
-    yield request.param
-    kernels.use_isa(before)
 
 
 @pytest.fixture
