@@ -14,6 +14,7 @@ CORRELATED_ROWS, CORRELATED_COLUMNS = 1000, 256
 CHANCE = 8  # n r^2 exceeds this for one unrelated pair of columns in 200
 CLEAR = 10  # a chi-squared of two degrees exceeds this once in 150
 LUMPY = 0.9  # a flat column scores 1.1
+SIZEABLE = 8  # rows; fewer are outliers rather than a cluster
 APART = 5  # standard deviations; the halves of a bell stand 2.7 apart, and of a flat column 3.5
 
 
@@ -79,7 +80,7 @@ def stand_apart(table: Table, metric: Metric, stats: Stats) -> bool:
     Such clusters are real, even where J is lower for slices through strongly correlated columns.
     """
     d, sizes = table.layout.n_numeric, stats.sizes
-    if not d or 4 * len(sizes) * sizes.min() < sizes.sum():
+    if not d or stats.members.min() < SIZEABLE or 25 * len(sizes) * sizes.min() < sizes.sum():
         return False
     summary = metric.summary(table.layout, stats)
     reach = APART * np.sqrt(summary.spread[:, :d] / metric.overall[:d] + metric.grain[:d])
