@@ -12,6 +12,15 @@ sanitizers="-fsanitize=address,undefined -fno-sanitize-recover=all"
 CKMEANS_BOUNDS_CHECKS=1 CC=gcc CFLAGS="$sanitizers" LDFLAGS="$sanitizers" \
     python setup.py --quiet build_ext --inplace
 
+# Other people's programs crawl under the sanitizer, so they start without it.
+mkdir bin
+for program in "${OCTAVE_EXECUTABLE:-octave-cli}" chromium; do
+    printf '#!/bin/sh\nexec env -u LD_PRELOAD "%s" "$@"\n' "$(command -v "$program")" \
+        >"bin/$(basename "$program")"
+done
+chmod +x bin/*
+export PATH="$copy/bin:$PATH" OCTAVE_EXECUTABLE="$copy/bin/octave-cli"
+
 # The sanitizer must load before Python, which keeps its memory at exit on purpose. It reserves
 # terabytes of addresses, so the tests that cap or measure a process's memory cannot run under it.
 LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)" \

@@ -10,6 +10,7 @@ more, and a little for each run, covers the rounding of float32 and of the exact
 
 from libc.math cimport ldexp, sqrt
 from libc.stdint cimport int32_t, uint16_t, uint32_t
+from libc.stdlib cimport abs
 from libc.string cimport memset
 
 from .isa cimport COARSE_NORM, LOOKUP_PADDING, RUN, SQUARE, vector
@@ -35,9 +36,9 @@ cdef Buffer prepare_coarse(Distances model, double factor, Coarse* coarse):
         return None
     if not vector().has_coarse():
         return None
-    cdef Buffer memory = Buffer(8 * 4 * d + 4 * (n * (d + 4) + LOOKUP_PADDING))
-    cdef double* stretch = <double*>memory.data
-    cdef double* shared = stretch + d
+    cdef Buffer memory = Buffer(8 * 3 * d + 4 * (n * (d + 4) + LOOKUP_PADDING))
+    cdef const double[::1] stretch = model.geometry.stretch
+    cdef double* shared = <double*>memory.data
     cdef double* linear = shared + d
     cdef double* square = linear + d
     coarse.n_clusters, coarse.n_numeric, coarse.pairs = n, d, <int32_t*>(square + d)
@@ -49,8 +50,6 @@ cdef Buffer prepare_coarse(Distances model, double factor, Coarse* coarse):
     cdef double a, z, constant, length, longest, steepest, unit, error, row_error = d / 2.0
     cdef int32_t low, high
     cdef Py_ssize_t size
-    for j in range(d):
-        stretch[j] = (model.geometry.binary_unit[j] / model.geometry.scale[j]) ** 2
     for k in range(n):
         for j in range(d):
             shared[j] += model.coefficients[k * d + j] * stretch[j] * factor

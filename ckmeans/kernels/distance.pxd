@@ -11,7 +11,7 @@ cdef class Geometry:
     cdef readonly double exponent
     cdef readonly object gain_array, floor_array, unit_array
     cdef const double[::1] gain, floor, share, unit, origin, scale
-    cdef double[::1] binary_unit
+    cdef double[::1] binary_unit, remainder, stretch
     cdef bint has_floor
     cdef tuple arguments
 

@@ -39,10 +39,13 @@ cdef class Geometry:
         for j in range(self.floor.shape[0]):
             self.has_floor |= self.floor[j] != 0
         # Scaling by a power of two is exact, so cells and centres can each be scaled beforehand.
-        self.binary_unit = np.empty(len(unit))
+        # `remainder` is the rest of the unit, and `stretch` leads from it to the screen's; squared.
+        self.binary_unit, self.remainder, self.stretch = np.empty((3, len(unit)))
         for j in range(self.unit.shape[0]):
             frexp(self.unit[j], &bits)
             self.binary_unit[j] = ldexp(1, bits - 1)
+            self.remainder[j] = power(self.unit[j] / self.binary_unit[j], 2)
+            self.stretch[j] = power(self.binary_unit[j] / self.scale[j], 2)
 
     def __reduce__(self):
         return Geometry, self.arguments
@@ -56,7 +59,7 @@ cdef class Distances:
                  weights):
         cdef Layout layout = rows.layout
         cdef Py_ssize_t k, j, at, d = layout.n_numeric, width = layout.n_columns
-        cdef double coefficient, rest, constant
+        cdef double coefficient, constant
         self.rows, self.layout, self.geometry = rows, layout, geometry
         self.centres, self.weights = centres, weights
         cdef Py_ssize_t n = self.weights.shape[0]
@@ -88,8 +91,7 @@ cdef class Distances:
                 self.floors[at] = coefficient * geometry.floor[j]
                 constant += self.floors[at]
                 if j < d:
-                    rest = geometry.unit[j] / geometry.binary_unit[j]
-                    coefficient *= rest * rest
+                    coefficient *= geometry.remainder[j]
                     self.points[at] = self.centres[k, j] * geometry.binary_unit[j]
                 elif j < d + layout.n_modes:
                     if not 0 <= self.modes[k, j - d] < layout.n_slots(j - d):
@@ -275,7 +277,7 @@ cdef class Distances:
         """The cost of the rows that `sums` counts, in all but the uncertain columns."""
         cdef Layout layout = self.layout
         cdef Py_ssize_t k, j, at, code, d = layout.n_numeric
-        cdef double total = 0, present, shift, spent, rest
+        cdef double total = 0, present, shift, spent
         cdef const double* counts
         expect_shape("sums", sums.shape, self.n_clusters, layout.width)
         expect_shape("about", about.shape, self.n_clusters, d)
@@ -288,8 +290,7 @@ cdef class Distances:
                     spent = sums[k, MOMENTS + 2 * d + j] + shift * (
                         2 * sums[k, MOMENTS + d + j] + present * shift
                     )
-                    rest = self.geometry.unit[j] / self.geometry.binary_unit[j]
-                    spent /= rest * rest
+                    spent /= self.geometry.remainder[j]
                 else:
                     counts = &sums[k, layout.histogram + layout.first_slot[j - d]]
                     present = sums[k, WEIGHT] - counts[0]

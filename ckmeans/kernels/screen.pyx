@@ -40,12 +40,8 @@ cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by):
     cdef bint whole = d == 0 and not model.geometry.has_floor
     if not model.tabulated:
         return None
-    cdef Buffer memory = Buffer(
-        8 * d + 4 * (2 * n * (d + c + 1) + entries + 2 * LOOKUP_PADDING)
-    )
-    cdef double* stretch = <double*>memory.data
-    for j in range(d):
-        stretch[j] = (model.geometry.binary_unit[j] / model.geometry.scale[j]) ** 2
+    cdef Buffer memory = Buffer(4 * (2 * n * (d + c + 1) + entries + 2 * LOOKUP_PADDING))
+    cdef const double[::1] stretch = model.geometry.stretch
     for k in range(n):
         reach = model.constant[k]
         for j in range(d):
@@ -75,7 +71,7 @@ cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by):
     scaled_by[0] = factor if underflow < 2 * width * DROPPED else 0
     screen.n_clusters, screen.n_numeric, screen.n_nominal, screen.n_lookup = n, d, c, n_lookup
     screen.lookup_start, screen.margin = model.lookup_start, 1 + 5 * g
-    screen.quadratic = <float*>(stretch + d)
+    screen.quadratic = <float*>memory.data
     screen.linear = screen.quadratic + n * d
     screen.mismatch = screen.linear + n * d
     screen.modes = <int32_t*>(screen.mismatch + n * c)
