@@ -29,7 +29,13 @@ from . import report
 WORKERS = 2
 ITERATIONS = 10
 # Rows, columns, clusters and partitions.
-RACES = (4_000_000, 8, 8, 8), (2_000_000, 32, 16, 16), (400_000, 128, 64, 8)
+RACES = (
+    (4_000_000, 8, 8, 8),
+    (2_000_000, 32, 16, 16),
+    (400_000, 128, 64, 8),
+    (200_000, 256, 256, 4),
+    (200_000, 500, 10, 4),
+)
 CHECKS = (4_000_000, 32, 16, 8), (4_000_000, 32, 16, 200), (1_000_000, 64, 100, 50)
 
 
@@ -119,17 +125,17 @@ def peak_memory() -> int:
     return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def planted(n: int, d: int, k: int, block_id: tuple[int, ...]) -> np.ndarray:
-    """Row i is in cluster i % k, which stands out in column i % k."""
-    block = np.random.default_rng(block_id[0]).random((n, d))
-    block[np.arange(n), np.arange(n) % k] += 3
-    return block
-
-
 def oversized_fit(limit: float = 400e6, n: int = 50_000, d: int = 32, k: int = 4) -> dict[str, Any]:
     """Fit with default settings, and check every label. Blocks are made afresh for each pass."""
+
+    def planted(block_id: tuple[int, ...]) -> np.ndarray:
+        """Row i is in cluster i % k, which stands out in column i % k."""
+        block = np.random.default_rng(block_id[0]).random((n, d))
+        block[np.arange(n), np.arange(n) % k] += 3
+        return block
+
     partitions = int(np.ceil(3 * WORKERS * limit / (8 * n * d)))
-    X = da.map_blocks(planted, n, d, k, chunks=((n,) * partitions, (d,)), meta=np.empty((0, 0)))
+    X = da.map_blocks(planted, chunks=((n,) * partitions, (d,)), meta=np.empty((0, 0)))
     with cluster(limit) as client:
         before = set(client.run(os.getpid).values())
         model, seconds = timed(AdaptiveKMeans(k, random_state=0).fit, X)
@@ -187,27 +193,35 @@ def row_time(d: int, k: int) -> float:
         return float(our_fit(X, k, 6)) / len(X)
 
 
+def statistics(d: int, k: int) -> int:
+    """The bytes that one block's scan gives."""
+    return 8 * k * (4 * d + 2)
+
+
 def clocks() -> tuple[float, float]:
     return time.perf_counter(), time.process_time()
 
 
 def costs() -> None:
-    """The terms of `iteration = fixed + partitions * task + rows * row / threads`, from tables of
-    100 rows a partition and from one block; then that model against other tables."""
+    """The terms of `fixed + partitions * (task + statistics * byte) + rows * row / threads`, from
+    tables of 100 rows a partition and from one block; then that model against other tables."""
     rows = {(d, k): row_time(d, k) for _, d, k, _ in CHECKS}
     with cluster():
-        few, many = (our_fit(noise(100 * p, 32, p), 16, 6, clocks) for p in (WORKERS, 1000))
+        few, many = (our_fit(noise(100 * p, 2, p), 2, 6, clocks) for p in (WORKERS, 1000))
         task, driver = (many - few) / (1000 - WORKERS)
         fixed = few[0] - WORKERS * task
+        wide = our_fit(noise(100 * 200, 128, 200), 64, 6)
+        byte = ((wide - fixed) / 200 - task) / statistics(128, 64)
         report.header("Term", "Measured")
         report.row(["fixed", f"{1000 * fixed:.1f} ms"])
         report.row(["task", f"{1000 * task:.2f} ms"])
         report.row(["processor time of driver and scheduler, a task", f"{1000 * driver:.2f} ms"])
+        report.row(["byte", f"{1e9 * byte:.1f} ns"])
         for (d, k), seconds in rows.items():
             report.row([f"row, at d={d} and K={k}", f"{1e9 * seconds:.0f} ns"])
         report.header("Table", "Model", "Measured")
         for n, d, k, partitions in CHECKS:
-            model = fixed + partitions * task + n * rows[d, k] / WORKERS
+            model = fixed + partitions * (task + statistics(d, k) * byte) + n * rows[d, k] / WORKERS
             measured = our_fit(noise(n, d, partitions), k, 6)
             report.row(
                 [shape(n, d, k, partitions), *(f"{1000 * t:.0f} ms" for t in (model, measured))]
@@ -223,7 +237,7 @@ def traffic() -> None:
         with dask.config.set(scheduler=partial(_weighing, passes)):
             our_fit(X, k, 3)
         job, each, back = passes[-1]
-        sizes = job, 16 * k * d, each, 8 * k * (4 * d + 2), back
+        sizes = job, 16 * k * d, each, statistics(d, k), back
         count = f"iterations + {len(passes) - 1 - 3}"  # the first rows take no pass
         report.row([shape(n, d, k, partitions), count, *(f"{size / 1e3:.1f} kB" for size in sizes)])
 

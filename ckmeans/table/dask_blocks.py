@@ -88,9 +88,9 @@ class Parts(NamedTuple):
         return Parts(graph, keys)
 
     def pooled(self, combine: Combine) -> "Parts":
-        """Join outcomes on the workers, in a tree that only the number of blocks shapes."""
+        """Combine outcomes on the workers, in a tree that only the number of blocks shapes."""
         graph, keys = dict(self.graph), self.keys
-        while len(keys) > FAN_IN:
+        while combine and len(keys) > FAN_IN:
             name = f"ckmeans-pool-{uuid4().hex}"
             groups = [keys[first : first + FAN_IN] for first in range(0, len(keys), FAN_IN)]
             keys = [(name, i) for i in range(len(groups))]
