@@ -4,7 +4,7 @@ import numpy as np
 
 from .._checks import Floats
 from ..kernels.distance import Distances, Geometry
-from ..kernels.seeding import Grouping, separated
+from ..kernels.seeding import Grouping, separated, shrink
 from ..kernels.sweep import all_distances
 from ..table.table import Table, numeric_table
 from .metric import Metric
@@ -63,15 +63,9 @@ def learned(table: Table, metric: Metric, stats: Stats) -> Floats:
 
 def believed(metric: Metric, summary: Summary, stats: Stats) -> Summary:
     """Shrink each cluster's centre and dispersion to the table's, where chance explains them."""
-    d, typical = len(metric.deviation), metric.typical
-    shift = summary.centres - typical.centres
-    ratio = summary.spread[:, :d] / metric.overall[:d]
-    # About twice the log-likelihood ratio, without a logarithm whose bits depend on the processor.
-    surprise = np.square(shift * metric.inverse_deviation) + np.square(1 - ratio) / (ratio + 0.4)
-    surprise = np.square(stats.members[:, None] * surprise)
-    belief = surprise / (surprise + CLEAR * CLEAR)
-    summary.spread[:, :d] = (1 + belief * (ratio - 1)) * typical.spread[:, :d]
-    return summary._replace(centres=typical.centres + belief * shift)
+    usual = metric.typical.centres[0], metric.typical.spread[0], metric.inverse_deviation
+    shrink(summary.centres, summary.spread, stats.members, *usual, CLEAR)
+    return summary
 
 
 def stand_apart(table: Table, metric: Metric, stats: Stats) -> bool:

@@ -63,7 +63,7 @@ class Problem:
         centres, modes, masses, spread = self.metric.summary(self.source.layout, stats)
         weights = model.weights if hold_weights else self.metric.weights(spread, model.weights)
         updated = Model(centres, modes, masses, weights)
-        return updated if stats.members.all() else self._refill(model, updated, stats, hold_weights)
+        return self._refill(model, updated, stats, hold_weights) if stats.has_empty else updated
 
     def _refill(self, before: Model, model: Model, stats: Stats, hold_weights: bool) -> Model:
         """Move each empty cluster to one of the worst-fitted rows, while such rows remain."""
@@ -86,9 +86,11 @@ class Problem:
             return stats.cost
         return sum(self.source.map(total_cost, model, self.metric.geometry))
 
-    def run(self, start: Model, limits: Limits, *, report: bool = False) -> Run:
+    def run(
+        self, start: Model, limits: Limits, *, scan: Scan | None = None, report: bool = False
+    ) -> Run:
         """Iterate until no label moves, a labelling returns or the cost settles."""
-        scan = self.source.scanner(self.metric.geometry, len(start.weights))
+        scan = scan or self.source.scanner(self.metric.geometry, len(start.weights))
         steps = iterate(start, scan, self.update)
         run = Run(*next(steps), scan, self.metric)
         if limits.history:
@@ -128,7 +130,7 @@ class Problem:
 def _settled(run: Run, tol: float) -> bool:
     if not tol or abs(run.costs[-2] - run.costs[-1]) >= tol * run.costs[-2]:
         return False
-    return bool(run.stats.members.all())
+    return not run.stats.has_empty
 
 
 def smallest_distances(table: Table, model: Model, geometry: Geometry) -> Floats:

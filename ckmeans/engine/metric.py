@@ -65,7 +65,7 @@ class Metric:
     def uniform(self) -> Floats:
         return self.counts / self.counts.sum()
 
-    @property
+    @cached_property
     def gamma(self) -> float:
         if self.rule.gamma is not None:
             return self.rule.gamma
@@ -131,9 +131,10 @@ class Metric:
         """The rule's next weights, for clusters of these dispersions."""
         rule, counts = self.rule, self.counts
         if rule.weighting == "power":
-            return formulas.power_weights(
-                (spread + self.floor) * self._term_size, counts, rule.beta
-            )
+            smoothed = spread + self.floor
+            if self.gamma != 1:
+                smoothed *= self._term_size
+            return formulas.power_weights(smoothed, counts, rule.beta)
         if rule.weighting == "soft":
             return formulas.soft_weights(spread, counts, previous, rule.momentum, rule.sharpness)
         if rule.weighting == "entropy":

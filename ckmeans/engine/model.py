@@ -58,6 +58,10 @@ class Stats:
         return self.sums[:, 0]
 
     @property
+    def has_empty(self) -> bool:
+        return np.count_nonzero(self.sums[:, 0]) < len(self.sums)
+
+    @property
     def sizes(self) -> Floats:
         """Each cluster's total sample weight."""
         return self.sums[:, 1]

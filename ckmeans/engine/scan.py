@@ -24,7 +24,7 @@ class Scanner:
         self.table, self.geometry, self.tiles = table, geometry, tiles
         self.labels = Labels(table.rows, n_clusters)
         self.counter = Counter(table, n_clusters, geometry.unit_array, geometry.floor_array)
-        self.fresh = True
+        self.afresh = True
 
     def __call__(self, model: Model) -> Stats:
         """The statistics of the model's clusters. The next scan overwrites their arrays."""
@@ -34,13 +34,14 @@ class Scanner:
         if distances.saw_infinity:
             self.table.refuse_infinity()
         counter.skip_nan = distances.saw_gap
-        if self.fresh or labels.n_moved > len(self.table) // 2:
+        if self.afresh or labels.n_moved > len(self.table) // 2:
             counter.count_all(labels, model.centres)
         elif labels.n_moved:
-            counter.count_moved(labels, model.centres)
-        self.fresh = False
+            counter.count_moved(labels)
         cost = distances.cost(counter.sums, counter.about) + labels.surcharge
-        return Stats(counter.sums, counter.about, cost, labels.fingerprint)
+        stats = Stats(counter.sums, counter.about, cost, labels.fingerprint)
+        self.afresh = stats.has_empty  # such a cluster has no mean to keep moments around
+        return stats
 
 
 Scan = Callable[[Model], Stats]
@@ -63,9 +64,7 @@ class Counter:
             if self._add(labels, moved_only=False) or not np.isfinite(self.sums).all():
                 break
 
-    def count_moved(self, labels: Labels, centres: Floats) -> None:
-        # A cluster with no rows has no mean yet, and its centre is the nearest thing to one.
-        np.copyto(self.about, centres, where=self.sums[:, :1] == 0)
+    def count_moved(self, labels: Labels) -> None:
         if not self._add(labels, moved_only=True):
             self.count_all(labels, self.about)
 

@@ -23,8 +23,9 @@ from ..engine.loop import Limits, Problem, Run
 from ..engine.metric import Metric, Rule, learn_metric
 from ..engine.model import Model, Stats, merge
 from ..engine.profile import Profile, profile
+from ..engine.restarts import PLAN
 from ..engine.scan import Scanner
-from ..engine.search import INITS, PLAN, search
+from ..engine.search import INITS, search
 from ..engine.source import InMemory
 from ..table.blocks import is_dask
 from ..table.inputs import Input

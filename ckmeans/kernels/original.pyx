@@ -67,6 +67,11 @@ cdef class RowOrderMoments:
         cdef Py_ssize_t total = 0, before = 0
         for k in range(n):
             total += self.sizes[k] * changed[k]
+        if self.by_column and 2 * total > self.rows.n_rows:
+            changed[:] = True  # contiguous columns are read faster with no row skipped
+        total = 0
+        for k in range(n):
+            total += self.sizes[k] * changed[k]
         for k in range(n):
             self.owner[k] = -1
             if changed[k] and self.sizes[k]:

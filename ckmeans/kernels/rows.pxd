@@ -70,6 +70,7 @@ cdef class Rows:
 @cython.final
 cdef class Buffer:
     cdef char* data
+    cdef void* small
     cdef object owner
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.math cimport isnan
 from libc.stdint cimport uintptr_t
 
@@ -58,10 +59,20 @@ cdef class Buffer:
 
     def __cinit__(self, Py_ssize_t n_bytes):
         cdef Py_buffer view
-        self.owner = np.empty(n_bytes + 64, np.uint8)
-        PyObject_GetBuffer(self.owner, &view, PyBUF_RECORDS_RO)
-        self.data = <char*>view.buf + (-<uintptr_t>view.buf) % 64
-        PyBuffer_Release(&view)
+        cdef void* start
+        if 0 <= n_bytes < 1 << 20:
+            start = self.small = PyMem_Malloc(n_bytes + 64)
+            if self.small == NULL:
+                raise MemoryError
+        else:
+            self.owner = np.empty(n_bytes + 64, np.uint8)
+            PyObject_GetBuffer(self.owner, &view, PyBUF_RECORDS_RO)
+            start = view.buf
+            PyBuffer_Release(&view)
+        self.data = <char*>start + (-<uintptr_t>start) % 64
+
+    def __dealloc__(self):
+        PyMem_Free(self.small)
 
 
 @cython.final

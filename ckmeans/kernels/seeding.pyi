@@ -22,3 +22,12 @@ class Grouping:
     def of(self, rows: Rows, n_clusters: int, n_threads: int) -> Floats: ...
 
 def separated(centres: Floats, reach: Floats) -> bool: ...
+def shrink(
+    centres: Floats,
+    spread: Floats,
+    members: Floats,
+    mean: Floats,
+    variance: Floats,
+    scale: Floats,
+    clear: float,
+) -> None: ...

@@ -6,6 +6,7 @@ cimport cython
 from libc.math cimport INFINITY, fabs, isnan
 from libc.stdint cimport int32_t
 
+from .formulas cimport power
 from .pool cimport Task, parallel_for
 from .rows cimport Buffer, Layout, Rows, expect_shape
 
@@ -233,3 +234,27 @@ def separated(const double[:, ::1] centres not None, const double[:, ::1] reach 
             else:
                 return False
     return True
+
+
+def shrink(double[:, ::1] centres not None, double[:, ::1] spread not None,
+           const double[:] members not None, const double[::1] mean not None,
+           const double[::1] variance not None, const double[::1] scale not None, double clear):
+    """Move centres and dispersions, in place, to the table's: halfway at a surprise of `clear`."""
+    cdef Py_ssize_t k, j, n = centres.shape[0], d = centres.shape[1]
+    cdef double shift, ratio, surprise, belief
+    expect_shape("dispersions", spread.shape, n, max(variance.shape[0], d))
+    expect_shape("variances", variance.shape, spread.shape[1], -1)
+    expect_shape("members", members.shape, n, -1)
+    expect_shape("means", mean.shape, d, -1)
+    expect_shape("scales", scale.shape, d, -1)
+    for k in range(n):
+        for j in range(d):
+            shift = centres[k, j] - mean[j]
+            ratio = spread[k, j] / variance[j] if variance[j] > 0 else 1
+            # About twice the log-likelihood ratio of the cluster's bell to the table's.
+            surprise = members[k] * (
+                power(shift * scale[j], 2) + power(1 - ratio, 2) / (ratio + 0.4)
+            )
+            belief = 1 - 1 / (1 + power(surprise / clear, 2))
+            centres[k, j] = mean[j] + belief * shift
+            spread[k, j] = (1 + belief * (ratio - 1)) * variance[j]

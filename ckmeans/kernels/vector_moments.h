@@ -42,11 +42,46 @@ INLINE void add_rows(const Matrix *matrix, CellType type, int packed, int skip_n
     }
 }
 
+/* Consecutive rows of contiguous columns, read in squares. Each cluster still gets them in order. */
+INLINE void add_squares_of_rows(const Matrix *matrix, CellType type, const Entries *entries,
+                                ptrdiff_t first, ptrdiff_t last, const Moments *moments)
+{
+    const Moments to = *moments;
+    const ptrdiff_t across = matrix->column_stride, count = entries->count;
+    for (ptrdiff_t j = first; j < last; j += DOUBLES) {
+        const char *top[DOUBLES];
+        UNROLLED for (int lane = 0; lane < DOUBLES; lane++)
+            top[lane] = matrix->data + entries->row[0] * cell_size(type) +
+                        (j + lane < last ? j + lane : j) * across;
+        for (ptrdiff_t i = 0; i < count; i += DOUBLES) {
+            doubles x[DOUBLES];
+            UNROLLED for (int lane = 0; lane < DOUBLES; lane++) {
+                x[lane] = load_cells(top[lane] + i * cell_size(type), type, 1, 0, DOUBLES);
+                prefetch(top[lane], (i + count) * cell_size(type));
+            }
+            transpose(x);
+            UNROLLED for (int r = 0; r < DOUBLES; r++)
+                add_cells(x[r], entries->weight[i + r], 0,
+                          to.about + entries->cluster[i + r] * to.width + j, to.unit + j,
+                          to.sums + entries->cluster[i + r] * to.stride + j, to.width);
+        }
+    }
+}
+
+INLINE int fills_squares(const Entries *entries)
+{
+    ptrdiff_t skipped = entries->count % DOUBLES;
+    for (ptrdiff_t i = 0; i < entries->count; i++) skipped |= entries->row[i] - entries->row[0] - i;
+    return entries->count && !skipped;
+}
+
 INLINE void add_typed_rows(const Matrix *m, CellType type, const Entries *entries, ptrdiff_t first,
                            ptrdiff_t last, const Moments *to)
 {
     if (to->skip_nan) add_rows(m, type, 0, 1, entries, first, last, to);
     else if (m->column_stride == cell_size(type)) add_rows(m, type, 1, 0, entries, first, last, to);
+    else if (m->row_stride == cell_size(type) && fills_squares(entries))
+        add_squares_of_rows(m, type, entries, first, last, to);
     else add_rows(m, type, 0, 0, entries, first, last, to);
 }
 
