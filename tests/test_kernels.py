@@ -62,6 +62,21 @@ def test_the_screen_gives_the_labels_of_plain_float64(instruction_set, kind, sca
     assert_array_equal(model.predict(rows), model.transform(rows).argmin(axis=1))
 
 
+@pytest.mark.parametrize(("d", "k"), [(12, 14), (13, 15), (64, 17), (65, 34), (130, 16)])
+@pytest.mark.parametrize("apart", [0.3, 3])
+def test_the_16_bit_screen_gives_the_labels_of_plain_float64(instruction_set, d, k, apart):
+    rng, X = np.random.default_rng(d), numbers(1100, d, k, apart=apart)
+    model = AdaptiveKMeans(k, init=X[:k]).fit(X)
+    oracle = WeightedKMeans(X)
+    state = model.cluster_centers_, model.feature_weights_
+    # Among too many doubtful rows it would hand over to float32, so the ties are spread thinly.
+    rows = np.tile(X, (6, 1))
+    rows[::50] = rng.permutation(near_ties(oracle, *state, rng))[:132]
+    rows[7::500] *= 1e4
+    assert_nearest(model.labels_, oracle.distances(*state))
+    assert_nearest(model.predict(rows), oracle.distances(*state, rows))
+
+
 def test_rows_beyond_float32_get_their_nearest_cluster(instruction_set):
     rng, X = np.random.default_rng(0), numbers()
     model = AdaptiveKMeans(5, init=X[:5]).fit(X)

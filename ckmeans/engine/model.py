@@ -59,7 +59,7 @@ class Stats:
 
     @property
     def has_empty(self) -> bool:
-        return np.count_nonzero(self.sums[:, 0]) < len(self.sums)
+        return int(np.count_nonzero(self.sums[:, 0])) < len(self.sums)
 
     @property
     def sizes(self) -> Floats:

@@ -1,0 +1,36 @@
+"""Files written by earlier releases open in this one. Never write these files again."""
+
+import json
+
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import ROOT
+
+from ckmeans import load
+
+FOLDER = ROOT / "tests" / "data" / "models"
+MASSES = {"F": 0.5, frozenset("MC"): 0.3, None: 0.2}
+ROWS = {
+    "AdaptiveKMeans": [[0.5, 1.0], [9.0, None], [4.0, 7.5]],
+    "KModes": [["a", "S"], ["new", "L"], [None, "M"]],
+    "BeliefKModes": [["A", {"M", "C"}], ["B", MASSES], [None, "F"]],
+    "KPrototypes": {
+        "pay": [1.5, None, 9.0],
+        "site": ["a", "b", "new"],
+        "size": ["S", "L", None],
+        "unit": [MASSES, "F", {"M", "C"}],
+    },
+}
+
+
+@pytest.mark.parametrize("name", ROWS)
+@pytest.mark.parametrize("version", ["1"])
+def test_a_stored_model_gives_what_it_gave_when_it_was_saved(version, name):
+    expected = json.loads((FOLDER / version / "expected.json").read_text())[name]
+    model, rows = load(FOLDER / version / f"{name}.ckm"), ROWS[name]
+    assert type(model).__name__ == name and model.notes_ == {"kept": True}
+    assert_array_equal(model.labels_, expected["labels"])
+    assert_array_equal(model.predict(rows), expected["predict"])
+    assert_allclose(model.transform(rows), expected["transform"], rtol=1e-14)
+    assert_allclose(model.feature_importances_, expected["importances"], rtol=1e-12)
+    assert_allclose(model.partial_fit(rows).transform(rows), expected["after_a_batch"], rtol=1e-12)
