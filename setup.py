@@ -46,6 +46,7 @@ setup(
                 f"ckmeans.kernels.{source.stem}",
                 [str(source)],
                 include_dirs=[str(KERNELS)],
+                libraries=["m"],
                 depends=list(HEADERS),
                 define_macros=[("Py_LIMITED_API", "0x030B0000")],
                 extra_compile_args=FLAGS,
