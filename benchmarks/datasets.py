@@ -40,7 +40,6 @@ MORE_MIXED = {
     "Melanoma": ("MASS", "status", "sex ulcer", ""),
     "UScereal": ("MASS", "shelf", "", ""),
     "Auto": ("ISLR", "origin", "cylinders", "name"),
-    "College": ("ISLR", "Private", "", ""),
     "OJ": ("ISLR", "Purchase", "StoreID STORE SpecialCH SpecialMM", ""),
     "Wage": ("ISLR", "health_ins", "year", "region logwage"),
     "mpg": ("ggplot2", "drv", "cyl year", "model manufacturer"),

@@ -38,9 +38,11 @@ def test_choose_k_finds_the_true_k_nine_times_in_ten(kind):
     assert np.mean(found) >= 0.9
 
 
-def test_a_small_distant_cluster_survives_the_search_on_a_sample():
-    X, truth = datasets.rare_cluster(0, n=400_000, rare=10)
-    labels = AdaptiveKMeans(5, random_state=0).fit_predict(X)
+@pytest.mark.parametrize("offset", [100, 1000])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_small_distant_cluster_survives_the_search_on_a_sample(seed, offset):
+    X, truth = datasets.rare_cluster(seed, n=400_000, rare=10, offset=offset)
+    labels = AdaptiveKMeans(5, random_state=seed).fit_predict(X)
     assert (labels == labels[truth == 4][0]).tolist() == (truth == 4).tolist()
 
 

@@ -11,13 +11,14 @@ from .. import progress
 from .._checks import Floats
 from ..table.table import Table
 from . import hints, starts
-from .loop import TIE, Limits, Problem, Run, iterate
+from .loop import TIE, Limits, Problem, Run, iterate, smallest_distances
 from .model import Model, Stats
 from .scan import Scan
 
 HOLD = 3  # iterations for which a start keeps the column weights that it was drawn under
 GENTLE_STEPS = 10
 CROWDED = 10  # rows per cluster and column, below which chance quirks matter
+FAR = 100  # times the mean distance
 SIDE_BY_SIDE = 4
 # Where the column weights of successive starts come from, with init="auto".
 PLAN = (
@@ -57,6 +58,8 @@ class Restarts:
                 learned = hints.learned(table, metric, self.best.stats)
                 self._run_under([learned] * plan["learned"], len(weights), n_init)
         assert self.best is not None
+        if init == "auto" and k > 1:
+            self._run_with_far_row(self.best)
         if self.apart and not hints.stand_apart(table, metric, self.best.stats):
             # Clusters with empty space between them are real. If J prefers to slice through
             # correlated columns, smoothing has blurred that space, so go on with less of it.
@@ -69,6 +72,16 @@ class Restarts:
         run = self.problem.run(start, self.limits, scan=scan)
         if self.best is None or run.cost < self.best.cost * (1 - TIE):
             self.best = run
+
+    def _run_with_far_row(self, best: Run) -> None:
+        """If some row lies very far from every cluster, try the smallest cluster there."""
+        metric = self.problem.metric
+        misfits = smallest_distances(self.table, best.model, metric.unsmoothed)
+        if misfits.max() * best.stats.sizes.sum() > FAR * (misfits * self.table.row_weights).sum():
+            start = best.model.select(np.arange(self.k))
+            far = metric.from_rows(self.table, [misfits.argmax()])
+            start.overwrite([best.stats.sizes.argmin()], far)
+            self._run(start)
 
     def _run_under(self, weights: list[Floats], done: int, n_init: int) -> None:
         """One greedy k-means++ start under each of these column weights."""

@@ -10,7 +10,7 @@ from .loop import smallest_distances
 from .metric import Metric
 from .model import Model
 from .source import Source
-from .starts import greedy_plus_plus
+from .starts import random_rows
 
 PILOT_ROWS = 1024
 PILOT_CLUSTERS = 8
@@ -23,12 +23,11 @@ def uniform_sample(source: Source, size: int, rng: np.random.Generator) -> Table
     return _gathered(source, source.map(draw_evenly, share, int(rng.integers(2**63))))
 
 
-def telling_sample(
-    source: Source, metric: Metric, k: int, size: int, rng: np.random.Generator
-) -> Table:
+def telling_sample(source: Source, metric: Metric, size: int, rng: np.random.Generator) -> Table:
     """Draw half by sample weight and half by distance, so that a small, far cluster is kept."""
     pilot = uniform_sample(source, PILOT_ROWS, rng)
-    rows = greedy_plus_plus(pilot, metric, min(k, PILOT_CLUSTERS), rng, metric.uniform[None])[0]
+    # Distances are to ordinary rows: k-means++ would land on a far cluster, and hide it.
+    rows = random_rows(pilot, metric, PILOT_CLUSTERS, rng)
     arguments = metric.from_rows(pilot, rows), metric.unsmoothed, size / len(source)
     return _gathered(source, source.map(_draw_by_distance, *arguments, int(rng.integers(2**63))))
 

@@ -45,7 +45,7 @@ def search(
     else:
         # Growing by steps leaves little for the passes over all rows to do.
         step = min(len(source) // GROWTH, MOST_SAMPLE_CELLS // (source.layout.n_columns + 16))
-        table = telling_sample(source, metric, k, step if step > 3 * size else size, rng)
+        table = telling_sample(source, metric, step if step > 3 * size else size, rng)
     run = search(replace(problem, source=InMemory(table)), k, init, n_init, limits, rng)
     start, problem = run.model, replace(problem, metric=run.metric)
     del run, table  # before the whole table's tiles take their memory
