@@ -64,7 +64,8 @@ def table(name):
     """Build a table. A last part "-times1e9" or "-plus1e9" scales or shifts it."""
     if name in REAL:
         options = {"scaled": False} if name == "diabetes" else {}
-        X = getattr(datasets, f"load_{name}")(**options).data
+        # Some last bits of these tables differ between releases of scikit-learn.
+        X = getattr(datasets, f"load_{name}")(**options).data.round(8)
     else:
         kind, shape, *change = name.split("-", 2)
         X = KINDS[kind](Draws(f"{kind}-{shape}"), *map(int, shape.split("x")))
