@@ -70,7 +70,7 @@ def fit32(seed: int) -> Iterator[Case]:
 
 
 def shapes64(seed: int) -> Iterator[Case]:
-    """Time per iteration at four corners of the range, then on four shapes drawn from the seed."""
+    """Time per iteration at five corners of the range, then on four shapes drawn from the seed."""
     return _fits([*CORNERS, *inputs.random_shapes(seed)], seed, "float64")
 
 

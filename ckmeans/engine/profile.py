@@ -79,7 +79,7 @@ def profile(source: Source, names: Sequence[Any]) -> Profile:
             f"than {SMALLEST:g}, which float64 cannot work with. Change its unit."
         )
     step = np.where(count <= FEW_VALUES, (high - low) / np.maximum(count - 1, 1), 0)
-    some = np.sort(some, axis=0)
+    some.sort(axis=0)
     last = np.maximum((some == some).sum(axis=0) - 1, 0)
     quartiles = some[[last // 4, last - last // 4], np.arange(d)]
     bulk = np.fmax(quartiles[1] - quartiles[0], 0) / 1.349
