@@ -1,5 +1,7 @@
 """What all four estimators promise: labels, weights, batches, blank rows and progress."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -175,3 +177,12 @@ def test_progress_shows_only_when_asked(cls, capsys):
     cls(3, verbose=1).fit(X)
     out, err = capsys.readouterr()
     assert not out and "start" in err
+
+
+def test_a_column_that_starts_to_vary_after_the_first_batch_is_named():
+    first = {"x": [0.0, 1, 8, 9], "day": [1.0] * 4, "site": ["a"] * 4}
+    model = KPrototypes(2, random_state=0).partial_fit(first)
+    with warnings.catch_warnings(action="error"):
+        model.partial_fit(first)
+    with pytest.warns(UserWarning, match=r"\['day', 'site'\] were constant in the first batch"):
+        model.partial_fit(first | {"day": [2.0] * 4, "site": list("aabb")})

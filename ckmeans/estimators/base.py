@@ -129,6 +129,13 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
                 raise ValueError("This batch is too far beyond the first for float64. Rescale X.")
             fitted = replace(fitted, model=problem.update(fitted.model, stats), stats=stats)
             cost = problem.cost(fitted.model, scan(fitted.model))
+            if not metric.counts.all() and (
+                names := fitted.overlooked(column_weights(self.column_weights, intake.head))
+            ):
+                warn(
+                    f"The columns {names!r:.200} were constant in the first batch, so they are "
+                    "ignored, but have varied since. Start from a more representative batch."
+                )
         if len(table) == intake.head.shape[0]:
             labels = scan.labels.array
         else:

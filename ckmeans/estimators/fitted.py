@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._checks import Floats
 from ..engine.loop import total_cost
 from ..engine.metric import Metric
-from ..engine.model import Model, Stats
+from ..engine.model import Model, Stats, merge
 from ..engine.scan import nearest
 from ..kernels.sweep import all_distances
 from ..table.blocks import report_blank
@@ -66,6 +66,17 @@ class Fitted:
             places = np.concatenate([np.arange(new.histogram), new.histogram + slots])
             stats = Stats(_spread(stats.sums, places, new.width), stats.about)
         return Fitted(schema, replace(self.metric, typical=typical), model, stats)
+
+    def overlooked(self, column_weights: Floats) -> list[Any]:
+        """The columns that were left out for being constant, and have varied in a later batch."""
+        metric, stats = self.metric, self.stats
+        constant = (metric.counts == 0) & (metric.typical.spread[0] == 0)
+        constant &= column_weights[self.schema.order] > 0
+        if not constant.any():
+            return []
+        pooled = merge([stats.select([k]) for k in range(len(stats.sums))], metric.unit)
+        varied = constant & (metric.summary(self.schema.layout, pooled).spread[0] > 0)
+        return [self.schema.kernel_names[j] for j in np.flatnonzero(varied).tolist()]
 
     def label(self, table: Table) -> NDArray[np.int32]:
         labels, has_gaps = nearest(table, self.model, self.metric.geometry)
