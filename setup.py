@@ -26,6 +26,11 @@ class BuildKernels(build_ext):
         super().finalize_options()
         self.parallel = self.parallel or os.cpu_count()
 
+    def run(self) -> None:
+        super().run()
+        # Python started in this folder finds its ckmeans/ before the installed one.
+        self.copy_extensions_to_source()
+
     def build_extension(self, extension: Extension) -> None:
         if extension.name.endswith(".isa"):
             extension.depends.append(str(KERNELS / "vector.c"))

@@ -80,3 +80,10 @@ def test_select_from_model_keeps_the_telling_columns(cls):
     X[:, [1, 4, 6]] = 10 * truth[:, None] + (rng.random((300, 3)) < 0.1)
     selector = SelectFromModel(cls(3, random_state=0)).fit(X)
     assert selector.get_support(indices=True).tolist() == [1, 4, 6]
+
+
+def test_the_frame_has_a_row_per_cluster_and_column_with_the_shares_of_a_category():
+    rows = {"a": list("xxxxyyyy"), "b": list("pppqqqqq"), "c": list("uuuuvvvv")}
+    frame = KModes(2, init=[list("xpu"), list("yqv")]).fit(rows).describe().to_frame()
+    assert frame[["cluster", "name"]].to_numpy().tolist() == [[k, j] for k in (0, 1) for j in "acb"]
+    assert frame["shares"].tolist()[2::3] == [[0.75, 0.0], [1.0, 0.25]]

@@ -68,3 +68,12 @@ def test_ignorant_rows_form_no_cluster_of_their_own():
     X, truth = datasets.categorical(600, 24, 4, 0, redrawn=0.4)
     blanked = datasets.blank(X, 0, cells=0.7, rows=1 / 3)
     assert ari(BeliefKModes, blanked, truth) >= 0.85 * ari(BeliefKModes, X, truth) > 0.7
+
+
+def test_smoothing_is_lowered_only_where_it_would_hide_separate_groups():
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(9), 80)
+    twins = rng.normal(size=(720, 1)) + 0.2 * rng.normal(size=(720, 2))
+    X = np.column_stack([7 * truth + rng.normal(size=720), twins])
+    assert ari(AdaptiveKMeans, X, truth) > 0.98
+    assert AdaptiveKMeans(9, random_state=0).fit(X).smoothing_ == pytest.approx(0.02)
+    assert AdaptiveKMeans(9, random_state=0).fit(twins).smoothing_ == 0.2
