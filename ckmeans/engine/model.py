@@ -89,14 +89,14 @@ def merge(parts: Sequence[Stats], unit: Floats) -> Stats:
     """Pool the statistics of several blocks, in the order given (Chan, Golub and LeVeque 1979)."""
     total = Stats(parts[0].sums.copy(), parts[0].about.copy(), parts[0].cost, parts[0].fingerprint)
     n, d = total.about.shape
-    for number, part in enumerate(parts[1:], 1):
+    for part in parts[1:]:
         # Shift the lighter side's moments to the heavier's point, which then moves little.
         about = np.where(total.present >= part.present, total.about, part.about)
         total = Stats(
             _shifted(total, about, unit) + _shifted(part, about, unit),
             about,
             total.cost + part.cost,
-            (total.fingerprint + part.fingerprint * _salt(number)) % 2**64,
+            (total.fingerprint + part.fingerprint) % 2**64,
         )
         recentre(total.sums, total.about, unit, np.zeros(d), np.zeros((n, d + 1)))
     return total
@@ -110,8 +110,3 @@ def _shifted(stats: Stats, about: Floats, unit: Floats) -> Floats:
     squares += shift * (2 * gaps + present * shift)
     gaps += present * shift
     return moved.sums
-
-
-def _salt(number: int) -> int:
-    """An odd factor, so that changes at the same place in two blocks do not cancel."""
-    return pow(0x9E3779B97F4A7C15, number, 2**64)

@@ -61,6 +61,6 @@ def _on_table(
 
 def _scan(table: Table, model: Model, geometry: Geometry) -> Stats:
     stats = scan_once(table, model, geometry)
-    # In a tree of merges two blocks can get the same salt, and their changes could cancel.
+    # Merging adds fingerprints, so opposite changes at the same place in two blocks would cancel.
     stats.fingerprint = hash((table.part, stats.fingerprint)) % 2**64
     return stats

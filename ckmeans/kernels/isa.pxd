@@ -79,7 +79,6 @@ cdef extern from "vector.h" nogil:
 
 cdef extern from * nogil:
     int lowest_bit "__builtin_ctzll"(uint64_t)
-    int count_bits "__builtin_popcountll"(uint64_t)
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t n_columns) noexcept nogil:
