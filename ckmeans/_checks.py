@@ -1,9 +1,6 @@
-"""Checks on arguments, and the way that warnings reach the caller."""
+"""Checks on arguments."""
 
 import math
-import os
-import sys
-import warnings
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -11,17 +8,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._messages import BadRow
+
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 _REALS: Any = float, int, Real
-_PACKAGE = os.path.dirname(__file__) + os.sep
+# Weights outside this range would overflow or vanish in a sum of squares.
+LIGHTEST, HEAVIEST = 1e-100, 1e100
+
+# The range of each real parameter, for the estimators, the weight rules and model files alike.
+_RANGES: dict[str, dict[str, Any]] = {
+    "beta": {"low": 1, "above": True},
+    "gamma": {"low": 0, "high": HEAVIEST},
+    "momentum": {"low": 0, "high": 1},
+    "sharpness": {"low": 0},
+    "smoothing": {"low": 0, "high": HEAVIEST},
+    "tol": {"low": 0},
+}
 
 
-def warn(message: str, category: type[Warning] = UserWarning) -> None:
-    """Warn, pointing at the first caller outside this package."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+def parameter(name: str, value: Any) -> float:
+    """The value of the real parameter of this name, if it lies in its range."""
+    return real(name, value, **_RANGES[name])
 
 
 def whole(name: str, value: Any, least: int) -> int:
@@ -69,7 +77,7 @@ def amounts(name: str, values: Any, n: int, each: str) -> Floats:
         raise ValueError(
             f"{name} has shape {array.shape}, but needs one number per {each}: ({n},)."
         )
-    bad = ~((array == 0) | ((array >= 1e-100) & (array <= 1e100)))
+    bad = ~((array == 0) | ((array >= LIGHTEST) & (array <= HEAVIEST)))
     if bad.any():
         raise BadRow(
             f"{name} is {array[bad][0]} at {each} ",
@@ -77,26 +85,3 @@ def amounts(name: str, values: Any, n: int, each: str) -> Floats:
             ". It must be 0, or between 1e-100 and 1e100.",
         )
     return array
-
-
-class BadRow(ValueError):
-    """An error that names a row, whose number can be corrected when it was found in a block."""
-
-    def __init__(self, before: str, row: int, after: str) -> None:
-        super().__init__(before, row, after)
-
-    def __str__(self) -> str:
-        return "".join(map(str, self.args))
-
-    def shifted(self, offset: int) -> "BadRow":
-        before, row, after = self.args
-        return type(self)(before, row + offset, after)
-
-
-class BadType(BadRow, TypeError):
-    """A cell of the wrong type."""
-
-
-def bad_cell(row: int, column: Any, problem: str, error: type[BadRow] = BadRow) -> BadRow:
-    where = "" if column is None else f", column {column!r},"
-    return error("The cell in row ", int(row), f"{where} {problem}")

@@ -6,6 +6,8 @@ from functools import cache
 from . import __version__
 from .kernels import available_isas, current_isa
 
+MOST_THREADS = 256  # the size of the pool in kernels/pool.pyx
+
 
 @cache
 def _cores() -> int:
@@ -18,11 +20,11 @@ def _cores() -> int:
 def thread_count(n_jobs: int | None = -1) -> int:
     """Threads for `n_jobs`, which counts as in joblib: -1 is every core, and None is one."""
     if n_jobs is None or n_jobs > 0:
-        return min(n_jobs or 1, 256)
+        return min(n_jobs or 1, MOST_THREADS)
     # joblib and Dask set OMP_NUM_THREADS to a worker's share of the cores.
     limit = os.environ.get("CKMEANS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
     cores = int(limit) if limit.isdecimal() else _cores()
-    return min(max(cores + 1 + n_jobs, 1), 256)
+    return min(max(cores + 1 + n_jobs, 1), MOST_THREADS)
 
 
 def show_config() -> None:

@@ -4,22 +4,24 @@ A cell is a value, a set for "one of these", a dict of masses, or None for "unkn
 dict are values, frozensets, or None for the whole frame. See docs/uncertain.md.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import Floats, amounts, bad_cell, real
+from ._checks import Floats, amounts, real
 from ._config import thread_count
-from .estimators.column_settings import belief_schema
-from .kernels.distance import Distances, Geometry
+from .algorithms.lloyd.metric import plain_geometry
+from .columns.factors import distinct_rows
+from .columns.masses import BeliefColumn, MassFunction, as_beliefs, focal_set, spans
+from .columns.raw import RawTable, as_column, factor
+from .columns.schema import united
+from .columns.settings import belief_schema
+from .columns.uncertain_text import parse, parse_column
+from .kernels.distance import Distances
 from .kernels.seeding import rows_as_modes
 from .kernels.sweep import all_distances
-from .table.factors import Factor, distinct_rows
-from .table.inputs import Input, as_column, factor
-from .table.masses import BeliefColumn, MassFunction, as_beliefs, focal_set, spans
 
 __all__ = [
     "BeliefColumn",
@@ -35,11 +37,8 @@ __all__ = [
 ]
 
 MAX_PAIRS = 2**29  # 4 GiB of distances
-WHOLE_FRAME = "*"
-_LONE_MASS = re.compile(r":\s++(1([.,]0*+)?|0?[.,]\d++|\d++\s*+%)\s*+$")
-_MASS = re.compile(
-    r"(.*):\s*+([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?)\s*+(%?)\s*+", re.DOTALL
-)
+# Rows of Y measured at a time: enough to keep the kernel busy, in a bounded scratch array.
+BLOCK_ROWS, BLOCK_CELLS = 256, 2**22
 
 
 def jousselme(m1: Any, m2: Any, *, frame: Iterable[Any] | None = None) -> float:
@@ -56,7 +55,7 @@ def dissimilarity(X: Any, Y: Any = None, *, frames: Any = None) -> Floats:
 
     This is the published definition, in which ignorance is compared like any other belief.
     """
-    sides = [Input(X)] if Y is None else [Input(X), Input(Y, "Y")]
+    sides = [RawTable(X)] if Y is None else [RawTable(X), RawTable(Y, "Y")]
     (n, d), (m, other_d) = sides[0].shape, sides[-1].shape
     if d != other_d or not n * m * d:
         raise ValueError(
@@ -72,12 +71,11 @@ def dissimilarity(X: Any, Y: Any = None, *, frames: Any = None) -> Floats:
     n_threads = thread_count()
     schema = belief_schema(sides[0], frames, skip_ignorance=False)
     blocks = [schema.read(side, n_threads, learning=True) for side in sides]
-    schema = schema.extended([block.vocabulary for block in blocks], learning=True)
+    schema = schema.extended(united([block.vocabulary for block in blocks]), learning=True)
     tables = [schema.encode(block, n_threads) for block in blocks]
-    ones, none = np.ones(d), np.empty(0)
-    geometry = Geometry(0, ones, 0 * ones, ones, none, none, none)
+    geometry = plain_geometry(schema.layout)
     result = np.empty((n, m))
-    step = int(np.clip(2**22 // max(n, schema.layout.n_masses), 1, 256))
+    step = int(np.clip(BLOCK_CELLS // max(n, schema.layout.n_masses), 1, BLOCK_ROWS))
     for first in range(0, m, step):
         rows = np.arange(first, min(first + step, m))
         modes = rows_as_modes(tables[-1].rows, rows, None)
@@ -88,66 +86,6 @@ def dissimilarity(X: Any, Y: Any = None, *, frames: Any = None) -> Floats:
         for i in range(n):
             result[i, :i] = result[:i, i]
     return result
-
-
-def parse(text: Any, separator: str) -> Any:
-    """Read one cell. With the separator "ou":
-
-    - `"F ou M"` is `frozenset({"F", "M"})`;
-    - `"F: 0.5; M ou C: 0.3; *: 0.2"` is a dict of masses, where `*` is the whole frame;
-    - `"*"` or blank text is None, and any other text, or anything that is not text, is unchanged.
-    """
-    if not isinstance(separator, str) or not separator.strip() or separator.strip() in ":*":
-        raise ValueError(
-            f"separator must be a word or sign such as 'ou' or '|', not {separator!r}."
-        )
-    if not isinstance(text, str):
-        return text
-    separator = separator.strip()
-    parts = [part for part in text.split(";") if part.strip()]
-    matches = [_MASS.fullmatch(part) for part in parts]
-    # "10:30" and "Grade: 5" are categories. A list of masses has several, or a fraction.
-    if not any(matches) or (len(parts) == 1 and not _LONE_MASS.search(text)):
-        return _parse_set(text, separator)
-    masses: dict[Any, float] = {}
-    for part, match in zip(parts, matches, strict=True):
-        if match is None:
-            raise ValueError(f"{part.strip()!r:.60} has no mass. Write each part as 'value: 0.5'.")
-        if not match[1].strip():
-            raise ValueError(f"{part.strip()!r:.60} has no value. Write each part as 'value: 0.5'.")
-        key, mass = _parse_set(match[1], separator), float(match[2].replace(",", "."))
-        if key in masses:
-            raise ValueError(f"{match[1].strip()!r:.60} is given a mass twice. Add the two.")
-        masses[key] = mass / 100 if match[3] else mass
-    return masses
-
-
-def _parse_set(text: str, separator: str) -> Any:
-    # A word must stand alone, so that "ou" does not split "rouge".
-    pattern = re.escape(separator)
-    values = re.split(rf"(?<=\s){pattern}(?=\s)" if separator[0].isalnum() else pattern, text)
-    values = [value.strip() for value in values]
-    if len(values) == 1:
-        return None if values[0] in ("", WHOLE_FRAME) else values[0]
-    if not all(values):
-        raise ValueError(f"{text.strip()!r:.60} has nothing on one side of {separator!r}.")
-    return None if WHOLE_FRAME in values else frozenset(values)
-
-
-def parse_column(column: Any, separator: str) -> BeliefColumn:
-    """`parse` each cell of a list, array or series."""
-    parse("", separator)
-    name = getattr(column, "name", None)
-    cells = factor(as_column(column), name)
-    if isinstance(cells, BeliefColumn):
-        return cells
-    values = []
-    for i, text in enumerate(cells.values):
-        try:
-            values.append(parse(text, separator))
-        except ValueError as error:
-            raise bad_cell(cells.first_row(i), name, f"cannot be read: {error}") from None
-    return as_beliefs(Factor(cells.codes, values), name)
 
 
 def from_masses(masses: ArrayLike, focal_sets: Sequence[Any]) -> BeliefColumn:

@@ -10,6 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
+from .columns.cells import is_missing
+from .columns.raw import RawTable
+from .columns.roles import LEFT_OUT, Role
+from .matlab.figure import matlab_convergence
+
 __all__ = ["clusters", "convergence", "matlab_convergence", "modes", "scores", "weights"]
 
 # Okabe and Ito's palette for colour-blind readers. Seven colours and five shapes give 35 pairs.
@@ -18,18 +23,6 @@ _MARKERS = "os^Dv"
 _MOST_CATEGORIES = 12
 # Names come from the user's table, where a dollar sign is not the start of a formula.
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-
-
-def matlab_convergence(history: ArrayLike) -> Axes:
-    """Draw the figure of the MATLAB function `kmeans_adaptatif_pondere`, on a new figure."""
-    values = np.ravel(history)
-    ax = _axes(None, 6.4, 4.8)
-    ax.plot(np.arange(1, len(values) + 1), values, linewidth=1.5)
-    ax.set(
-        xlabel="Itération", ylabel="Valeur du critère", title="Convergence de la fonction objectif"
-    )
-    ax.grid(True)
-    return ax
 
 
 def convergence(model: Any, ax: Axes | None = None) -> Axes:
@@ -92,6 +85,7 @@ def clusters(
     if len(chosen) > 2:
         raise ValueError(f"columns takes one or two columns, but got {len(chosen)}.")
     labels = np.asarray(model.predict(X))
+    table = model.state_.schema.own_columns(RawTable(X))
     rng = np.random.default_rng(0)
     share = max(1, max_points // len(np.unique(labels)))
     rows = np.concatenate(
@@ -103,7 +97,7 @@ def clusters(
     ax.set_ylabel("Cluster")
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     for side, (axis, j) in enumerate(zip((ax.xaxis, ax.yaxis), chosen, strict=False)):
-        cells = _cells(X, j, rows)
+        cells = _cells(table, j, rows)
         if _is_categorical(model, j):
             codes, categories = _coded(cells)
             points[:, side] = codes + rng.uniform(-0.3, 0.3, len(rows))
@@ -112,7 +106,7 @@ def clusters(
             )
             axis.set_ticks(range(len(categories)), categories, **slant, **_LITERAL)
         else:
-            points[:, side] = [np.nan if _is_gap(cell) else cell for cell in cells]
+            points[:, side] = [np.nan if is_missing(cell) else cell for cell in cells]
             axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10]))
         axis.set_label_text(_short(names[j], 50), **_LITERAL)
     complete = np.isfinite(points).all(axis=1)
@@ -256,7 +250,10 @@ def _names(model: Any) -> list[str]:
 
 
 def _ranked(model: Any) -> list[int]:
-    return np.argsort(-np.asarray(model.feature_importances_), kind="stable").tolist()
+    """The columns that were clustered, most telling first."""
+    roles = model.state_.schema.roles
+    ranked = np.argsort(-np.asarray(model.feature_importances_), kind="stable").tolist()
+    return [j for j in ranked if roles[j] not in LEFT_OUT]
 
 
 def _positions(columns: Sequence[str | int], names: list[str]) -> list[int]:
@@ -268,25 +265,13 @@ def _positions(columns: Sequence[str | int], names: list[str]) -> list[int]:
 
 
 def _is_categorical(model: Any, j: int) -> bool:
-    if hasattr(model, "categorical_"):
-        return bool(model.categorical_[j])
-    return not hasattr(model, "cluster_centers_")
+    return model.state_.schema.roles[j] is not Role.NUMBER
 
 
-def _cells(X: Any, j: int, rows: NDArray[np.intp]) -> list[Any]:
-    if isinstance(X, Mapping):
-        column = list(X.values())[j]
-    elif hasattr(X, "columns"):
-        column = X[X.columns[j]]
-    else:
-        return [X[i][j] for i in rows]
+def _cells(table: RawTable, j: int, rows: NDArray[np.intp]) -> list[Any]:
+    column = table.column(j)
     column = getattr(column, "iloc", column)
     return [column[i] for i in rows.tolist()]
-
-
-def _is_gap(cell: Any) -> bool:
-    # The comparison is neither true nor false for pandas' NA.
-    return cell is None or str(cell == cell) != "True"
 
 
 def _cell_text(cell: Any) -> str:
@@ -295,7 +280,7 @@ def _cell_text(cell: Any) -> str:
         cell = max(cell, key=cell.__getitem__)
     if isinstance(cell, set | frozenset):
         return " | ".join(sorted(map(str, cell)))
-    return "(unknown)" if _is_gap(cell) else str(cell)
+    return "(unknown)" if is_missing(cell) else str(cell)
 
 
 def _coded(cells: list[Any]) -> tuple[list[int], list[str]]:

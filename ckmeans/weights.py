@@ -1,13 +1,13 @@
 """The weight rules, as pure functions.
 
 Each takes dispersions as given, a row per cluster or a single row, and returns weights of the same
-shape whose rows sum to 1. `AdaptiveKMeans` passes mean squared gaps, and to `power` adds smoothing.
+shape whose rows sum to 1. `AdaptiveKMeans` passes variances, and to `power` adds smoothing.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._checks import Floats, real
+from ._checks import Floats, parameter, real
 from .kernels import formulas
 
 __all__ = ["entropy", "power", "soft"]
@@ -16,7 +16,7 @@ __all__ = ["entropy", "power", "soft"]
 def power(dispersion: ArrayLike, beta: float = 2.0) -> Floats:
     """Weights proportional to `dispersion ** (-1 / (beta - 1))`. Zero dispersions share it all."""
     rows = _rows("dispersion", dispersion)
-    beta = real("beta", beta, 1, above=True)
+    beta = parameter("beta", beta)
     return formulas.power_weights(rows, _ones(rows), beta).reshape(np.shape(dispersion))
 
 
@@ -36,9 +36,9 @@ def soft(
         before = _rows("previous", previous)
     if before.shape != rows.shape:
         raise ValueError(f"previous has shape {before.shape}, but dispersion has {rows.shape}.")
-    momentum = 1.0 if momentum == 1 else real("momentum", momentum, 0, 1)
+    momentum = 1.0 if momentum == 1 else parameter("momentum", momentum)
     weights = formulas.soft_weights(
-        rows, _ones(rows), before, momentum, real("sharpness", sharpness, 0)
+        rows, _ones(rows), before, momentum, parameter("sharpness", sharpness)
     )
     return weights.reshape(np.shape(dispersion))
 

@@ -1,16 +1,19 @@
 """`ckmeans fit`: pick an estimator and K, fit, and tell the user what was found."""
 
 from argparse import Namespace
-from dataclasses import asdict, replace
+from copy import copy
+from dataclasses import replace
 from typing import Any
 from warnings import warn
 
 import ckmeans
+from ckmeans._messages import listed
 from ckmeans.cli.arguments import ALGORITHMS
 from ckmeans.cli.console import show
 from ckmeans.cli.paths import announce, require_suffix, writing
 from ckmeans.cli.source import Source, opened, options_from
-from ckmeans.files.cells import ColumnOptions, listed
+from ckmeans.columns.file_reading import FileReading
+from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import Features, explain
 
 _USUAL_KS = range(2, 11)
@@ -33,9 +36,7 @@ def run(args: Namespace) -> None:
         if args.out:
             source.write(model.labels_, scratch["--out"])
         if args.model:
-            ckmeans.save(
-                model, scratch["--model"], notes={"command_line": asdict(features.options)}
-            )
+            ckmeans.save(_reading_files(model, features.options), scratch["--model"])
         if args.report:
             from ckmeans.cli.report import page
 
@@ -49,6 +50,7 @@ def run(args: Namespace) -> None:
         "numeric": features.options.numeric,
         "categorical": features.options.categorical,
         "left_out": features.left_out,
+        "roles": features.roles | model.column_roles_,
         "choice": choice
         and {
             "ks": [int(k) for k in choice.ks],
@@ -81,16 +83,26 @@ def _estimator(args: Namespace, features: Features) -> Any:
         raise ValueError("--algorithm kmodes has no uncertain cells. With --or, use belief.")
     estimator = getattr(ckmeans, ALGORITHMS[algorithm])(random_state=args.seed)
     if algorithm == "kprototypes":
-        # The columns are settled, so the estimator need not guess kinds or leave any out.
-        weights = dict.fromkeys(features.options.columns, 1.0)
-        estimator.set_params(categorical=categorical, column_weights=weights)
+        estimator.set_params(categorical=categorical)
     allowed = sorted(estimator.get_params().keys() - {"n_clusters", "categorical"})
     for name, _ in args.set:
         if name not in allowed:
             raise ValueError(
                 f"--set {name}: {ALGORITHMS[algorithm]}'s parameters are {', '.join(allowed)}."
             )
-    return estimator.set_params(**dict(args.set))
+    estimator.set_params(**dict(args.set))
+    weights = estimator.column_weights or {}
+    if features.insisted and isinstance(weights, dict):
+        # Naming a column here says what giving it a weight says in Python.
+        estimator.set_params(column_weights=dict.fromkeys(features.insisted, 1.0) | weights)
+    return estimator
+
+
+def _reading_files(model: Any, options: ColumnOptions) -> Any:
+    """A copy of the model that reads other files, and frames of them, as this one was read."""
+    reading = FileReading(options.na, options.keep_na, options.separator, options.usual_decimals)
+    fitted = replace(model.state_, schema=replace(model.state_.schema, file_reading=reading))
+    return copy(model).set_state(fitted, model.labels_)
 
 
 def _fit(estimator: Any, source: Source, ks: range | None) -> tuple[Any, Any]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
+from ckmeans._messages import for_command
 from ckmeans.cli.arguments import parser
 from ckmeans.cli.console import progress_bar, say
 
@@ -17,9 +18,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args.notes = []
 
     def note(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in args.notes:
-            args.notes.append(str(message))
-            say(f"note: {message}")
+        if (text := for_command(message)) not in args.notes:
+            args.notes.append(text)
+            say(f"note: {text}")
 
     try:
         with warnings.catch_warnings(), progress_bar():
@@ -39,6 +40,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("ckmeans: error: Out of memory. A folder of Parquet files is read piece by piece.")
         return 1
     except (ValueError, TypeError, OSError) as error:
-        say(f"ckmeans: error: {error}")
+        say(f"ckmeans: error: {for_command(error)}")
         return 1
     return 0

@@ -36,15 +36,24 @@ def run(args: Namespace) -> None:
 
 def _column_options(model: Any) -> ColumnOptions:
     """Recall how `fit` read the columns, or work it out for a model that was saved from Python."""
+    schema = model.state_.schema
     names = list(getattr(model, "feature_names_in_", ()))
-    notes = getattr(model, "notes_", None)
-    if isinstance(notes, dict) and "command_line" in notes:
-        return replace(ColumnOptions(**notes["command_line"]), model_names=names)
-    centres = (
-        model.cluster_centers_ if hasattr(model, "cluster_centers_") else model.cluster_centroids_
-    )
+    if reading := schema.file_reading:
+        return ColumnOptions(
+            columns=names,
+            numeric=[names[j] for j in schema.numeric],
+            all_categorical=True,
+            na=reading.na,
+            keep_na=reading.keep_na,
+            separator=reading.separator,
+            usual_decimals=dict(reading.decimals),
+            model_names=names,
+        )
     # Categories that the model knows as numbers or booleans match the equal floats.
-    numeric = [j for j, cells in enumerate(centres.T) if not any(isinstance(c, str) for c in cells)]
+    numeric = [j for j in schema.numeric if j not in schema.dropped]
+    for column in schema.coded:
+        if not any(isinstance(value, str) for value in column.known_values):
+            numeric.append(column.position)
     return ColumnOptions(
         columns=names,
         numeric=[names[j] if names else str(j) for j in numeric],

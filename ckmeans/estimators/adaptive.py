@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from .._checks import Floats, choice, flag, real, warn
-from ..engine.loop import Run
-from ..engine.metric import RULES, Rule
-from ..engine.profile import Profile
-from ..table.inputs import Input
-from ..table.schema import Schema
-from .base import Clusterer, read_only
-from .column_kinds import numeric_identifiers
+from .._checks import Floats, flag, parameter
+from ..algorithms.lloyd.algorithm import LloydRun
+from ..algorithms.lloyd.metric import DistanceSettings
+from ..algorithms.lloyd.weight_rules import weight_rule
+from ..columns.schema import Schema
+from .base import read_only
+from .column_plan import ColumnPlan
+from .lloyd_base import LloydClusterer
 
 
-class AdaptiveKMeans(Clusterer):
+class AdaptiveKMeans(LloydClusterer):
     """K-means that learns a weight for each column in each cluster.
 
     The distance to cluster k is `sum_j w[k, j] ** beta * ((x[j] - z[k, j]) ** 2 + s[j])`, and J is
@@ -87,14 +87,13 @@ class AdaptiveKMeans(Clusterer):
 
     @property
     def cluster_centers_(self) -> Floats:
-        """Clusters x columns, in X's units."""
-        return read_only(self._state().model.centres)
+        """Clusters x columns, in X's units. A column that was left out has 0."""
+        return read_only(self.state_.schema.in_input_order(self.state_.summary.centres))
 
     @cluster_centers_.setter
     def cluster_centers_(self, centres: Any) -> None:
-        self._replace_model(
-            centres=self._replacement("cluster_centers_", centres, self.cluster_centers_)
-        )
+        centres = self._replacement("cluster_centers_", centres, self.cluster_centers_)
+        self._replace_prototypes(centres=centres.take(self.state_.schema.order, axis=1))
 
     @property
     def inertia_(self) -> float:
@@ -104,30 +103,21 @@ class AdaptiveKMeans(Clusterer):
     @property
     def smoothing_(self) -> float:
         """`smoothing`, or a tenth of it if that much would hide plainly separate clusters."""
-        return self._state().metric.rule.smoothing
+        return self.state_.metric.settings.smoothing
 
-    def _history(self, run: Run) -> tuple[list[float], int]:
+    def _history(self, run: LloydRun) -> tuple[list[float], int]:
         """As in scikit-learn, the pass that finds no row to move is an iteration too."""
-        extra = int(run.confirmed and run.n_iter < self.max_iter)
-        return run.costs + [run.cost] * extra, run.n_iter + extra
+        if run.confirmed and run.n_iter < self.max_iter:
+            return [*run.costs, run.cost], run.n_iter + 1
+        return run.costs, run.n_iter
 
-    def _rule(self) -> Rule:
-        return Rule(
-            choice("weighting", self.weighting, RULES),
-            real("beta", self.beta, 1, above=True),
-            real("smoothing", self.smoothing, 0, 1e100),
-            flag("scale", self.scale),
-            real("momentum", self.momentum, 0, 1),
-            real("sharpness", self.sharpness, 0),
+    def _distance(self) -> DistanceSettings:
+        return DistanceSettings(
+            rule=weight_rule(self.weighting, self.momentum, self.sharpness),
+            beta=parameter("beta", self.beta),
+            smoothing=parameter("smoothing", self.smoothing),
+            standardise=flag("scale", self.scale),
         )
 
-    def _schema(self, rows: Input) -> Schema:
-        return Schema(rows.labels, range(rows.shape[1]))
-
-    def _review(self, schema: Schema, rows: Input, overall: Profile, weights: Floats) -> None:
-        for j in numeric_identifiers(rows, schema.numeric, overall.n_rows, overall.deviation):
-            if weights[j]:
-                warn(
-                    f"Column {rows.name(j)!r} looks like an identifier, and is clustered as a "
-                    "measurement. Drop it, or give it 0 in column_weights."
-                )
+    def _schema(self, plan: ColumnPlan) -> Schema:
+        return plan.numbers_only()

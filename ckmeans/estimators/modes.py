@@ -5,25 +5,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Floats, choice, real, warn
-from ..engine.loop import Limits
-from ..engine.metric import Rule
-from ..engine.profile import Profile
-from ..table.columns import Column
-from ..table.inputs import Input
-from ..table.schema import Schema
-from .base import Clusterer
-from .column_kinds import holds_measurements, is_mostly_distinct
-from .column_settings import belief_schema, by_column, with_costs
+from .._checks import Floats, choice, parameter
+from ..algorithms.lloyd.metric import DistanceSettings
+from ..algorithms.lloyd.weight_rules import weight_rule
+from ..algorithms.loop import Limits
+from ..columns.coded import CodedColumn
+from ..columns.schema import Schema
+from ..columns.settings import belief_schema, by_column, with_costs
+from .column_plan import ColumnPlan
+from .lloyd_base import LloydClusterer
 
 
-class CategoricalClusterer(Clusterer):
+class CategoricalClusterer(LloydClusterer):
     """The names of the `kmodes` package."""
 
     @property
     def cluster_centroids_(self) -> NDArray[Any]:
-        """Clusters x columns, in X's own values. None where a column has only gaps."""
-        cells = self._state().centroids()
+        """Clusters x columns, in X's own values. None where a column is empty or left out."""
+        cells = self._prototype_rows()
         types = set(map(type, cells.flat))
         plain = types in ({float}, {bool}) or (types == {int} and np.abs(cells).max() < 2**63)
         return np.array(cells.tolist()) if plain else cells
@@ -31,40 +30,25 @@ class CategoricalClusterer(Clusterer):
     @property
     def cost_(self) -> float:
         """The sum of the rows' distances to their clusters."""
-        self._state()
-        return float(self._costs[-1])
+        return float(self.state_.costs[-1])
 
     @property
     def epoch_costs_(self) -> list[float]:
         """The cost of the start, and then after each iteration."""
-        self._state()
-        return list(self._costs)
+        return list(self.state_.costs)
 
     @property
     def modes_(self) -> list[list[Any]]:
         """`modes_[k][j]` maps focal sets to masses, or in a certain column is the typical value."""
-        return list(self._state().centroids().tolist())
+        return list(self._prototype_rows().tolist())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         return tags
 
-    def _review(self, schema: Schema, rows: Input, overall: Profile, weights: Floats) -> None:
-        n_rows = overall.n_counted
-        for column in schema.coded:
-            if not weights[column.position] or column.closed:
-                continue
-            if holds_measurements(column, n_rows):
-                warn(
-                    f"Column {column.name!r} looks like measurements, but each value is being "
-                    "treated as a category of its own. Use AdaptiveKMeans or KPrototypes."
-                )
-            elif is_mostly_distinct(column, n_rows):
-                warn(
-                    f"Column {column.name!r} has {len(column.values):,} values in {n_rows:,} rows, "
-                    "like an identifier or free text. Drop it, or give it 0 in column_weights."
-                )
+    def _prototype_rows(self) -> NDArray[np.object_]:
+        return self.state_.as_rows(self.state_.summary)
 
 
 class KModes(CategoricalClusterer):
@@ -123,17 +107,16 @@ class KModes(CategoricalClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _rule(self) -> Rule:
-        weighting = choice("weighting", self.weighting, ("none", "power"))
-        return Rule(
-            weighting, real("beta", self.beta, 1, above=True), plain_sum=weighting == "none"
-        )
+    def _distance(self) -> DistanceSettings:
+        rule = weight_rule(choice("weighting", self.weighting, ("none", "power")))
+        return DistanceSettings(rule, parameter("beta", self.beta), plain_sum=not rule.learns)
 
-    def _schema(self, rows: Input) -> Schema:
-        columns = [Column(j, rows.name(j)) for j in range(rows.shape[1])]
+    def _schema(self, plan: ColumnPlan) -> Schema:
+        rows = plan.rows
+        columns = [CodedColumn(j, name) for j, name in enumerate(rows.labels)]
         for j, table in by_column("category_costs", self.category_costs, rows).items():
             columns[j] = with_costs(columns[j], table)
-        return Schema(rows.labels, (), tuple(columns))
+        return plan.categories_only(Schema(rows.labels, (), tuple(columns)))
 
 
 class BeliefKModes(CategoricalClusterer):
@@ -186,13 +169,14 @@ class BeliefKModes(CategoricalClusterer):
     @property
     def cluster_centroids_(self) -> NDArray[Any]:
         """Each mode's most plausible value."""
-        plausible = np.frompyfunc(lambda mode: mode.most_plausible, 1, 1)
-        return np.asarray(plausible(self._state().centroids()))
+        plausible = np.frompyfunc(lambda mode: getattr(mode, "most_plausible", None), 1, 1)
+        return np.asarray(plausible(self._prototype_rows()))
 
     @property
     def frames_(self) -> list[frozenset[Any]]:
         """The possible values of each column."""
-        return [column.frame for column in self._state().schema.coded]
+        frames = {column.position: column.frame for column in self.state_.schema.coded}
+        return [frames.get(j, frozenset()) for j in range(self.n_features_in_)]
 
     @property
     def objective_history_(self) -> Floats:
@@ -200,12 +184,12 @@ class BeliefKModes(CategoricalClusterer):
 
     epoch_costs_ = objective_history_  # type: ignore[assignment]
 
-    def _rule(self) -> Rule:
-        return Rule(plain_sum=True)
+    def _distance(self) -> DistanceSettings:
+        return DistanceSettings(plain_sum=True)
 
     def _limits(self) -> Limits:
         return super()._limits()._replace(history=False)
 
-    def _schema(self, rows: Input) -> Schema:
+    def _schema(self, plan: ColumnPlan) -> Schema:
         skip = choice("ignorance", self.ignorance, ("skip", "compare")) == "skip"
-        return belief_schema(rows, self.frames, skip)
+        return plan.categories_only(belief_schema(plan.rows, self.frames, skip))

@@ -5,26 +5,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Floats, choice, flag, real, warn
-from ..engine.metric import MISMATCH_SMOOTHING, Rule
-from ..engine.profile import Profile
-from ..table.columns import Column
-from ..table.inputs import TEXT, Input
-from ..table.schema import Schema
-from .column_kinds import (
-    has_stray_words,
-    holds_measurements,
-    holds_written_dates,
-    is_mostly_distinct,
-    is_numeric,
-    numeric_identifiers,
-)
-from .column_settings import by_column, selection, with_costs, with_frame
+from .._checks import choice, flag, parameter, real
+from ..algorithms.lloyd.metric import MISMATCH_SMOOTHING, DistanceSettings
+from ..algorithms.lloyd.weight_rules import weight_rule
+from ..columns.schema import Schema
+from ..columns.settings import selection
+from .column_plan import ColumnPlan
 from .modes import CategoricalClusterer
 
 
 class KPrototypes(CategoricalClusterer):
-    """K-prototypes (Huang 1998): squared gaps in numeric columns, plus gamma times mismatches.
+    """K-prototypes (Huang 1998): squared deviations of numbers, plus gamma times mismatches.
 
     Gaps may stand anywhere, and a categorical column may hold the uncertain cells that
     `BeliefKModes` takes.
@@ -116,57 +107,45 @@ class KPrototypes(CategoricalClusterer):
     @property
     def categorical_(self) -> NDArray[np.bool_]:
         """Which columns were taken as categorical."""
-        schema = self._state().schema
-        return ~np.isin(np.arange(len(schema.names)), schema.numeric)
+        coded = [column.position for column in self.state_.schema.coded]
+        return np.isin(np.arange(self.n_features_in_), coded)
 
     @property
     def gamma_(self) -> float:
         """The cost of a mismatch that the fit used."""
-        return self._state().metric.gamma
+        return self.state_.metric.gamma
 
     def _check_hint(self, categorical: Any) -> None:
         if categorical is None:
             return
-        fitted = np.flatnonzero(self.categorical_).tolist()
-        columns = Input(dict.fromkeys(self._fitted.schema.names, ()))
-        if sorted(selection("categorical", categorical, columns)) != fitted:
+        schema, fitted = self.state_.schema, np.flatnonzero(self.categorical_).tolist()
+        given = selection("categorical", categorical, schema.columns)
+        if given.difference(schema.left_out) != set(fitted):
             raise ValueError(f"categorical is {categorical!r}, but fit used the columns {fitted}.")
 
-    def _rule(self) -> Rule:
+    def _distance(self) -> DistanceSettings:
         as_in_kmodes = self.gamma is not None
         weighting = choice("weighting", self.weighting, ("auto", "power", "none"))
         if weighting == "auto":
             weighting = "none" if as_in_kmodes else "power"
-        scale = not as_in_kmodes if self.scale == "auto" else flag("scale", self.scale)
-        gamma = None
-        if as_in_kmodes:
-            gamma = real("gamma", self.gamma, 0, 1e100, above=weighting == "power")
-        smoothing = real("smoothing", self.smoothing, 0, 1e100)
-        return Rule(
-            weighting,
-            real("beta", self.beta, 1, above=True),
-            smoothing,
-            scale,
+        rule = weight_rule(weighting)
+        gamma = parameter("gamma", self.gamma) if as_in_kmodes else None
+        if as_in_kmodes and rule.learns:
+            real("gamma", gamma, 0, above=True)  # a column that costs nothing takes all the weight
+        smoothing = parameter("smoothing", self.smoothing)
+        return DistanceSettings(
+            rule=rule,
+            beta=parameter("beta", self.beta),
+            smoothing=smoothing,
+            standardise=not as_in_kmodes if self.scale == "auto" else flag("scale", self.scale),
             gamma=gamma,
             # A cluster is easily pure in a category, which must not outweigh every measurement.
             mismatch_smoothing=smoothing + MISMATCH_SMOOTHING if smoothing else 0,
-            plain_sum=weighting == "none",
+            plain_sum=not rule.learns,
         )
 
-    def _schema(self, rows: Input) -> Schema:
-        costs = by_column("category_costs", self.category_costs, rows)
-        frames = by_column("frames", self.frames, rows)
-        if self._hint is None:
-            chosen = {j for j, kind in enumerate(rows.kinds()) if not is_numeric(rows, j, kind)}
-        else:
-            chosen = selection("categorical", self._hint, rows)
-        columns = {j: Column(j, rows.name(j), takes_sets=True) for j in {*chosen, *costs, *frames}}
-        for j, frame in frames.items():
-            columns[j] = with_frame(columns[j], frame)
-        for j, table in costs.items():
-            columns[j] = with_costs(columns[j], table)
-        numeric = [j for j in range(rows.shape[1]) if j not in columns]
-        return Schema(rows.labels, numeric, tuple(columns.values()), parse_text=True)
+    def _schema(self, plan: ColumnPlan) -> Schema:
+        return plan.mixed(self._hint, self.category_costs, self.frames)
 
     def _init_rows(self, schema: Schema) -> Any:
         """Also take the form of `kmodes`: numeric centres and categorical modes, as two arrays."""
@@ -174,33 +153,10 @@ class KPrototypes(CategoricalClusterer):
         if not (isinstance(init, list) and len(init) == 2 and np.array(init[0], object).ndim == 2):
             return init
         numbers, modes = (np.array(part, object) for part in init)
-        places = [*schema.numeric, *sorted(column.position for column in schema.coded)]
-        shapes = (len(numbers), len(schema.numeric)), (len(numbers), len(schema.coded))
+        coded = sorted(column.position for column in schema.coded)
+        numeric = [j for j in range(len(schema.names)) if j not in coded]
+        places = [*numeric, *coded]
+        shapes = (len(numbers), len(numeric)), (len(numbers), len(coded))
         if (numbers.shape, modes.shape) != shapes:
             raise ValueError(f"init has shapes {numbers.shape} and {modes.shape}, not {shapes}.")
         return np.hstack([numbers, modes])[:, np.argsort(places)]
-
-    def _review(self, schema: Schema, rows: Input, overall: Profile, weights: Floats) -> None:
-        """Leave out identifiers and free text, unless the user has said how much they count."""
-        kinds, n_rows = rows.kinds(), overall.n_counted
-        for column in schema.coded if self._hint is None else ():
-            counts = weights[column.position] and not column.closed
-            if not counts or kinds[column.position] != TEXT:
-                continue
-            if holds_measurements(column, n_rows) or has_stray_words(column):
-                raise ValueError(
-                    f"Column {column.name!r} holds numbers stored as text, perhaps because of a "
-                    "stray word. Convert it to numbers, or list it in categorical."
-                )
-        suspects = [c.position for c in schema.coded if is_mostly_distinct(c, n_rows)]
-        if self._hint is None:
-            suspects += [c.position for c in schema.coded if holds_written_dates(c)]
-        suspects += numeric_identifiers(rows, schema.numeric, overall.n_rows, overall.deviation)
-        weighed = by_column("column_weights", self.column_weights, rows)
-        for j in sorted(set(suspects).difference(weighed)):
-            weights[j] = np.count_nonzero(weights) == 1
-            fate = "is all there is to cluster by" if weights[j] else "is left out"
-            warn(
-                f"Column {rows.name(j)!r} looks like an identifier, free text or dates, and "
-                f"{fate}. Give it a weight in column_weights to decide for yourself."
-            )

@@ -1,24 +1,25 @@
 """Read a column's cells as numbers or as categories."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from warnings import warn
 
 import polars as pl
 
-from ckmeans import belief
-from ckmeans._checks import BadRow
-from ckmeans.files import kinds, numbers
-from ckmeans.files.table import Table, tidy
+from ckmeans._messages import BadRow, listed
+from ckmeans.columns import written
+from ckmeans.columns.masses import BeliefColumn
+from ckmeans.columns.uncertain_text import parse, parse_column
+from ckmeans.files.table import Table
 
-_GAP = r"^(NA|[nN]/[aA]|NaN|nan|NULL|null|<NA>|\?|#N/A|#[A-Z/0]+[!?])$"
-_TRUTH = {"true": "true", "vrai": "true", "false": "false", "faux": "false"}
+# A scale of so few values, with so many cells that are words, ends in something like "5+".
+_SHORT_SCALE, _FEWEST_WORDS = 12, 3
 
 
 @dataclass(frozen=True)
 class ColumnOptions:
-    """What the user said about columns. A model file keeps these, to read new rows alike."""
+    """What the user said about columns."""
 
     columns: Sequence[str] = ()
     drop: Sequence[str] = ()
@@ -46,7 +47,7 @@ class CellReader:
         self.table = table
         self.options = options
         self.decimals: dict[str, str] = {}
-        self.gap_words: dict[str, set[str]] = {}
+        self.missing_words: dict[str, set[str]] = {}
 
     def read(self, column: pl.Series, numeric: bool, categorical: bool) -> pl.Series:
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
@@ -59,7 +60,7 @@ class CellReader:
             values = self.numbers(column, numeric)
         else:
             values = column.cast(pl.Float64)
-        if values is None or (not numeric and kinds.holds_codes(column, values)):
+        if values is None or (not numeric and _holds_codes(column, values)):
             return self.categories(column)
         if values.is_infinite().any():
             where = self.first(column, values.is_infinite())
@@ -72,36 +73,36 @@ class CellReader:
         if self.options.verbatim:
             return text
         distinct = text.drop_nulls().unique()
-        clean = self.without_gaps(distinct, self.options.keep_na)
-        clean = clean.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
-        truth = clean.str.to_lowercase().replace_strict(_TRUTH, default=None)
-        clean = truth.zip_with(truth.is_not_null(), clean)
+        if not self.options.keep_na:
+            self.note_missing_words(distinct)
+        clean = written.category_text(distinct, self.options.na, self.options.keep_na)
         return text if clean.equals(distinct) else text.replace(distinct, clean)
 
-    def with_doubts(self, column: pl.Series) -> pl.Series | belief.BeliefColumn:
+    def with_uncertain_cells(self, column: pl.Series) -> pl.Series | BeliefColumn:
         """Parse the uncertain cells of a column of categories, if the user named a separator."""
         if not self.options.separator or column.dtype != pl.String:
             return column
         try:
-            return belief.parse_column(column, self.options.separator)
+            return parse_column(column, self.options.separator)
         except BadRow as error:
             _, i, problem = error.args
             raise ValueError(self.row(i) + problem) from None
 
-    def without_gaps(self, text: pl.Series, keep_na: bool = False) -> pl.Series:
-        text = text.str.normalize("NFC").str.replace_all(r"[\s\x00]+", " ").str.strip_chars()
-        words = text.str.contains(_GAP) & (not keep_na)
-        self.gap_words.setdefault(text.name, set()).update(text.filter(words).unique())
-        return text.set(words | text.is_in(["", *map(tidy, self.options.na)]), None)
+    def note_missing_words(self, text: pl.Series) -> None:
+        text = written.tidied(text)
+        words = text.filter(written.is_missing_word(text)).unique()
+        self.missing_words.setdefault(text.name, set()).update(words)
 
     def numbers(self, text: pl.Series, insisted: bool) -> pl.Series | None:
         """Parse a column that is mostly numbers, or return None for one that is not."""
         if self.options.na:
             text = text.set(text.str.strip_chars().is_in(list(self.options.na)), None)
-        cells = numbers.sample(text)
-        if insisted and cells.str.to_lowercase().is_in(list(_TRUTH)).any():
-            text = text.str.to_lowercase().replace(_TRUTH).replace({"true": "1", "false": "0"})
-        if not insisted and not any(numbers.parse(cells, mark).count() for mark in ".,"):
+        cells = written.sample(text)
+        if insisted and cells.str.to_lowercase().is_in(list(written.TRUTH)).any():
+            text = (
+                text.str.to_lowercase().replace(written.TRUTH).replace({"true": "1", "false": "0"})
+            )
+        if not insisted and not any(written.parse_numbers(cells, mark).count() for mark in ".,"):
             return None
         if self.options.decimal != "," and self.table.dialect.get("sep") != ";":
             values = text.cast(pl.Float64, strict=False)
@@ -109,10 +110,11 @@ class CellReader:
                 self.decimals[text.name] = "."
                 return values
         mark = self.options.decimal or self.decimal_mark(text)
-        values = numbers.parse(text, mark)
+        values = written.parse_numbers(text, mark)
         failed = values.is_null() & text.is_not_null()
         if failed.any():
-            words = self.without_gaps(text.filter(failed))
+            self.note_missing_words(text.filter(failed))
+            words = written.without_missing(text.filter(failed), self.options.na)
             stray = failed.clone().scatter(failed.arg_true(), words.is_not_null())
             if stray.any():
                 self.check_strays(text, values, stray, insisted)
@@ -127,10 +129,9 @@ class CellReader:
         name, count, separator = text.name, int(stray.sum()), self.options.separator
         if not insisted:
             wordy = text.filter(stray).n_unique() > values.drop_nulls().n_unique()
-            if wordy or (separator and uncertain_values(text, separator)):
+            if wordy or (separator and _has_uncertain_cells(text, separator)):
                 return
-            # A short scale that ends in "5+" is ordinary; a single odd cell is a slip.
-            if count >= 3 and text.n_unique() <= 12:
+            if count >= _FEWEST_WORDS and text.n_unique() <= _SHORT_SCALE:
                 warn(
                     f"{self.first(text, stray)} is not a number, so that column was read as "
                     "categories. If it is a gap, say so with --na.",
@@ -149,12 +150,12 @@ class CellReader:
         commas = text.str.contains(",", literal=True).any()
         if not commas and self.table.dialect.get("sep") != ";":
             return "."
-        if mark := numbers.decimal_mark(text) or self.file_mark:
+        if mark := written.decimal_mark(text) or self.file_mark:
             return mark
         if mark := self.options.usual_decimals.get(text.name):
             return mark
-        cells = numbers.sample(text)
-        ratio = numbers.parse(cells, ".") / numbers.parse(cells, ",")
+        cells = written.sample(text)
+        ratio = written.parse_numbers(cells, ".") / written.parse_numbers(cells, ",")
         unclear = ((ratio - 1).abs() > 0.5) & ratio.is_not_nan()
         if not unclear.any() or 2 * ratio.count() < len(cells):
             return "."
@@ -171,7 +172,7 @@ class CellReader:
     @cached_property
     def file_mark(self) -> str | None:
         text = self.table.cells.select(pl.col(pl.String))
-        marks = {numbers.decimal_mark(column) for column in text} - {None}
+        marks = {written.decimal_mark(column) for column in text} - {None}
         return marks.pop() if len(marks) == 1 else None
 
     def first(self, column: pl.Series, mask: pl.Series) -> str:
@@ -182,31 +183,24 @@ class CellReader:
         file = "" if self.table.files is None else f"{self.table.files[i]}: "
         return f"{file}Row {self.table.rows[i]}"
 
-    def report_gaps(self, kept: list[str]) -> None:
-        if names := [name for name in kept if self.gap_words.get(name)]:
-            words = sorted(set().union(*(self.gap_words[name] for name in names)))
+    def report_missing_words(self, kept: list[str]) -> None:
+        if names := [name for name in kept if self.missing_words.get(name)]:
+            words = sorted(set().union(*(self.missing_words[name] for name in names)))
             text = f"Read {listed(map(repr, words))} as a gap in {listed(map(repr, names))}."
             in_categories = set(names) - self.decimals.keys()
-            warn(text + " --keep-na makes it a category." * bool(in_categories), stacklevel=2)
+            advice = " --keep-na makes it a category." if in_categories else ""
+            warn(text + advice, stacklevel=2)
 
 
-def uncertain_values(text: pl.Series, separator: str) -> set[str]:
-    """Return every value named in a sample of cells, or nothing if none of them is uncertain."""
-    values: set[str] = set()
-    uncertain = False
-    for cell in numbers.sample(text):
-        try:
-            parsed = belief.parse(cell, separator)
-        except ValueError:  # Reported with its row, if the column is kept.
-            uncertain = True
-            continue
-        uncertain |= not isinstance(parsed, str)
-        for focal in parsed if isinstance(parsed, dict) else [parsed]:
-            values.update(map(str, focal) if isinstance(focal, frozenset) else [str(focal)])
-    return values if uncertain else set()
+def _has_uncertain_cells(text: pl.Series, separator: str) -> bool:
+    try:
+        return not all(isinstance(parse(cell, separator), str) for cell in written.sample(text))
+    except ValueError:  # Reported with its row, if the column is kept.
+        return True
 
 
-def listed(items: Iterable[str], most: int = 12) -> str:
-    """Join the first few items, and count the rest."""
-    items = list(items)
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if items[most:] else "")
+def _holds_codes(column: pl.Series, values: pl.Series) -> bool:
+    """Whether text of whole numbers has leading zeros, or more digits than a float can hold."""
+    if column.dtype != pl.String or not (values == values.round()).all():
+        return False
+    return bool(written.sample(column).str.contains(r"^\s*(0[0-9]+|[0-9]{16,})\s*$").any())

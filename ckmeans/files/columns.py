@@ -3,15 +3,30 @@
 import difflib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from warnings import warn
 
 import polars as pl
 
-from ckmeans.files import kinds, numbers
-from ckmeans.files.cells import CellReader, ColumnOptions, listed, uncertain_values
-from ckmeans.files.table import Table, tidy
+from ckmeans._messages import listed
+from ckmeans.columns import written
+from ckmeans.columns.raw import RawTable
+from ckmeans.columns.roles import (
+    FEW_VALUES,
+    Role,
+    role_of_categories,
+    roles_of_numbers,
+)
+from ckmeans.columns.schema import seen_in
+from ckmeans.columns.text import tidy
+from ckmeans.columns.uncertain_text import parse_column
+from ckmeans.files.cells import CellReader, ColumnOptions
+from ckmeans.files.table import Table
+
+_CONSTANT = "one value only"
+_REASONS = {Role.IDENTIFIER: "identifiers", Role.DATE: "dates", Role.FREE_TEXT: "free text"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +41,17 @@ class Features:
 
     X: Any
     """The frame under the model's names; a dict of columns if it has uncertain cells."""
+    insisted: list[str]
+    """The columns that are clustered whatever they look like."""
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """What each column was taken for, as an estimator's `column_roles_` has it."""
+        by_reason = {reason: role for role, reason in _REASONS.items()}
+        roles = {name: by_reason[why] for name, why in self.left_out.items() if why in by_reason}
+        roles |= dict.fromkeys(self.options.numeric, Role.NUMBER)
+        roles |= dict.fromkeys(self.options.categorical, Role.CATEGORY)
+        return {name: role.value for name, role in roles.items()}
 
 
 def select(table: Table, options: ColumnOptions, whole: bool = True) -> Features:
@@ -55,15 +81,23 @@ def select(table: Table, options: ColumnOptions, whole: bool = True) -> Features
             continue
         column = table.cells[name]
         insisted = name in chosen or name in numeric or name in categorical
-        reason = None if insisted else _unfit_as_stored(column)
-        if not reason:
-            as_categories = name in categorical or (options.all_categorical and name not in numeric)
-            column = reader.read(column, name in numeric, as_categories)
-            reason = None if insisted else _unfit(column, options.separator)
-        if reason and (whole or reason != kinds.CONSTANT):
+        if not insisted and (reason := _unfit_as_stored(column, options.all_categorical)):
+            left_out[name] = reason
+            continue
+        as_categories = name in categorical or (options.all_categorical and name not in numeric)
+        cells = reader.read(column, name in numeric, as_categories)
+        role = Role.NUMBER
+        if cells.dtype != pl.String and name not in numeric:
+            role = _role_of_numbers(column if column.dtype.is_integer() else cells)
+        if role is Role.CATEGORY:
+            cells = reader.categories(column)
+        if cells.dtype == pl.String and not insisted and not column.dtype.is_temporal():
+            role = _role_of_text(cells, options.separator)
+        reason = None if insisted else _says_nothing(cells, whole) or _REASONS.get(role)
+        if reason:
             left_out[name] = reason
         else:
-            kept.append(column)
+            kept.append(cells)
     if not kept:
         unsplit = table.dialect and len(names) == 1
         raise ValueError(
@@ -76,7 +110,7 @@ def select(table: Table, options: ColumnOptions, whole: bool = True) -> Features
         )
     if not options.separator:
         _suggest_separator(kept)
-    reader.report_gaps([column.name for column in kept])
+    reader.report_missing_words([column.name for column in kept])
     settled = replace(
         options,
         columns=[column.name for column in kept],
@@ -87,9 +121,13 @@ def select(table: Table, options: ColumnOptions, whole: bool = True) -> Features
         usual_decimals=reader.decimals,
     )
     named = zip(kept, options.model_names or settled.columns, strict=True)
-    X: Any = {name: reader.with_doubts(column) for column, name in named}
+    X: Any = {name: reader.with_uncertain_cells(column) for column, name in named}
     X = X if options.separator and settled.categorical else pl.DataFrame(X)
-    return Features(pl.DataFrame(kept), settled, left_out, X)
+    asked = {*chosen, *numeric, *categorical}
+    # Dates that are taken as categories have become text, which an estimator would leave out.
+    asked.update(column.name for column in table.cells if column.dtype.is_temporal())
+    insisted_on = [name for name in settled.columns if name in asked]
+    return Features(pl.DataFrame(kept), settled, left_out, X, insisted_on)
 
 
 def explain(left_out: dict[str, str]) -> str:
@@ -125,27 +163,38 @@ def _find(asked: Sequence[str], names: list[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _unfit_as_stored(column: pl.Series) -> str | None:
+def _unfit_as_stored(column: pl.Series, all_categorical: bool) -> str | None:
     if re.fullmatch(r"cluster(_\d+)?", column.name):
         return "an earlier result"
     if column.dtype.is_nested() or column.dtype == pl.Binary:
         return "neither numbers nor text"
-    return "dates" if column.dtype.is_temporal() else None
+    if column.dtype.is_temporal() and not (all_categorical and column.n_unique() <= FEW_VALUES):
+        return _REASONS[Role.DATE]
+    return None
 
 
-def _unfit(column: pl.Series, separator: str | None) -> str | None:
-    if column.dtype != pl.String:
-        return kinds.unfit_numbers(column)
-    reason = kinds.unfit_categories(column)
-    if reason and separator and (values := uncertain_values(column, separator)):
-        # Masses make every cell differ, so it is the values inside them that must recur.
-        return reason if kinds.too_varied(len(values), len(numbers.sample(column))) else None
-    return reason
+def _says_nothing(cells: pl.Series, whole: bool) -> str | None:
+    if not cells.count():
+        return "empty"
+    return _CONSTANT if whole and cells.min() == cells.max() else None
+
+
+def _role_of_numbers(cells: pl.Series) -> Role:
+    return roles_of_numbers(RawTable({cells.name: cells}), [0]).get(0, Role.NUMBER)
+
+
+def _role_of_text(cells: pl.Series, separator: str | None) -> Role:
+    filled = cells.drop_nulls()
+    values: Any = filled.unique(maintain_order=True)
+    if separator:
+        with suppress(ValueError):  # reported with its row, if the column is kept
+            values = seen_in(parse_column(values, separator)).plain_values
+    return role_of_categories(cells.name, values, len(filled))
 
 
 def _suggest_separator(kept: list[pl.Series]) -> None:
     for column in (column for column in kept if column.dtype == pl.String):
-        values = set(numbers.sample(column))
+        values = set(written.sample(column))
         for value in sorted(values):
             parts = re.split(" (ou|or) ", value)
             if len(parts) > 1 and values.intersection(parts[::2]):

@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from ckmeans.columns.text import NUMBER
 from ckmeans.files.table import ReadOptions, Table, from_grid
 
 # Left to choose among every code page, detectors misread short French tables.
@@ -24,7 +25,6 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _SEPARATORS = {".csv": ",;\t|", ".tsv": "\t"}
 _ENCODING_BYTES, _SAMPLE_LETTERS = 16_000_000, 4_000_000
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
-_SIGNED_NUMBER = r"^[+-][0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?$"
 
 
 def read(path: Path, options: ReadOptions) -> Table:
@@ -137,5 +137,5 @@ def _note_long_cells(grid: pl.DataFrame, rows: NDArray[np.int64]) -> None:
 def _defused(frame: pl.DataFrame) -> pl.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
-    formula = text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)
+    formula = text.str.contains(_FORMULA) & ~text.str.contains(f"^{NUMBER}$")
     return frame.with_columns(pl.when(formula).then(text.str.replace("^", "'")).otherwise(text))

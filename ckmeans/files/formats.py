@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ckmeans.files.table import ReadOptions, Table, unique_names
+from ckmeans.columns.text import unique_names
+from ckmeans.files.table import ReadOptions, Table
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")

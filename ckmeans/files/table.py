@@ -1,8 +1,7 @@
 """A table as it stands in a file, and how to find it among the rows of a sheet."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from warnings import warn
@@ -11,9 +10,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,\s]*|[.,]\d+)([eE][-+]?\d+)?|(?i:nan|na)")
+from ckmeans.columns.text import is_number, tidy, unique_names
+
 _TOTAL = re.compile(r"(?i)(grand )?tota(l|ls|ux)( général)?\s*:?|somme|sum")
-_TOP_ROWS = 200
+_TOP_ROWS = 200  # titles and a header lie within these
 
 
 @dataclass(frozen=True)
@@ -47,25 +47,6 @@ class Table:
         """Wrap a frame from a format that stores its own names and types."""
         cells = frame.rename(dict(zip(frame.columns, unique_names(frame.columns), strict=True)))
         return cls(cells, frame.columns, np.arange(1, frame.height + 1))
-
-
-def tidy(text: str) -> str:
-    """Remove what a reader cannot see: spare spaces, and the way accents are stored."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
-
-
-def unique_names(header: Iterable[str]) -> list[str]:
-    """Tidy the names, call a nameless third column `x3`, and a second `a` `a_2`."""
-    names: dict[str, None] = {}
-    for position, text in enumerate(header, 1):
-        # Polars would take a name such as ^a$ for a pattern.
-        name = stem = re.sub(r"^(\^.*\$|\*)$", r"\1_", tidy(text)) or f"x{position}"
-        copy = 1
-        while name in names:
-            copy += 1
-            name = f"{stem}_{copy}"
-        names[name] = None
-    return list(names)
 
 
 def from_grid(
@@ -123,23 +104,28 @@ def _blank(grid: pl.DataFrame) -> NDArray[np.bool_]:
     return blank
 
 
+def _is_data(cell: str) -> bool:
+    """Whether a cell is a number, or stands for a missing one, and so is no name."""
+    return is_number(cell) or cell.lower() in ("nan", "na")
+
+
 def _recurs(row: list[str], below: list[list[str]]) -> list[bool]:
     """For each word of the row, whether its column holds it again."""
     return [
         any(other[j] == cell for other in below if other != row)
         for j, cell in enumerate(row)
-        if cell and not _NUMBER.fullmatch(cell)
+        if cell and not _is_data(cell)
     ]
 
 
 def _only_names(row: list[str], below: list[list[str]]) -> bool:
-    return bool(below) and not any(map(_NUMBER.fullmatch, row)) and not any(_recurs(row, below))
+    return bool(below) and not any(map(_is_data, row)) and not any(_recurs(row, below))
 
 
 def _has_header(top: list[list[str]]) -> bool:
     """Tell names from data, and say so whenever the first row could be either."""
     first, below = top[0], top[1:]
-    numbers = [cell for cell in first if _NUMBER.fullmatch(cell)]
+    numbers = [cell for cell in first if _is_data(cell)]
     recurs = _recurs(first, below)
     # Years, or pandas' default names 0, 1, 2, stand out above rows of other numbers.
     start = int(numbers[0]) if numbers and numbers[0].isdecimal() else -1

@@ -5,25 +5,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import BadRow, whole
+from .._checks import whole
 from .._config import thread_count
-from ..table.inputs import Input
-from ..table.table import Table, numeric_table
+from .._messages import BadRow
+from ..columns.encoded import EncodedTable, numeric_table
+from ..columns.raw import RawTable
 
 
-def matrix(X: Any) -> Table:
+def matrix(X: Any) -> EncodedTable:
     """`double(X)`. A vector is one column, and float32 is widened as it is read."""
     if isinstance(X, list | tuple) and all(np.ndim(cell) == 0 for cell in X):
         X = [[cell] for cell in X]
     elif getattr(X, "ndim", 2) < 2:
         X = np.reshape(np.asanyarray(X), (-1, 1))
-    source = Input(X)
+    source = RawTable(X)
     if 0 in source.shape:
         raise ValueError(f"X is empty: its shape is {source.shape}. It needs a row and a column.")
     return numeric_table(source.numbers(range(source.shape[1])), thread_count())
 
 
-def refuse_non_finite(table: Table) -> None:
+def refuse_non_finite(table: EncodedTable) -> None:
     try:
         table.refuse_infinity(or_nan=True)
     except BadRow as error:

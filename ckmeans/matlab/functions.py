@@ -5,17 +5,21 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import Floats, choice, real, warn
-from ..engine.loop import iterate
+from .._checks import Floats, choice, parameter, real
+from .._messages import warn
+from ..algorithms.loop import iterate
+from ..columns.encoded import EncodedTable
 from ..kernels.assign import Labels, Tiles
 from ..kernels.distance import Distances, Geometry
 from ..kernels.formulas import entropy_weights
 from ..kernels.original import RowOrderMoments, original_criterion, original_weights
-from ..table.table import Table
 from . import arguments
 from .start_rows import SEEDS, randperm
 
 STOP = 1e-6  # absolute, as in the original
+ROUGH_ROWS = 32  # enough for a rough middle and width of each column
+TRICKLE = 1000  # if under one row in so many still moves, the stop has spoiled nothing
+MOST_WEIGHTS = 2**28  # 2 GiB
 EPS = float(np.finfo(np.float64).eps)
 OVERFLOW = (
     "X is so large that its squares overflow, where the original returns NaN. Rescale X, or use "
@@ -66,7 +70,7 @@ def kmeans_adaptatif_pondere(
     """
     table = arguments.matrix(X)
     k, iter_max = arguments.count("K", K), arguments.count("iter_max", iter_max)
-    beta = real("beta", arguments.scalar("beta", beta), 1, above=True)
+    beta = parameter("beta", arguments.scalar("beta", beta))
     if k > len(table):
         raise ValueError(f"K is {k}, but X has only {len(table)} rows. K must lie in 1..n.")
     if isinstance(start, str):
@@ -84,26 +88,34 @@ def kmeans_adaptatif_pondere(
             break
     _warn_of_quirks(step, scan.labels.n_moved if stopped else 0, len(table), len(history))
     if plot:
-        from ..plot import matlab_convergence
+        from .figure import matlab_convergence  # Matplotlib is slow to import
 
         matlab_convergence(history)
     return np.add(scan.labels.array, 1, dtype=np.int64), *step.model, np.array(history)
 
 
 class _Scan:
-    def __init__(self, table: Table, k: int, beta: float) -> None:
+    def __init__(self, table: EncodedTable, k: int, beta: float) -> None:
         self.table, self.beta = table, beta
         self.labels, self.tiles = Labels(table.rows, k), Tiles(table.rows)
         self.moments = RowOrderMoments(table.rows, k, table.n_threads)
         # The screen needs only a rough middle and width for each column: they change no label.
-        some = np.sort(table.numbers[:: 1 + len(table) // 32].astype(np.float64), axis=0)
+        some = np.sort(table.numbers[:: 1 + len(table) // ROUGH_ROWS].astype(np.float64), axis=0)
         if not np.isfinite(some).all():
             arguments.refuse_non_finite(table)
         width = some[-1] / 2 - some[0] / 2
         scale = 1 / np.where(width > 1e-300, width, 1)
         ones = np.ones(len(width))
         middle = np.ascontiguousarray(some[len(some) // 2])
-        self.geometry = Geometry(beta, ones, 0 * ones, ones, ones, middle, scale)
+        self.geometry = Geometry(
+            exponent=beta,
+            gain=ones,
+            floor=np.zeros(len(width)),
+            share=ones,
+            unit=ones,
+            origin=middle,
+            scale=scale,
+        )
 
     def __call__(self, model: _Model) -> _Step:
         table = self.table
@@ -131,8 +143,7 @@ def _warn_of_quirks(step: _Step, still_moving: int, n: int, n_steps: int) -> Non
             "all of that cluster's weight and the other columns are ignored, as in the original. "
             "Drop the column, or use AdaptiveKMeans."
         )
-    # On a large table a last trickle of rows is no sign of a spoiled result.
-    elif still_moving > n // 1000:
+    elif still_moving > n // TRICKLE:
         warn(
             f"The original's absolute stop of {STOP:g} ended the run at step {n_steps}, with "
             f"{still_moving} labels still moving. Multiply X by a large number, or use "
@@ -151,8 +162,10 @@ def calcul_poids_entropie(
     table = arguments.matrix(X)
     k, alpha = arguments.count("K", K), real("alpha", arguments.scalar("alpha", alpha))
     d = table.layout.n_numeric
-    if k * d > 2**28:
-        raise ValueError(f"K is {k}, which would make {k * d:,} weights. The limit is {2**28:,}.")
+    if k * d > MOST_WEIGHTS:
+        raise ValueError(
+            f"K is {k}, which would make {k * d:,} weights. The limit is {MOST_WEIGHTS:,}."
+        )
     labels = arguments.positions("etiquettes", etiquettes, len(table), k, "K")
     variances = RowOrderMoments(table.rows, k, table.n_threads).update(labels)[2]
     if not np.isfinite(variances).all():

@@ -10,15 +10,16 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from .. import progress
-from .._checks import Floats, warn, whole
-from ..engine.sampling import draw_evenly
+from .._checks import Floats, whole
+from .._messages import warn
+from ..columns.encoded import EncodedTable, join_tables
+from ..columns.raw import RawTable
 from ..estimators.base import Clusterer
-from ..estimators.fitted import Fitted
-from ..table.inputs import Input
-from ..table.table import Table, join_tables
+from ..models.fitted import Fitted
+from ..search.sampling import draw_evenly
 from .evidence import evidence
 
-SCORED_ROWS = 5000
+SCORED_ROWS = 5000  # enough to rank two models, at a cost that does not grow with the table
 SOME_STRUCTURE = 0.01  # nats a row
 
 
@@ -67,12 +68,11 @@ def scorer(estimator: Any, X: Any, y: Any = None) -> float:
     the clusters are no better than none. It looks at up to 5,000 rows, always the same ones.
     """
     model, X = prepared(estimator, X)
-    intake = model._intake(X)
-    fitted = model._state()
-    share = SCORED_ROWS / sum(intake.map(_count))
-    parts = intake.map(partial(_labelled_sample, fitted, intake.block_threads, share))
+    rows, fitted = model.open_rows(X), model.state_
+    share = SCORED_ROWS / sum(rows.map(_count))
+    parts = rows.map(partial(_labelled_sample, fitted, rows.block_threads, share))
     labels = np.concatenate([labels for _, labels in parts])
-    return evidence(join_tables([table for table, _ in parts]), labels, fitted.metric.counts)
+    return evidence(join_tables([table for table, _ in parts]), labels, fitted.metric.multiplicity)
 
 
 def last_step(estimator: Any) -> Clusterer:
@@ -90,13 +90,13 @@ def prepared(estimator: Any, X: Any) -> tuple[Clusterer, Any]:
     return last_step(estimator), estimator[:-1].transform(X) if has_earlier_steps else X
 
 
-def _count(rows: Input, *_: Any) -> int:
+def _count(rows: RawTable, *_: Any) -> int:
     return int(rows.shape[0])
 
 
 def _labelled_sample(
-    fitted: Fitted, n_threads: int, share: float, rows: Input, _: Any, part: int
-) -> tuple[Table, Any]:
+    fitted: Fitted, n_threads: int, share: float, rows: RawTable, _: Any, part: int
+) -> tuple[EncodedTable, Any]:
     fitted, table = fitted.encode(rows, None, n_threads)
     table = draw_evenly(replace(table, part=part), share, 0)
     return table, fitted.label(table)

@@ -15,9 +15,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import gammaln
 
 from .._checks import Floats
-from ..kernels.distinct import FEW_VALUES, count_values
-from ..table.masses import spans
-from ..table.table import Table
+from ..columns.encoded import EncodedTable
+from ..columns.masses import spans
+from ..kernels.distinct import count_values
+from ..statistics.overview import rounding_variance
 
 LABEL_COST = 1.05  # cutting a flat column gains exactly what its labels cost, and should not pay
 SPECIAL = 0.03, 0.1, 0.3, 0.7  # chances that a cluster differs from the table in a given column
@@ -26,17 +27,17 @@ MOST_CORRELATED = 2000
 FILLING_ROUNDS = 15
 
 
-def evidence(table: Table, labels: NDArray[Any], counts: Floats) -> float:
-    """`counts` is positive for the columns to look at. Sample weights are not used."""
+def evidence(table: EncodedTable, labels: NDArray[Any], multiplicity: Floats) -> float:
+    """`multiplicity` is positive for the columns to look at. Sample weights are not used."""
     labels = np.unique(labels, return_inverse=True)[1]
     sizes, n = np.bincount(labels), len(labels)
     if len(sizes) < 2:
         return 0.0
     d = table.layout.n_numeric
     total = LABEL_COST * float((sizes * np.log(sizes / n)).sum())
-    if counts[:d].any():
-        total += _numeric_gain(table.numbers[:, counts[:d] > 0].astype(np.float64), labels)
-    if coded := np.flatnonzero(counts[d:]).tolist():
+    if multiplicity[:d].any():
+        total += _numeric_gain(table.numbers[:, multiplicity[:d] > 0].astype(np.float64), labels)
+    if coded := np.flatnonzero(multiplicity[d:]).tolist():
         odds = [_coded_odds(_histogram(table, column, labels)) for column in coded]
         total += _where_special(np.concatenate(odds))
     return float(total / n)
@@ -58,18 +59,20 @@ def _numeric_gain(numbers: Floats, labels: NDArray[np.intp]) -> float:
         means = members @ (values * seen) / np.maximum(present, 1)
         return present, means, (values - means[labels]) * seen
 
-    _, means, gaps = centred()
-    groups = _correlated_groups(values, gaps)
+    _, means, deviations = centred()
+    groups = _correlated_groups(values, deviations)
     for i, group in enumerate(groups):
         # The rows can only show how a few columns go together, and the rest would count twice.
         groups[i], surplus = np.split(group, [max(n // 4, 2)])
         seen[:, surplus], group = False, groups[i]
         if not seen[:, group].all():
-            values[:, group] = means[:, group][labels] + _filled(gaps[:, group], seen[:, group])
+            values[:, group] = means[:, group][labels] + _filled(
+                deviations[:, group], seen[:, group]
+            )
             seen[:, group] = True
-    present, means, gaps = centred()
+    present, means, deviations = centred()
     count = np.maximum(present, 1)
-    squares = members @ np.square(gaps) + count * blur
+    squares = members @ np.square(deviations) + count * blur
     # Two log-likelihoods, without their common factors of 2 pi: under the table's bell, and under
     # one whose mean is standard normal and whose log-variance is uniform.
     shared = -(count * np.log1p(blur) + (squares + count * means * means) / (1 + blur)) / 2
@@ -77,16 +80,16 @@ def _numeric_gain(numbers: Floats, labels: NDArray[np.intp]) -> float:
     own = gammaln(half) - half * np.log(squares / 2) - (np.log(count) + means * means) / 2
     gain = _where_special((own + np.log(-1 / np.log(BLUR)) - shared)[present > 1])
     # Correlated columns would each be paid for the same cut.
-    gaps /= np.sqrt(squares / count)[labels]
+    deviations /= np.sqrt(squares / count)[labels]
     for group in groups:
         overall = values[:, group] - values[:, group].mean(axis=0)
         overall /= np.sqrt(np.square(overall).mean(axis=0) + blur[group])
-        gain += n * (_log_volume(overall) - _log_volume(gaps[:, group])) / 2
+        gain += n * (_log_volume(overall) - _log_volume(deviations[:, group])) / 2
     return gain
 
 
 def _standardised(numbers: Floats) -> tuple[Floats, NDArray[np.bool_], Floats]:
-    """Columns of mean 0 and variance 1, with 0 in the gaps, and the variance lost to rounding."""
+    """Columns of mean 0 and variance 1, with 0 where missing, and the variance lost to rounding."""
     count = count_values(numbers, 1)[0]
     numbers, count = numbers[:, count > 1], count[count > 1]
     seen = ~np.isnan(numbers)
@@ -100,13 +103,12 @@ def _standardised(numbers: Floats) -> tuple[Floats, NDArray[np.bool_], Floats]:
         options = _scores(logs, seen[:, [j]])
         skews = np.abs(np.mean(options * options * options, axis=0))
         values[:, j] = options[:, np.argmax(skews <= max(skews.min(), 0.3))]
-    step = np.where(count <= FEW_VALUES, np.ptp(values, axis=0) / (count - 1), 0)
-    return values, seen, BLUR + step * step / 12
+    return values, seen, BLUR + rounding_variance(count, np.ptp(values, axis=0))
 
 
 def _scores(numbers: Floats, seen: NDArray[np.bool_]) -> Floats:
-    gaps = np.where(seen, numbers - numbers.mean(axis=0, where=seen), 0)
-    return np.asarray(gaps / np.sqrt(np.square(gaps).sum(axis=0) / seen.sum(axis=0)))
+    deviations = np.where(seen, numbers - numbers.mean(axis=0, where=seen), 0)
+    return np.asarray(deviations / np.sqrt(np.square(deviations).sum(axis=0) / seen.sum(axis=0)))
 
 
 def _correlated_groups(*sides: Floats) -> list[NDArray[np.intp]]:
@@ -139,8 +141,8 @@ def _log_volume(values: Floats) -> float:
     return float(np.linalg.slogdet(correlation)[1])
 
 
-def _histogram(table: Table, column: int, labels: NDArray[np.intp]) -> Floats:
-    """Clusters x values, leaving out gaps."""
+def _histogram(table: EncodedTable, column: int, labels: NDArray[np.intp]) -> Floats:
+    """Clusters x values, leaving out missing cells."""
     assert table.codes is not None
     codes = table.codes[column].astype(np.intp)
     mass = (codes > 0).astype(np.float64)

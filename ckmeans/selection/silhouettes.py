@@ -6,13 +6,13 @@ import numpy as np
 
 from .. import progress
 from .._checks import Floats, whole
-from ..engine.metric import Metric
+from ..algorithms.lloyd.metric import Metric
+from ..columns.encoded import EncodedTable
+from ..columns.raw import as_column, factor
 from ..kernels.sweep import reduce_distances
-from ..table.inputs import as_column, factor
-from ..table.table import Table
 from .choice import prepared
 
-BLOCK = 128
+BLOCK = 128  # rows measured against all others in one pass
 
 
 def silhouette(
@@ -33,8 +33,9 @@ def silhouette(
     if not hasattr(model, "fit"):
         raise TypeError("silhouette takes a fitted model first: silhouette(model, X).")
     model, X = prepared(model, X)
-    intake = model._intake(X).whole("silhouette needs its rows in memory. Pass a sample of them.")
-    fitted, table = model._state().encode(intake.head, None, intake.n_threads)
+    source = model.open_rows(X)
+    raw, _ = source.all_at_once("silhouette needs its rows in memory. Pass a sample of them.")
+    fitted, table = model.state_.encode(raw, None, source.n_threads)
     predicted = fitted.label(table)
     labels = predicted if labels is None else factor(as_column(labels), "labels").codes
     if len(labels) != len(table):
@@ -46,7 +47,7 @@ def silhouette(
     return values if per_row else float(values.mean())
 
 
-def _silhouettes(table: Table, metric: Metric, labels: Any) -> Floats:
+def _silhouettes(table: EncodedTable, metric: Metric, labels: Any) -> Floats:
     clusters, n, done = np.unique(labels), len(table), 0
     if len(clusters) < 2:
         raise ValueError("A silhouette needs two clusters or more, but these rows are all in one.")

@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from .. import __version__
 from .._atomic import replacing
+from .._checks import whole
 from ..estimators.base import Clusterer
+from .migrations import VERSION, migrate
 from .state import pack, unpack
 
-FORMAT, VERSION = "ckmeans-model", 1
-MAX_JSON_BYTES = 2**28
-MAX_BYTES = 2**34
+FORMAT = "ckmeans-model"
+# Past these, a file could take all the memory before it is found to be damaged.
+MAX_JSON_BYTES, MAX_BYTES = 2**28, 2**34
 
 # What JSON or arrays of the wrong form lead to, on the way to a model.
 _DAMAGE = (
@@ -61,9 +63,10 @@ def load(path: str | os.PathLike[str]) -> Any:
                 document = json.loads(archive.read("model.json"))
                 if document["format"] != FORMAT:
                     raise ValueError("it holds something else")
-                if document["version"] == VERSION:
+                if whole("version", document["version"], 1) <= VERSION:
                     shapes = document["arrays"].items()
                     arrays = {name: _array(archive, name, *form) for name, form in shapes}
+                    migrate(document, arrays)
                     return unpack(document, arrays)
         except _DAMAGE as error:
             raise ValueError(

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..table.factors import in_order, is_gap
-from ..table.inputs import is_a
+from ..columns.cells import in_order, is_a, is_missing
 
 # Types that have a text form: the class, how to write it and how to read it. Subclasses come first.
 _AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
@@ -49,7 +48,7 @@ def to_json(value: Any) -> Any:
         return value
     if isinstance(value, list | range):
         return [to_json(item) for item in value]
-    if is_gap(value) and not isinstance(value, float):
+    if is_missing(value) and not isinstance(value, float):
         return None
     for name, (kind, write, _) in _AS_TEXT.items():
         if isinstance(value, kind) and not is_a(value, "pandas", "Timestamp"):

@@ -15,7 +15,7 @@ import pytest
 
 from benchmarks.scale import in_new_process, oversized_fit
 from ckmeans import AdaptiveKMeans, KModes, progress
-from ckmeans.table import dask_blocks
+from ckmeans.sources import dask_input
 
 from .tables import K, codes, numbers, started
 
@@ -70,7 +70,7 @@ def test_lazy_labels_keep_a_persisted_table_alive(cluster, make):
 
 @pytest.mark.parametrize("kept_share", [0.5, 0], ids=["blocks kept", "blocks read again"])
 def test_a_worker_killed_mid_fit_changes_no_bit(cluster, monkeypatch, kept_share):
-    monkeypatch.setattr(dask_blocks, "KEPT_SHARE", kept_share)
+    monkeypatch.setattr(dask_input, "KEPT_SHARE", kept_share)
     rows = numbers(6000)
     X = da.from_array(rows, (300, 4)).persist()
     expected = started(AdaptiveKMeans, rows).fit(X)

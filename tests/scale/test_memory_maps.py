@@ -8,7 +8,7 @@ import pytest
 
 import ckmeans
 from ckmeans import AdaptiveKMeans
-from ckmeans.table import blocks
+from ckmeans.sources import mapped_input
 
 from .tables import ESTIMATORS, K, N, array, assert_same_fit, numbers, started
 
@@ -16,12 +16,12 @@ from .tables import ESTIMATORS, K, N, array, assert_same_fit, numbers, started
 @pytest.fixture
 def mapped(tmp_path, monkeypatch):
     """Maps an array, in blocks so small that their results are pooled several times."""
-    monkeypatch.setattr(blocks, "BLOCK_CELLS", 70)
+    monkeypatch.setattr(mapped_input, "BLOCK_CELLS", 70)
 
     def save_and_map(X, mode="r"):
         np.save(tmp_path / "X.npy", X)
         found = np.load(tmp_path / "X.npy", mmap_mode=mode)
-        assert blocks.is_large_map(found)
+        assert mapped_input.is_large_map(found)
         return found
 
     return save_and_map
@@ -40,7 +40,7 @@ def test_every_method_agrees_with_the_array_in_memory(mapped, estimator):
 def test_views_and_column_major_files_agree(mapped):
     X = np.asfortranarray(numbers(d=6), np.float32)
     view = np.asarray(mapped(X))[::2, 1:]
-    assert blocks.is_large_map(view)
+    assert mapped_input.is_large_map(view)
     assert_same_fit(started(AdaptiveKMeans, X[::2, 1:]), X[::2, 1:], view)
 
 

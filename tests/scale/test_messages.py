@@ -11,7 +11,7 @@ import pytest
 
 import ckmeans
 from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes
-from ckmeans.estimators.intake import MAX_BLOCK_CATEGORIES
+from ckmeans.columns.roles import MOST_VALUES
 
 from .tables import K, N, chunked, frame, numbers, started
 
@@ -116,7 +116,7 @@ def test_what_dask_cannot_do_is_refused_with_a_remedy():
 
 
 def test_an_identifier_is_refused_before_its_values_gather():
-    rows = da.arange(MAX_BLOCK_CATEGORIES + 1, chunks=100_000)
+    rows = da.arange(MOST_VALUES + 1, chunks=100_000)
     with pytest.raises(ValueError, match=r"Column 1 has more than 262,144 categories.*drop it"):
         KModes(K).fit(da.stack([rows % 3, rows], axis=1))
 

@@ -1,0 +1,1 @@
+"""What is computed on the rows. `loop` runs any algorithm; each has a folder of its own."""

@@ -1,0 +1,1 @@
+"""Lloyd's algorithm with column weights: k-means, K-modes, Belief K-modes and K-prototypes."""

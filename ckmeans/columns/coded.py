@@ -1,0 +1,164 @@
+"""A categorical column's vocabulary, and the coding of its cells."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._checks import Floats
+from .._messages import bad_cell
+from .cells import in_order, is_uncertain, unhashable
+from .encoded import CellList
+from .factors import Factor, check_categories
+from .masses import BeliefColumn, MassFunction, as_beliefs
+
+NOMINAL, ORDERED, UNCERTAIN = "nominal", "ordered", "uncertain"
+MAX_OVERLAPS = 50_000_000  # pairs of focal sets, which then take about a gigabyte
+
+
+@dataclass(frozen=True, eq=False)
+class CodedColumn:
+    """Slot i + 1 stands for `values[i]`, which in an uncertain column is a focal set.
+
+    Values are only ever appended, so a model's slots keep their meaning.
+    """
+
+    position: int
+    name: Any
+    kind: str = NOMINAL
+    values: tuple[Any, ...] = ()
+    costs: Floats | None = None  # between the slots of an ordered column
+    frame: frozenset[Any] = frozenset()  # what "unknown" ranges over
+    closed: bool = False  # the user listed the values, so learning adds none
+    takes_sets: bool = False  # a set is an uncertain cell here, not a category
+
+    @property
+    def n_slots(self) -> int:
+        return len(self.values) + 1
+
+    @property
+    def known_values(self) -> Collection[Any]:
+        """The plain values that the fit has met."""
+        return self.frame if self.kind == UNCERTAIN else self.values
+
+    @cached_property
+    def slots(self) -> dict[Any, int]:
+        return {value: slot for slot, value in enumerate(self.values, 1)} | {None: 0}
+
+    def read(self, cells: Factor | BeliefColumn, learning: bool) -> Factor | BeliefColumn:
+        """Check a block's cells, and bring them into the form that this column needs."""
+        uncertain = isinstance(cells, BeliefColumn) or (
+            self.takes_sets and any(map(is_uncertain, cells.values))
+        )
+        if self.kind == UNCERTAIN or (uncertain and learning and self.may_turn_uncertain):
+            beliefs = as_beliefs(cells, self.name)
+            if self.closed and learning:
+                self._check_frame(beliefs)
+            return beliefs
+        if uncertain or isinstance(cells, BeliefColumn):
+            raise self._only_certain()
+        for i, value in enumerate(cells.values):
+            try:
+                known = value in self.slots and not isinstance(value, set)
+                hash(value)
+            except TypeError:
+                raise unhashable(value, cells.first_row(i), self.name) from None
+            if self.closed and not known:
+                problem = f"is {value!r}, which its cost table lacks. Add it to category_costs."
+                raise bad_cell(cells.first_row(i), self.name, problem)
+        return cells
+
+    def _check_frame(self, beliefs: BeliefColumn) -> None:
+        for i, subset in enumerate(beliefs.focal):
+            if subset is not None and not subset <= self.frame:
+                strangers = in_order(subset - self.frame)
+                problem = f"has {strangers[0]!r}, which is not in its frame. Add it to frames."
+                raise bad_cell(beliefs.first_row(i), self.name, problem)
+
+    def _only_certain(self) -> ValueError:
+        return ValueError(
+            f"Column {self.name!r} has uncertain cells, but this model takes only certain ones "
+            "there. Use BeliefKModes, or give KPrototypes the column's values in frames."
+        )
+
+    @property
+    def may_turn_uncertain(self) -> bool:
+        return self.takes_sets and self.kind == NOMINAL and not self.values
+
+    def extended(self, uncertain: bool, found: Collection[Any], learning: bool) -> "CodedColumn":
+        """Add a block's values or focal sets. Only learning widens the frame."""
+        if self.kind != UNCERTAIN and not uncertain:
+            return self._with(set(found).difference(self.slots), self.frame)
+        if self.kind != UNCERTAIN and not self.may_turn_uncertain:
+            raise self._only_certain()
+        subsets = {s if uncertain else frozenset([s]) for s in found if s is not None}
+        frame = self.frame.union(*subsets) if learning else self.frame
+        if len(frame) > 1:
+            subsets.discard(frame)
+        if learning:
+            subsets.update(frozenset([value]) for value in frame)
+        column = self if self.kind == UNCERTAIN else replace(self, kind=UNCERTAIN)
+        return column._with(subsets.difference(self.slots), frame)
+
+    def _with(self, new: set[Any], frame: frozenset[Any]) -> "CodedColumn":
+        if not new:
+            return self
+        check_categories(self.name, len(self.values) + len(new))
+        return replace(self, values=(*self.values, *in_order(new)), frame=frame)
+
+    def mass_function(self, masses: Floats) -> MassFunction:
+        """Name the masses of this column's slots."""
+        found = MassFunction()
+        for slot in np.argsort(-masses, kind="stable")[: np.count_nonzero(masses)].tolist():
+            subset = self.values[slot - 1] if slot else self.frame
+            found[subset] = found.get(subset, 0.0) + float(masses[slot])
+        return found
+
+    def cell_list(self, cells: BeliefColumn, first_slot: int, skip_ignorance: bool) -> CellList:
+        """The distinct cells over this column's slots, which start at `first_slot`."""
+        whole = self.frame if len(self.frame) > 1 else None
+        slot_of = np.array([0 if s == whole else self.slots[s] for s in cells.focal], np.int32)
+        slot, mass, sizes = slot_of[cells.index], cells.mass, np.diff(cells.start)
+        cell_of = np.repeat(np.arange(len(sizes)), sizes)
+        unknown = slot == 0
+        commitment = np.ones(len(sizes))
+        if unknown.any():
+            ignorance = np.bincount(cell_of[unknown], mass[unknown], len(sizes))
+            cell_of, slot, mass = cell_of[~unknown], slot[~unknown], mass[~unknown]
+            if skip_ignorance:
+                committed = np.bincount(cell_of, mass, len(sizes))
+                commitment = np.where(ignorance > 0, committed, 1.0)
+                mass = mass / commitment[cell_of]
+            else:
+                # None and a set of every value both mean the frame, and share one entry.
+                ignorant = np.flatnonzero(ignorance)
+                at = np.searchsorted(cell_of, ignorant)
+                slot, mass = np.insert(slot, at, 0), np.insert(mass, at, ignorance[ignorant])
+                cell_of = np.insert(cell_of, at, ignorant)
+        start = np.searchsorted(cell_of, np.arange(len(sizes) + 1))
+        return CellList(start, slot + np.int32(first_slot), mass, commitment)
+
+    def links(self, skip_ignorance: bool) -> tuple[Any, Any, Floats]:
+        """The pairs of slots that overlap, later then earlier, and their Jaccard index."""
+        subsets = [frozenset() if skip_ignorance else self.frame, *self.values]
+        sizes = np.array([len(subset) for subset in subsets])
+        if not sizes[0] and sizes.max() <= 1:
+            return np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)
+        from scipy import sparse
+
+        ids: dict[Any, int] = {}
+        members = [ids.setdefault(value, len(ids)) for subset in subsets for value in subset]
+        if min(np.square(np.bincount(members)).sum(), len(subsets) ** 2) > 2 * MAX_OVERLAPS:
+            raise ValueError(
+                f"Column {self.name!r} has {len(self.values):,} focal sets, with more than "
+                f"{MAX_OVERLAPS:,} overlapping pairs. Merge rare sets, or give their mass to None."
+            )
+        offsets = np.concatenate([[0], sizes.cumsum()])
+        holds = sparse.csr_array((np.ones(len(members), np.int32), members, offsets))
+        shared = sparse.tril(holds @ holds.T, -1, "csr")
+        # Members were numbered in hash order, which must not reach the order of any sum.
+        shared.sort_indices()
+        later, earlier = np.repeat(np.arange(len(sizes)), np.diff(shared.indptr)), shared.indices
+        return later, earlier, shared.data / (sizes[later] + sizes[earlier] - shared.data)

@@ -1,0 +1,183 @@
+"""Uncertain cells: mass functions on the subsets of a column's values."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .._checks import Floats, Indices
+from .._messages import BadType, bad_cell
+from .cells import in_order, is_missing, unhashable
+from .factors import Codes, Factor, looked_up, renumber
+
+Focal = frozenset[Any] | None  # None is the whole frame, whatever it turns out to hold
+
+# Masses typed with two decimals are each off by up to this, which explains 0.33 three times.
+ROUNDING = 0.005
+MOST_ROUNDING = 0.05  # in all, so that a long list of masses cannot hide a real shortfall
+TIE = 1e-9  # sums of masses this close are equal but for rounding
+SHOWN = 5  # focal sets, or values of one, in a printed mass function
+_NUMBERS: Any = float, Real, Decimal
+
+
+class MassFunction(dict[frozenset[Any], float]):
+    """A dict from focal sets to masses. It prints as `<F 0.7, C|M 0.3; most plausible: F>`."""
+
+    def plausibilities(self) -> dict[Any, float]:
+        """For each value, the total mass of the sets that contain it."""
+        totals: dict[Any, float] = {}
+        for subset, mass in self.items():
+            for value in subset:
+                totals[value] = totals.get(value, 0.0) + mass
+        return totals
+
+    @property
+    def most_plausible(self) -> Any:
+        """Of equally plausible values, the one that sorts first."""
+        totals = self.plausibilities()
+        top = max(totals.values(), default=0) * (1 - TIE)
+        return next(iter(in_order(v for v, total in totals.items() if total >= top)), None)
+
+    def __repr__(self) -> str:
+        ranked = sorted(self.items(), key=lambda item: -item[1])
+        parts = [f"{_short_set(subset)} {mass:.2f}" for subset, mass in ranked[:SHOWN]]
+        if len(ranked) > SHOWN:
+            parts.append(f"and {len(ranked) - SHOWN} more")
+        return f"<{', '.join(parts)}; most plausible: {self.most_plausible}>"
+
+
+def _short_set(subset: frozenset[Any]) -> str:
+    if len(subset) > SHOWN:
+        return f"one of {len(subset)}"
+    return "|".join(map(str, in_order(subset)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BeliefColumn:
+    """A column of uncertain cells, held as arrays. Build one with `ckmeans.belief`.
+
+    Row i holds distinct cell `c = codes[i] - 1`, which gives `mass[at]` to `focal[index[at]]` for
+    each `at` in `start[c]:start[c + 1]`.
+    """
+
+    codes: Codes
+    focal: list[Focal]
+    start: Indices
+    index: Indices
+    mass: Floats
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __repr__(self) -> str:
+        return f"BeliefColumn({len(self)} rows, {len(self.start) - 1} distinct cells)"
+
+    def __getitem__(self, rows: Any) -> Any:
+        """One cell as a dict of masses, or a column of the rows selected."""
+        if not isinstance(rows, int | np.integer):
+            return self.take(rows)
+        cell = int(self.codes[rows]) - 1
+        span = range(self.start[cell], self.start[cell + 1])
+        return {self.focal[self.index[at]]: float(self.mass[at]) for at in span}
+
+    def take(self, rows: Any) -> "BeliefColumn":
+        """Those rows, with only the cells and focal sets that they use."""
+        codes, cells = looked_up(self.codes[rows], lambda code: code - 1)
+        start, at = spans(self.start, np.array(cells, np.intp))
+        used, index = np.unique(self.index[at], return_inverse=True)
+        return BeliefColumn(codes, [self.focal[i] for i in used], start, index, self.mass[at])
+
+    def first_row(self, focal: int) -> int:
+        """The first row that gives mass to `self.focal[focal]`."""
+        cells = np.searchsorted(self.start, np.flatnonzero(self.index == focal), side="right")
+        return int(np.argmax(np.isin(self.codes, cells)))
+
+    def checked(self, name: Any) -> "BeliefColumn":
+        """Refuse bad masses, and rescale those that are off by typed rounding."""
+        sizes = np.diff(self.start)
+        cell_of = np.repeat(np.arange(len(sizes)), sizes)
+        totals = np.bincount(cell_of, self.mass, len(sizes))
+        negative = np.bincount(cell_of, ~(self.mass >= 0), len(sizes)) > 0
+        allowed = np.minimum(ROUNDING * sizes, MOST_ROUNDING) + TIE
+        bad = negative | ~(np.abs(totals - 1) <= allowed)
+        if bad.any():
+            row = int(np.argmax(bad[self.codes - 1]))
+            cell = int(self.codes[row]) - 1
+            problem = (
+                "has a mass that is negative or NaN. Masses lie between 0 and 1."
+                if negative[cell]
+                else f"has masses that sum to {totals[cell]:.12g}, not 1. Rescale them, or give "
+                "the remainder to the whole frame (the key None) to mean 'unknown'."
+            )
+            raise bad_cell(row, name, problem)
+        return replace(self, mass=self.mass / totals[cell_of])
+
+
+def spans(start: Indices, cells: Indices) -> tuple[Indices, Indices]:
+    """Select rows of a CSR matrix: their new offsets, and where their entries were."""
+    sizes = start[cells + 1] - start[cells]
+    new_start = np.concatenate([[0], np.cumsum(sizes)]).astype(np.intp)
+    return new_start, np.repeat(start[cells] - new_start[:-1], sizes) + np.arange(new_start[-1])
+
+
+def as_beliefs(column: Factor | BeliefColumn, name: Any) -> BeliefColumn:
+    """Read a factor's values as certain, set-valued, mass-valued or unknown cells."""
+    if isinstance(column, BeliefColumn):
+        return column
+    cells: dict[frozenset[tuple[Focal, float]], int] = {}
+    focal: dict[Focal, int] = {}
+    codes, start, index = [], [0], []
+    mass: list[float] = []
+    for i, value in enumerate(column.values):
+        try:
+            masses = mass_function(value)
+        except ValueError as error:
+            raise bad_cell(column.first_row(i), name, str(error), BadType) from None
+        except TypeError:
+            raise unhashable(value, column.first_row(i), name) from None
+        codes.append(cells.setdefault(frozenset(masses.items()), len(cells) + 1))
+        if len(cells) == len(start):
+            index += [focal.setdefault(subset, len(focal)) for subset in masses]
+            mass += masses.values()
+            start.append(len(mass))
+    return BeliefColumn(
+        renumber(column.codes, codes),
+        list(focal),
+        np.array(start, np.intp),
+        np.array(index, np.intp),
+        np.array(mass, np.float64),
+    ).checked(name)
+
+
+def mass_function(cell: Any) -> dict[Focal, float]:
+    """A cell's masses by focal set. A ValueError completes the sentence 'The cell ...'."""
+    if not isinstance(cell, Mapping):
+        return {focal_set(cell): 1.0}
+    masses: dict[Focal, float] = {}
+    for key, mass in cell.items():
+        if not isinstance(mass, _NUMBERS):
+            raise ValueError(
+                f"has the mass {mass!r:.40}. A cell argument must be a string or other value, a "
+                "set of them, or a dict whose masses are each a number."
+            )
+        if is_missing(mass) or not 0 <= mass < 1e300:
+            raise ValueError(
+                f"has the mass {mass!s:.40}. A mass cannot be negative, NaN or above 1."
+            )
+        if mass:
+            subset = focal_set(key)
+            masses[subset] = masses.get(subset, 0.0) + float(mass)
+    return masses
+
+
+def focal_set(key: Any) -> Focal:
+    if not isinstance(key, set | frozenset):
+        return None if is_missing(key) else frozenset([key])
+    if not key:
+        raise ValueError("puts mass on the empty set. Use None to mean 'unknown'.")
+    if any(map(is_missing, key)):
+        raise ValueError("has a gap inside a set. Use None by itself to mean 'unknown'.")
+    return frozenset(key)

@@ -1,0 +1,327 @@
+"""One face for the containers that users bring: arrays, lists, frames and dicts of columns."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from enum import Enum, auto
+from itertools import chain
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._messages import BadType, bad_cell
+from .cells import is_a, is_missing
+from .factors import Factor, distinct, factorize, looked_up
+from .masses import BeliefColumn
+
+THREADED_ROWS = 20_000  # below this, starting threads takes longer than coding the columns
+
+
+class Storage(Enum):
+    """What a column's type says of it."""
+
+    NUMBER = auto()
+    CATEGORY = auto()
+    TEXT = auto()
+    DATE = auto()
+    OBJECT = auto()
+
+
+_NUMPY_STORAGE = {
+    **dict.fromkeys("iufc", Storage.NUMBER),
+    **dict.fromkeys("UST", Storage.TEXT),
+    **dict.fromkeys("mM", Storage.DATE),
+    "b": Storage.CATEGORY,
+}
+
+
+class RawTable:
+    """A table as it was given: one 2-D `array`, or a `frame` or dict of `columns`."""
+
+    def __init__(self, X: Any, argument: str = "X") -> None:
+        self.array: Any = None
+        self.frame: Any = None
+        self._columns: list[Any] | None = None
+        self.names: list[Any] | None = None
+        if isinstance(X, np.ndarray):
+            self.array = _matrix(X, argument)
+        elif is_a(X, "pandas", "DataFrame") or is_a(X, "polars", "DataFrame"):
+            self.frame, self.names = X, list(X.columns)
+        elif is_a(X, "scipy.sparse", "sparray") or is_a(X, "scipy.sparse", "spmatrix"):
+            raise TypeError(f"{argument} is a sparse matrix. Pass {argument}.toarray() instead.")
+        elif isinstance(X, Mapping):
+            self._columns, self.names = list(map(as_column, X.values())), list(X)
+        elif isinstance(X, BeliefColumn):
+            self._columns = [X]
+        elif isinstance(X, list | tuple) and _lists_columns(X):
+            self._columns = list(map(as_column, X))
+        else:
+            self.array = _matrix(X, argument)
+        if self._columns is None:
+            self.shape = (self.frame if self.array is None else self.array).shape
+        else:
+            lengths = sorted({len(column) for column in self._columns})
+            if len(lengths) > 1:
+                raise ValueError(f"The columns of {argument} differ in length: {lengths}.")
+            self.shape = max(lengths, default=0), len(self._columns)
+
+    @property
+    def labels(self) -> Sequence[Any]:
+        """The columns' names, or else their numbers."""
+        return range(self.shape[1]) if self.names is None else self.names
+
+    def name(self, j: int) -> Any:
+        return j if self.names is None else self.names[j]
+
+    def column(self, j: int) -> Any:
+        if self.array is not None:
+            return self.array[:, j]
+        if self._columns is None:
+            if is_a(self.frame, "polars", "DataFrame"):
+                self._columns = self.frame.get_columns()
+            else:
+                self._columns = [column for _, column in self.frame.items()]
+        return self._columns[j]
+
+    def head(self, n: int) -> "RawTable":
+        """The first rows."""
+        if n >= self.shape[0]:
+            return self
+        if self.array is not None:
+            return RawTable(self.array[:n])
+        if self.frame is not None:
+            return RawTable(self.frame.head(n))
+        firsts = RawTable(dict(enumerate(first_cells(c, n) for c in self._columns or ())))
+        firsts.names = self.names
+        return firsts
+
+    def storage(self) -> list[Storage]:
+        if self.array is not None:
+            return [_storage(self.array.dtype)] * self.shape[1]
+        if self.frame is not None:
+            return [_storage(dtype) for dtype in self.frame.dtypes]
+        columns = map(self.column, range(self.shape[1]))
+        return [
+            Storage.OBJECT if isinstance(column, BeliefColumn) else _storage(column.dtype)
+            for column in columns
+        ]
+
+    def numbers(
+        self, chosen: Sequence[int], parse_text: bool = False, optional: Sequence[int] = ()
+    ) -> NDArray[Any]:
+        """Those columns as floats, with NaN if missing. Float arrays and frames are not copied.
+
+        An `optional` column that does not hold numbers becomes zeros.
+        """
+        everything = len(chosen) == self.shape[1]
+        block = self.array
+        if self.frame is not None and everything and _all_plain_numbers(self.frame):
+            block = self.frame.to_numpy()
+        if not chosen:
+            return np.empty((self.shape[0], 0))
+        if block is not None and block.dtype.kind in "biuf":
+            block = block if everything else block[:, chosen]
+            ready = block.dtype in (np.float64, np.float32) and block.flags.aligned
+            return block if ready else block.astype(np.float64)
+        numbers = np.empty((len(chosen), self.shape[0]))
+        for i, j in enumerate(chosen):
+            try:
+                numbers[i] = _numbers(self.column(j), self.name(j), parse_text)
+            except ValueError:
+                if j not in optional:
+                    raise
+                numbers[i] = 0
+        return numbers.T
+
+    def factors(self, chosen: Sequence[int], n_threads: int) -> list[Factor | BeliefColumn]:
+        names = [self.name(j) for j in chosen]
+        if self.array is None or not chosen:
+            columns = list(map(self.column, chosen))
+            if n_threads < 2 or self.shape[0] < THREADED_ROWS:
+                return list(map(factor, columns, names))
+            with ThreadPoolExecutor(n_threads) as pool:  # Arrow and polars let go of the GIL
+                return list(pool.map(factor, columns, names))
+        if self.array.dtype.kind == "c":
+            raise _complex(names[0])
+        block = self.array if len(chosen) == self.shape[1] else self.array[:, chosen]
+        return list(factorize(block, names, n_threads))
+
+
+def _lists_columns(items: Sequence[Any]) -> bool:
+    """A list is one of rows, unless it holds a BeliefColumn. A long one is not searched through."""
+    return any(isinstance(item, BeliefColumn) for item in items[:10_000])
+
+
+def as_column(column: Any) -> Any:
+    """A series or BeliefColumn as it is, and anything else as a 1-D array."""
+    if isinstance(column, BeliefColumn) or is_a(column, "polars", "Series"):
+        return column
+    if is_a(column, "pandas", "Series"):
+        return column
+    if is_a(column, "pandas", "Categorical"):
+        return sys.modules["pandas"].Series(column)
+    if isinstance(column, list | tuple | range):
+        return np.fromiter(column, object, len(column))
+    if np.ndim(column) != 1:
+        raise ValueError(f"A column must be a list, a series or a 1-D array, not {column!r:.60}.")
+    return _unmasked(column)
+
+
+def first_cells(column: Any, n: int) -> Any:
+    if len(column) <= n:
+        return column
+    return column.head(n) if hasattr(column, "head") else column[:n]
+
+
+def factor(column: Any, name: Any) -> Factor | BeliefColumn:
+    if isinstance(column, BeliefColumn):
+        return column
+    if is_a(column, "polars", "Series"):
+        return _polars_factor(column, name)
+    if isinstance(column.dtype, np.dtype):
+        return factorize(np.asarray(column)[:, None], [name])[0]
+    if column.dtype.name == "category":
+        codes, values = column.array.codes, column.array.categories.tolist()
+    else:
+        codes, values = column.array.factorize()
+        values = values.tolist()
+    return looked_up(codes, lambda code: values[code] if code >= 0 else None)
+
+
+def _polars_factor(column: Any, name: Any) -> Factor:
+    polars = sys.modules["polars"]
+    if column.dtype == polars.String:
+        column = column.cast(polars.Enum(column.drop_nulls().unique()))
+    if column.dtype in (polars.Categorical, polars.Enum):
+        indices = column.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
+        codes, rows = distinct(indices[:, None], [name], 1)[0]
+        return Factor(codes, column.gather(rows).to_list())
+    if _is_plain_polars(column.dtype) and not column.has_nulls():
+        return factorize(column.to_numpy()[:, None], [name])[0]
+    return factorize(as_column(column.to_list())[:, None], [name])[0]
+
+
+def _storage(dtype: Any) -> Storage:
+    if hasattr(dtype, "is_temporal"):  # polars
+        if dtype.is_numeric():
+            return Storage.NUMBER
+        if dtype.is_temporal():
+            return Storage.DATE
+        by_name = {"String": Storage.TEXT, "Object": Storage.OBJECT}
+        return by_name.get(dtype.base_type().__name__, Storage.CATEGORY)
+    if dtype.kind == "O" and not isinstance(dtype, np.dtype):  # pandas' own types
+        if dtype.name.startswith("period"):
+            return Storage.DATE
+        if dtype.name == "category":
+            return Storage.CATEGORY
+        return Storage.TEXT if "str" in dtype.name else Storage.OBJECT
+    return _NUMPY_STORAGE.get(dtype.kind, Storage.OBJECT)
+
+
+def _is_plain_polars(dtype: Any) -> bool:
+    """Whether NumPy has this type of number."""
+    return bool(dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype)))
+
+
+def _all_plain_numbers(frame: Any) -> bool:
+    if is_a(frame, "polars", "DataFrame"):
+        return all(map(_is_plain_polars, frame.dtypes))
+    return all(isinstance(t, np.dtype) and t.kind in "iuf" for t in frame.dtypes.tolist())
+
+
+def _numbers(column: Any, name: Any, parse_text: bool) -> NDArray[Any]:
+    if isinstance(column, BeliefColumn):
+        raise ValueError(f"Column {name!r} is uncertain, not numeric. Use KPrototypes.")
+    storage = _storage(column.dtype)
+    if storage is Storage.DATE:
+        raise ValueError(
+            f"Column {name!r} holds dates or times. Turn it into numbers (days since a start, "
+            "say) or categories (the month), or drop it."
+        )
+    if getattr(column.dtype, "kind", "") == "c":
+        raise _complex(name)
+    if storage is Storage.NUMBER and is_a(column, "pandas", "Series"):
+        return column.to_numpy(np.float64, na_value=np.nan)
+    if storage is Storage.NUMBER and is_a(column, "polars", "Series"):
+        return np.asarray(column.cast(float).to_numpy())
+    cells = _unmasked(column)
+    if cells.dtype.kind in "biuf":
+        return cells
+    cells = cells.astype(object)
+    types = set(map(type, cells))
+    if all(t in (float, int, bool, type(None)) for t in types):
+        try:
+            return cells.astype(np.float64)
+        except OverflowError:
+            pass
+    return np.array([_number(cell, row, name, parse_text) for row, cell in enumerate(cells)])
+
+
+def _number(cell: Any, row: int, name: Any, parse_text: bool) -> float:
+    if is_missing(cell):
+        return np.nan
+    try:
+        if isinstance(cell, complex) or (isinstance(cell, str | bytes) and not parse_text):
+            raise ValueError("it is complex" if isinstance(cell, Number) else "it is text")
+        return float(cell)
+    except (TypeError, ValueError, OverflowError) as error:
+        problem = (
+            f"is {cell!r:.60}, not a real number ({error}). Correct it, or cluster the column as "
+            "categories with KPrototypes or KModes."
+        )
+        raise bad_cell(row, name, problem, BadType) from None
+
+
+def _complex(name: Any) -> ValueError:
+    return ValueError(
+        f"Complex data not supported: column {name!r} holds complex numbers. Pass their real and "
+        "imaginary parts as two columns."
+    )
+
+
+def _unmasked(X: Any) -> NDArray[Any]:
+    if is_a(X, "numpy.ma", "MaskedArray"):
+        missing: Any = np.nan if X.dtype.kind == "f" else None
+        return np.where(np.ma.getmaskarray(X), missing, X.data)
+    return np.asarray(X)
+
+
+def _matrix(X: Any, argument: str) -> NDArray[Any]:
+    rows = list, tuple, np.ndarray
+    if isinstance(X, list | tuple) and X and all(isinstance(row, rows) for row in X):
+        array = _from_rows(X, argument)
+    else:
+        array = np.fromiter(X, object) if isinstance(X, list | tuple) else _unmasked(X)
+    if (
+        array.ndim == 0
+        or array.dtype.names
+        or (array.ndim == 1 and isinstance(next(array.flat, None), Mapping))
+    ):
+        raise ValueError(
+            f"{argument} must be a 2-D array, a list of rows, a pandas or polars DataFrame or a "
+            f"dict of columns, not this {type(X).__name__}. Make a DataFrame of it first."
+        )
+    if array.ndim != 2:
+        raise ValueError(
+            f"{argument} must be a 2-D table of rows and columns, but this {type(X).__name__} has "
+            f"shape {array.shape}{'' if array.size else ' and is empty'}. Reshape your data: "
+            "reshape(-1, 1) makes one column, and reshape(1, -1) one row."
+        )
+    return array
+
+
+def _from_rows(rows: Sequence[Any], argument: str) -> NDArray[Any]:
+    width = len(rows[0])
+    for i, row in enumerate(rows):
+        if len(row) != width:
+            raise ValueError(
+                f"{argument} is ragged: row {i} has {len(row)} cells, and row 0 has {width}. "
+                "Fill the gaps with None."
+            )
+    # NumPy would turn a mix of numbers and text into text.
+    cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
+    if set(map(type, cells)) in ({float}, {np.float64}):
+        cells = cells.astype(np.float64)
+    return cells.reshape(len(rows), width)

@@ -1,0 +1,207 @@
+"""What each column is: the one rule for Python and the command. docs/columns.md lists the signs.
+
+Types and numbers are judged from the first rows. Categories are judged once they have been read,
+when their distinct values are known anyway.
+"""
+
+import datetime
+import math
+import re
+from collections.abc import Collection, Sequence
+from enum import StrEnum
+from itertools import islice
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from .._checks import Floats
+from .cells import is_a, is_missing
+from .masses import BeliefColumn
+from .raw import RawTable, Storage, first_cells
+from .text import is_date, is_number
+
+SAMPLE_ROWS = 10_000  # enough for a measurement to repeat a value, and a counter not to
+GLANCE_ROWS = 1000  # enough to tell what type most cells have
+FEW_VALUES = 20  # so few values are categories, however seldom they recur
+FEW_LEVELS = 50  # so few fractions that recur are the levels of a scale
+FEWEST_ROWS = 7  # fewer cells may well all differ by chance
+MOST_VALUES = 2**18  # no clustering can use more categories, however often they recur
+CHANCE = 1e-4  # whole numbers this unlikely to all differ were made to differ
+LONG_NUMBER = 10**15  # more digits than a measurement, or a float, has
+SERIAL_NUMBER = 10**8  # nine digits: telephone, account and company numbers
+SERIAL_DAY = 10_000  # spreadsheets count days from 1900, so a date is a larger number
+MOSTLY = 0.8  # the share of cells that must be dates, or of steps that must be equal
+WORDY = 3  # spaces in a typical cell, from which it is a sentence rather than a name
+
+
+def _words(*words: str) -> str:
+    return rf"(?i:(^|[\W_])({'|'.join(words)})($|[\W_]))"
+
+
+# Names that mark an identifier even if it repeats, as a customer's does in a list of orders.
+_ID_NAME = re.compile(
+    _words("id", "uid", "uuid", "identifiant", "identifier", "matricule", "siret", "siren")
+    + r"|[a-z]I[dD]$|^__.*index.*__$"
+)
+# Names that do so only if its values all differ: a `key` may be musical, an `index` a measure.
+_KEY_NAME = re.compile(r"(?i)(^|[\W_])(key|rownames?)$|^(index|no\.?|num|row|#)$|^Unnamed: ")
+_CODE_NAME = re.compile(
+    _words("code", "zip", "zipcode", "postcode", "phone", "téléphone", "numéro") + "|^[nN]°"
+)
+_DATE_NAME = re.compile(_words("date", "datetime", "timestamp"))
+
+
+class Role(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    ORDERED = "ordered"
+    IDENTIFIER = "identifier"
+    DATE = "date"
+    FREE_TEXT = "free text"
+
+
+# The roles that name or date a row instead of describing it, and what messages call them.
+LEFT_OUT = {Role.IDENTIFIER: "an identifier", Role.DATE: "dates", Role.FREE_TEXT: "free text"}
+
+
+def stored_role(rows: RawTable, j: int, storage: Storage) -> Role:
+    """NUMBER, CATEGORY, ORDERED or DATE, by the column's type.
+
+    Objects, and the strings of an all-text array, go by most of their cells.
+    """
+    if storage is Storage.NUMBER:
+        return Role.NUMBER
+    if storage is Storage.DATE:
+        return Role.DATE
+    column = rows.column(j)
+    if storage is Storage.CATEGORY:
+        return Role.ORDERED if getattr(column.dtype, "ordered", False) else Role.CATEGORY
+    text_array = storage is Storage.TEXT and rows.array is not None
+    if isinstance(column, BeliefColumn) or not (storage is Storage.OBJECT or text_array):
+        return Role.CATEGORY
+    cells = _filled(first_cells(column, GLANCE_ROWS))
+    if text_array:
+        n_numbers = sum(is_number(str(cell)) for cell in cells)
+    else:
+        n_numbers = sum(isinstance(cell, Number) and type(cell) is not bool for cell in cells)
+        if 2 * sum(map(_is_time, cells)) > len(cells):
+            return Role.DATE
+    return Role.NUMBER if 2 * n_numbers > len(cells) else Role.CATEGORY
+
+
+def roles_of_numbers(rows: RawTable, columns: Sequence[int]) -> dict[int, Role]:
+    """Those of these numeric columns that are no measurements. It takes names to tell.
+
+    CATEGORY stands for codes, such as postcodes, on which arithmetic means nothing.
+    """
+    if rows.names is None or not columns:
+        return {}
+    # Nearly every measurement shows a fraction or a repeat at once, and a frame may be very wide.
+    first = np.sort(rows.head(FEW_VALUES).numbers(columns, True, columns), axis=0)
+    with np.errstate(invalid="ignore"):
+        has_fraction = (first % 1 > 0).any(axis=0).tolist()
+        short = ~(np.abs(first) >= LONG_NUMBER).any(axis=0)
+        repeats = (short & (first[1:] == first[:-1]).any(axis=0)).tolist()
+    roles = {}
+    for j, fraction, repeat in zip(columns, has_fraction, repeats, strict=True):
+        name = str(rows.name(j))
+        coded = not fraction and (not repeat or _ID_NAME.search(name) or _CODE_NAME.search(name))
+        if coded or _DATE_NAME.search(name):
+            roles[j] = _role_of_numbers(name, first_cells(rows.column(j), SAMPLE_ROWS))
+    return {j: role for j, role in roles.items() if role is not Role.NUMBER}
+
+
+def role_of_categories(name: Any, values: Collection[Any], n_cells: float) -> Role:
+    """The role of a column of `n_cells` filled cells, with these distinct values.
+
+    NUMBER stands for numbers that are stored as text or as categories.
+    """
+    some = list(islice(values, GLANCE_ROWS))
+    texts = [value for value in some if isinstance(value, str)]
+    if _mostly_dates(texts, len(some)):
+        return Role.DATE
+    if len(values) > FEW_VALUES and _is_time(some[0]):
+        return Role.DATE
+    if are_measurements(values, n_cells) or _has_stray_words(texts, len(some)):
+        return Role.NUMBER
+    named = isinstance(name, str) and len(values) > 1 and _ID_NAME.search(name)
+    all_differ = len(values) == n_cells and (len(values) >= FEWEST_ROWS or named)
+    if all_differ or too_varied(len(values), n_cells) or (named and len(values) > FEW_VALUES):
+        wordy = 2 * sum(text.count(" ") >= WORDY for text in texts) > len(some)
+        return Role.FREE_TEXT if wordy else Role.IDENTIFIER
+    return Role.CATEGORY
+
+
+def too_varied(n_values: int, n_cells: float) -> bool:
+    """Whether values recur too seldom for rows to be grouped by them."""
+    return n_values > min(max(FEW_VALUES, n_cells / 2), MOST_VALUES)
+
+
+def are_measurements(values: Collection[Any], n_cells: float) -> bool:
+    """Fractions, as numbers or as text, that are too varied to be the levels of a category."""
+    if 2 * len(values) <= n_cells and len(values) < FEW_LEVELS:
+        return False
+    some = list(islice(values, GLANCE_ROWS))
+    return 2 * sum(map(_is_fraction, some)) > len(some)
+
+
+def _role_of_numbers(name: str, cells: Any) -> Role:
+    filled = _filled(cells)
+    try:
+        values = np.array(filled, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return Role.NUMBER  # reading the column names the cell that is none
+    if not len(values) or not np.isfinite(values).all():
+        return Role.NUMBER
+    if _DATE_NAME.search(name) and (values > SERIAL_DAY).all():
+        return Role.DATE
+    if (values % 1).any():
+        return Role.NUMBER
+    is_long = isinstance(filled[0], int) and np.abs(values).max() >= LONG_NUMBER
+    if is_long or _ID_NAME.search(name) or _CODE_NAME.search(name):
+        return Role.CATEGORY
+    return Role.IDENTIFIER if _number_the_rows(name, np.sort(values)) else Role.NUMBER
+
+
+def _number_the_rows(name: str, rising: Floats) -> bool:
+    n, steps = len(rising), np.diff(rising)
+    if n < FEWEST_ROWS or not steps.all():
+        return False
+    if _KEY_NAME.search(name):
+        return True
+    low, high = rising[0], rising[-1]
+    if n < FEW_VALUES or high - low >= LONG_NUMBER:
+        return False
+    evenly_spaced = np.mean(steps == np.median(steps)) >= MOSTLY
+    serial = low >= SERIAL_NUMBER and len(f"{low:.0f}") == len(f"{high:.0f}") and high < 2 * low
+    # Measurements packed this closely would repeat a value, as birthdays do.
+    log_chance = np.log1p(-np.arange(n) / (high - low + 1)).sum()
+    return bool(evenly_spaced or serial or log_chance < math.log(CHANCE))
+
+
+def _mostly_dates(texts: list[str], n_values: int) -> bool:
+    if not any(map(is_date, texts[:FEW_VALUES])):
+        return False
+    return sum(map(is_date, texts)) > MOSTLY * n_values
+
+
+def _has_stray_words(texts: list[str], n_values: int) -> bool:
+    """Text of many values that is nearly all numbers, but not quite."""
+    return n_values >= FEW_VALUES and MOSTLY * n_values < sum(map(is_number, texts)) < n_values
+
+
+def _is_time(value: Any) -> bool:
+    times = datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64
+    return isinstance(value, times) or is_a(value, "pandas", "Period")
+
+
+def _is_fraction(value: Any) -> bool:
+    if isinstance(value, str):
+        return is_number(value) and not value.strip().lstrip("+-").isdigit()
+    return isinstance(value, float) and not value.is_integer()
+
+
+def _filled(column: Any) -> list[Any]:
+    cells = column.tolist() if isinstance(column, np.ndarray) else column.to_list()
+    return [cell for cell in cells if not is_missing(cell)]

@@ -1,0 +1,1 @@
+"""Say what sets the clusters of a fitted model apart."""

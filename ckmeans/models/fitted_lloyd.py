@@ -1,0 +1,57 @@
+"""A fitted model of the k-means family."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Floats
+from ..algorithms.lloyd.algorithm import Lloyd
+from ..algorithms.lloyd.model import Prototypes, total_cost
+from ..algorithms.lloyd.scan import nearest
+from ..algorithms.loop import absorb
+from ..columns.encoded import EncodedTable
+from ..kernels.sweep import all_distances
+from ..sources import InMemory
+from ..statistics.clusters import Summary, scattered
+from .fitted import Absorbed, Fitted, Widening
+
+
+@dataclass(frozen=True, eq=False)
+class FittedLloyd(Fitted):
+    prototypes: Prototypes
+
+    @property
+    def summary(self) -> Summary:
+        centres, modes, masses, _ = self.prototypes
+        return Summary(centres, modes, masses, dispersion=np.empty((len(centres), 0)))
+
+    @property
+    def column_weights(self) -> Floats:
+        return self.prototypes.weights
+
+    def nearest(self, table: EncodedTable) -> tuple[NDArray[np.int32], bool]:
+        return nearest(table, self.prototypes, self.metric.geometry)
+
+    def distances(self, table: EncodedTable) -> tuple[Floats, bool]:
+        measuring = self.prototypes.measuring(table, self.metric.geometry)
+        distances = all_distances(measuring, table.n_threads)
+        if measuring.saw_infinity:
+            table.refuse_infinity()
+        return distances, measuring.saw_gap or table.has_missing
+
+    def total_cost(self, table: EncodedTable) -> float:
+        return total_cost(table, self.prototypes, self.metric.geometry)
+
+    def absorbed(self, batch: EncodedTable) -> Absorbed:
+        lloyd, source = Lloyd(self.metric), InMemory(batch)
+        scan = source.scanner(lloyd, self.n_clusters)
+        run = absorb(lloyd, source, scan, self.prototypes, self.stats)
+        return Absorbed(replace(self, prototypes=run.model, stats=run.stats), run.cost, scan.labels)
+
+    def widened(self, widening: Widening) -> Self:
+        n_masses = widening.schema.layout.n_masses
+        masses = scattered(self.prototypes.masses, widening.mass_slots, n_masses)
+        wider = super().widened(widening)
+        return replace(wider, prototypes=self.prototypes._replace(masses=masses))

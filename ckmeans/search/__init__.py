@@ -1,0 +1,1 @@
+"""Where runs start, and which of them is kept."""

@@ -1,0 +1,130 @@
+"""Ways to choose the rows that the clusters start from. Each returns their row numbers."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from .. import progress
+from .._checks import Floats, Indices
+from ..algorithms.lloyd.metric import Metric
+from ..algorithms.lloyd.model import smallest_distances
+from ..algorithms.loop import TIE
+from ..columns.encoded import EncodedTable
+from ..kernels.seeding import GreedyDraws, densities
+from ..kernels.sweep import all_distances, reduce_distances
+from ..statistics.counting import count
+
+FARTHEST_EXACT_ROWS = 50_000  # all their pairs take a few seconds
+PAIR_BLOCK = 128  # rows measured against all others in one pass
+TRIM_SHARE = 1 / 8  # of the rows must be done with, before copying the rest is worth it
+
+
+def random_rows(table: EncodedTable, _: Metric, k: int, rng: np.random.Generator) -> Indices:
+    keys = rng.exponential(size=len(table)) / table.row_weights
+    return np.argsort(keys, kind="stable")[np.arange(k) % len(table)]
+
+
+def greedy_plus_plus(
+    table: EncodedTable, metric: Metric, k: int, rng: np.random.Generator, weights: Floats
+) -> Indices:
+    """One start for each row of column `weights`, drawn side by side: starts x k."""
+    n_starts, trials = len(weights), 2 + int(math.log(k))
+    row_weights = table.row_weights
+    draws = GreedyDraws(row_weights, n_starts)
+    uniform = rng.random((k, n_starts, trials))
+    running = row_weights.cumsum()
+    candidates = running.searchsorted(rng.random(n_starts) * running[-1])
+    per_trial = weights.repeat(trials, axis=0)
+    chosen = np.empty((k, n_starts), np.intp)
+    for step in range(k):
+        model = metric.from_rows(table, candidates, per_trial if step else weights)
+        distances = all_distances(model.measuring(table, metric.unsmoothed), table.n_threads, True)
+        best, drawn = draws.advance(distances, uniform[step], table.n_threads)
+        chosen[step], candidates = candidates[best], drawn.ravel()
+    return chosen.T
+
+
+def cao(table: EncodedTable, metric: Metric, k: int, _: np.random.Generator) -> Indices:
+    """Dense rows, far from those taken (Cao, Liang and Bai 2009)."""
+    density = np.ones(len(table))
+    if table.codes is not None:
+        density = densities(
+            table.rows, count(table, None, metric.typical.centres, metric.unit).sums[0]
+        )
+    rows = [_first_largest(density)]
+    closest = np.full(len(table), np.inf)
+    while len(rows) < k:
+        model = metric.from_rows(table, rows[-1:])
+        np.minimum(closest, smallest_distances(table, model, metric.between_rows), out=closest)
+        rows.append(_first_largest(closest * density))
+    return np.array(rows)
+
+
+def huang(table: EncodedTable, metric: Metric, k: int, rng: np.random.Generator) -> Indices:
+    """Draw each cell by its frequency, then take the nearest row not taken (Huang 1998)."""
+    layout, chances = table.layout, table.row_weights / table.row_weights.sum()
+    donors = rng.choice(len(table), (k, layout.n_columns), p=chances)
+    d = layout.n_numeric
+    drawn = replace(
+        table, numbers=np.take_along_axis(table.numbers, donors[:, :d], 0), weights=None
+    )
+    if table.codes is not None:
+        codes = np.take_along_axis(table.codes, donors[:, d:].T, axis=1)
+        drawn = replace(drawn, codes=np.ascontiguousarray(codes))
+    rows, taken = [], np.zeros(len(table), bool)
+    for i in range(k):
+        distances = smallest_distances(table, metric.from_rows(drawn, [i]), metric.between_rows)
+        rows.append(int(np.where(taken, np.inf, distances).argmin()))
+        taken |= _from_row(table, metric, rows[-1]) == 0
+    return np.array(rows)
+
+
+def farthest(table: EncodedTable, metric: Metric, k: int, rng: np.random.Generator) -> Indices:
+    """The two rows farthest apart, then each time the row farthest in sum from those taken."""
+    rows = table.distinct_rows()
+    if len(rows) > FARTHEST_EXACT_ROWS:
+        rows = np.sort(rng.choice(rows, max(FARTHEST_EXACT_ROWS, min(k, len(rows))), replace=False))
+    table = table.take(rows)
+    taken = [_farthest_row(table, metric)]
+    total = np.zeros(len(table))
+    while len(taken) < min(k, len(table)):
+        total += _from_row(table, metric, taken[-1])
+        total[taken[-1]] = -np.inf
+        taken.append(_first_largest(total))
+    return np.resize(rows[taken], k)
+
+
+def _farthest_row(table: EncodedTable, metric: Metric) -> int:
+    """The first row of the first pair that lies farthest apart."""
+    layout, n = table.layout, len(table)
+    limit = math.inf
+    if layout.n_columns == layout.n_nominal:
+        limit = (metric.between_rows.gain_array * (metric.typical.dispersion[0] > 0)).sum()
+    longest, best_block = -1.0, 0
+    rest, offset = table, 0
+    for first in range(0, n, PAIR_BLOCK):
+        if first - offset >= int(TRIM_SHARE * len(rest)):
+            # Pairs with earlier rows have been measured already.
+            rest, offset = table.take(slice(first, None)), first
+        block = np.arange(first, min(first + PAIR_BLOCK, n)) - offset
+        distances = metric.from_rows(rest, block, filled=False).measuring(rest, metric.between_rows)
+        length = reduce_distances(distances, "largest", table.n_threads).max()
+        if length > longest * (1 + TIE):
+            longest, best_block = length, first
+        if longest >= limit * (1 - TIE):
+            break
+        progress.report("farthest pair", first, n)
+    enough = longest * (1 - TIE)
+    return next(
+        row for row in range(best_block, n) if _from_row(table, metric, row).max() >= enough
+    )
+
+
+def _from_row(table: EncodedTable, metric: Metric, row: int) -> Floats:
+    model = metric.from_rows(table, [row], filled=False)
+    return smallest_distances(table, model, metric.between_rows)
+
+
+def _first_largest(values: Floats) -> int:
+    return int(np.argmax(values >= values.max() * (1 - TIE)))

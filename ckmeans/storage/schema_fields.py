@@ -1,0 +1,106 @@
+"""The fields of a model file that describe the columns."""
+
+from typing import Any
+
+from .._checks import choice, flag, whole
+from ..columns.coded import NOMINAL, ORDERED, UNCERTAIN, CodedColumn
+from ..columns.file_reading import FileReading
+from ..columns.roles import LEFT_OUT, Role
+from ..columns.schema import Schema
+from .migrations import Arrays, Document
+from .values import from_json, to_json
+
+
+def pack_schema(schema: Schema) -> tuple[Document, Arrays]:
+    document = {
+        "named": not isinstance(schema.names, range),
+        "names": to_json(schema.names),
+        "columns": [_pack_column(column) for column in schema.coded],
+        "left_out": [{"position": j, "role": role.value} for j, role in schema.left_out.items()],
+        "dropped": list(schema.dropped),
+        "skip_ignorance": schema.skip_ignorance,
+        "parse_text": schema.parse_text,
+        "file_reading": schema.file_reading and _pack_reading(schema.file_reading),
+    }
+    return document, {f"costs_{c.position}": c.costs for c in schema.coded if c.costs is not None}
+
+
+def unpack_schema(document: Document, arrays: Arrays) -> Schema:
+    names = list(from_json(document["names"]))
+    columns = [_unpack_column(stored, names, arrays) for stored in document["columns"]]
+    left_out = {
+        whole("position", stored["position"], 0): Role(choice("role", stored["role"], LEFT_OUT))
+        for stored in document["left_out"]
+    }
+    numeric = sorted(set(range(len(names))) - {c.position for c in columns} - left_out.keys())
+    if not names or len(numeric) + len(columns) + len(left_out) != len(names):
+        raise ValueError("its columns do not match its names")
+    reading = document["file_reading"]
+    if reading is not None and not (document["named"] and all(isinstance(n, str) for n in names)):
+        raise ValueError("it finds its columns by name, but has none")
+    return Schema(
+        names=names if document["named"] else range(len(names)),
+        numeric=numeric,
+        coded=tuple(columns),
+        skip_ignorance=flag("skip_ignorance", document["skip_ignorance"]),
+        parse_text=flag("parse_text", document["parse_text"]),
+        dropped=[whole("dropped", j, 0) for j in document["dropped"]],
+        left_out=left_out,
+        file_reading=None if reading is None else _unpack_reading(reading),
+    )
+
+
+def _pack_column(column: CodedColumn) -> Document:
+    return {
+        "position": column.position,
+        "kind": column.kind,
+        "values": to_json(column.values),
+        "frame": to_json(column.frame),
+        "closed": column.closed,
+        "takes_sets": column.takes_sets,
+    }
+
+
+def _unpack_column(stored: Document, names: list[Any], arrays: Arrays) -> CodedColumn:
+    position = whole("position", stored["position"], 0)
+    column = CodedColumn(
+        position=position,
+        name=names[position],
+        kind=choice("kind", stored["kind"], (NOMINAL, ORDERED, UNCERTAIN)),
+        values=from_json(stored["values"]),
+        costs=arrays.get(f"costs_{position}"),
+        frame=from_json(stored["frame"]),
+        closed=flag("closed", stored["closed"]),
+        takes_sets=flag("takes_sets", stored["takes_sets"]),
+    )
+    focal_sets = column.values if column.kind == UNCERTAIN else ()
+    if (
+        (column.kind == ORDERED) != (column.costs is not None)
+        or not isinstance(column.values, tuple)
+        or len(column.slots) != column.n_slots
+        or not isinstance(column.frame, frozenset)
+        or not all(isinstance(subset, frozenset) and subset for subset in focal_sets)
+    ):
+        raise ValueError(f"column {column.name!r} is malformed")
+    return column
+
+
+def _pack_reading(reading: FileReading) -> Document:
+    return {
+        "na": list(reading.na),
+        "keep_na": reading.keep_na,
+        "separator": reading.separator,
+        "decimals": dict(reading.decimals),
+    }
+
+
+def _unpack_reading(stored: Document) -> FileReading:
+    if not all(isinstance(word, str) for word in [*stored["na"], stored["separator"] or ""]):
+        raise ValueError("its words for a gap or for 'or' are not text")
+    marks = stored["decimals"].items()
+    return FileReading(
+        na=list(stored["na"]),
+        keep_na=flag("keep_na", stored["keep_na"]),
+        separator=stored["separator"] or None,
+        decimals={name: choice("A decimal mark", mark, (".", ",")) for name, mark in marks},
+    )
