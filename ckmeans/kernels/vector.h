@@ -13,7 +13,7 @@ enum {
     COARSE_NORM = 32000, /* the length, in whole units, of a run of a row or of a cluster */
     SQUARE = 2, /* the coarse screen divides a cell's square by this, to match the cell in size */
     PADDING = 8, /* rows of moments are padded to a multiple of this */
-    ENTRIES = 16 * TILE,
+    ENTRIES = 16 * TILE, /* rows added in one call: enough to prefetch along, few for the stack */
     SCREEN_REACH = 1 << 20 /* a packed cell beyond this becomes NaN, so no score overflows */
 };
 
@@ -53,8 +53,8 @@ typedef struct {
 } Entries;
 
 typedef struct {
-    const double *about, *unit; /* a gap from the centre is (x - about[k]) * unit */
-    double *sums; /* per cluster: the weight of empty cells, sum of gaps, sum of their squares */
+    const double *about, *unit; /* a deviation is (x - about[k]) * unit */
+    double *sums; /* per cluster: the weight of missing cells, sums of deviations and of squares */
     ptrdiff_t width, stride; /* the padded columns, and from one cluster's sums to the next */
     int skip_nan;
 } Moments;
@@ -65,12 +65,13 @@ typedef struct {
     uint64_t (*gather)(const Matrix *matrix, const ptrdiff_t *rows, ptrdiff_t first, int count,
                        ptrdiff_t column, int n_columns, const double *factor, double *tile);
     /* totals[k][row] += (x - centre)^2 * coefficient, left to right, skipping NaN. With
-       `nominal`, the square is capped at 1, which for codes counts a mismatch. NULL centres are 0. */
+       `nominal`, the square is capped at 1, which for codes counts a mismatch. NULL centres
+       are 0. */
     void (*add_squares)(const double *tile, int count, int n_columns, int nominal,
                         const double *centres, const double *coefficients, ptrdiff_t stride,
                         ptrdiff_t n_clusters, double *totals);
     /* The same for a whole tile of one-byte codes, where every coefficient is 1. */
-    void (*count_mismatches)(const Matrix *codes, ptrdiff_t first, int has_gaps,
+    void (*count_mismatches)(const Matrix *codes, ptrdiff_t first, int has_missing,
                              const int32_t *modes, ptrdiff_t n_clusters, double *totals);
     /* Each row's first smallest total. */
     void (*first_minimum)(const double *totals, int count, ptrdiff_t n_clusters, int32_t *labels,

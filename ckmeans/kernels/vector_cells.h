@@ -10,6 +10,8 @@ INLINE double cell(const char *at, CellType type)
 
 INLINE ptrdiff_t cell_size(CellType type) { return type == FLOAT64 ? 8 : type == CODE8 ? 1 : 4; }
 
+enum { CACHE_LINE = 64 }; /* bytes that one prefetch brings in */
+
 INLINE void prefetch(const void *base, ptrdiff_t bytes)
 {
     __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)bytes), 0, 2);
@@ -50,6 +52,9 @@ INLINE void copy_square(const char *const row[DOUBLES], CellType type, int j, in
     UNROLLED for (int i = 0; i < DOUBLES; i++) *(doubles *)(tile + (j + i) * TILE) = x[i];
 }
 
+/* Only AVX-512 loads part of a vector cheaply, and even there fewer columns are copied singly. */
+enum { FEWEST_TRANSPOSED_COLUMNS = BYTES == 64 ? 3 : DOUBLES };
+
 INLINE void copy_cells(const Matrix *matrix, CellType type, const ptrdiff_t *rows, ptrdiff_t first,
                        int count, ptrdiff_t column, int n_columns, double *restrict tile)
 {
@@ -59,8 +64,9 @@ INLINE void copy_cells(const Matrix *matrix, CellType type, const ptrdiff_t *row
         for (int j = 0; j < n_columns; j++) {
             const char *top = corner + j * across + first * down;
             for (int line = 0; line < cell_size(type); line++)
-                prefetch(top, TILE * down + 64 * line);
-            for (int r = 0; r < TILE; r++) tile[j * TILE + r] = cell(top + r * cell_size(type), type);
+                prefetch(top, TILE * down + CACHE_LINE * line);
+            for (int r = 0; r < TILE; r++)
+                tile[j * TILE + r] = cell(top + r * cell_size(type), type);
         }
         return;
     }
@@ -74,9 +80,9 @@ INLINE void copy_cells(const Matrix *matrix, CellType type, const ptrdiff_t *row
         }
         int j = 0;
         if (type <= FLOAT32 && across == cell_size(type)) {
-            /* Only AVX-512 loads part of a vector cheaply. */
-            for (; n_columns - j >= (BYTES == 64 ? 3 : DOUBLES); j += DOUBLES) {
-                for (int line = 0; line < DOUBLES * DOUBLES * cell_size(type) && !rows; line += 64)
+            for (; n_columns - j >= FEWEST_TRANSPOSED_COLUMNS; j += DOUBLES) {
+                for (int line = 0; line < DOUBLES * DOUBLES * cell_size(type) && !rows;
+                     line += CACHE_LINE)
                     prefetch(matrix->data, ahead + line);
                 int n = n_columns - j < DOUBLES ? n_columns - j : DOUBLES;
                 ahead += n * DOUBLES * cell_size(type);
@@ -88,7 +94,10 @@ INLINE void copy_cells(const Matrix *matrix, CellType type, const ptrdiff_t *row
             UNROLLED for (int lane = 0; lane < DOUBLES; lane++)
                 x[lane] = cell(row[lane] + j * across, type);
             *(doubles *)(tile + j * TILE + r) = x;
-            if (!rows) prefetch(matrix->data, ahead += DOUBLES * cell_size(type));
+            if (!rows) {
+                ahead += DOUBLES * cell_size(type);
+                prefetch(matrix->data, ahead);
+            }
         }
     }
 }

@@ -28,8 +28,10 @@ INLINE void round_rows(const float *numbers, ptrdiff_t d, int32_t *pairs, floats
         for (ptrdiff_t j = start; j < d && j < start + RUN; j++)
             UNROLLED for (int v = 0; v < WIDTH; v++) {
                 floats x = ((const floats *)(numbers + j * TILE))[v], square = x * x;
-                floats more = multiply_add(square, all_floats(1.f / (SQUARE * SQUARE)), all_floats(1));
-                length[v] = multiply_add(square, more, length[v]);
+                /* x^2 + (x^2 / SQUARE)^2, as x^2 times a factor. */
+                floats growth =
+                    multiply_add(square, all_floats(1.f / (SQUARE * SQUARE)), all_floats(1));
+                length[v] = multiply_add(square, growth, length[v]);
             }
         /* The maximum keeps this run's NaN, and adding 0 times the old keeps an earlier one's. */
         UNROLLED for (int v = 0; v < WIDTH; v++)
@@ -49,12 +51,12 @@ INLINE void round_rows(const float *numbers, ptrdiff_t d, int32_t *pairs, floats
         }
 }
 
-INLINE void score_coarsely(int size, const Coarse *m, ptrdiff_t k, const int32_t *pairs,
+INLINE void score_coarsely(int size, const Coarse *model, ptrdiff_t k, const int32_t *pairs,
                            const floats *unit, Fetch *fetch, Ranking *ranking)
 {
     floats sum[GROUP][WIDTH];
-    const ptrdiff_t d = m->n_numeric;
-    EACH_SUM sum[g][v] = all_floats(-m->error[k + g]);
+    const ptrdiff_t d = model->n_numeric;
+    EACH_SUM sum[g][v] = all_floats(-model->error[k + g]);
     for (ptrdiff_t start = 0; start < d; start += RUN) {
         ptrdiff_t end = start + RUN < d ? start + RUN : d;
         ints products[GROUP][WIDTH];
@@ -64,28 +66,29 @@ INLINE void score_coarsely(int size, const Coarse *m, ptrdiff_t k, const int32_t
             UNROLLED for (int v = 0; v < WIDTH; v++) x[v] = ((const ints *)(pairs + j * TILE))[v];
             fetch_more(fetch);
             EACH_SUM products[g][v] =
-                add_pair_products(products[g][v], x[v], m->pairs[(k + g) * d + j] + (ints){0});
+                add_pair_products(products[g][v], x[v], model->pairs[(k + g) * d + j] + (ints){0});
         }
         EACH_SUM sum[g][v] += __builtin_convertvector(products[g][v], floats);
     }
     EACH_SUM sum[g][v] =
-        multiply_add(sum[g][v] * m->unit[k + g], unit[v], all_floats(m->constant[k + g]));
+        multiply_add(sum[g][v] * model->unit[k + g], unit[v], all_floats(model->constant[k + g]));
     rank(sum, k, size, ranking);
 }
 
-static uint64_t coarse_screen(const Coarse *m, const float *numbers, const float *next,
+static uint64_t coarse_screen(const Coarse *model, const float *numbers, const float *next,
                               int32_t *pairs, const int32_t *before, int32_t *labels)
 {
     uint64_t flagged = 0;
-    Fetch fetch = start_fetch(next, m->n_clusters);
+    Fetch fetch = start_fetch(next, model->n_clusters);
     for (int r = 0; r < TILE; r += WIDTH * FLOATS) {
         Ranking ranking;
         floats unit[WIDTH];
         start_ranking(&ranking);
-        round_rows(numbers + r, m->n_numeric, pairs + r, unit);
-        EACH_GROUP(m->n_clusters, score_coarsely, m, k, pairs + r, unit, &fetch, &ranking)
+        round_rows(numbers + r, model->n_numeric, pairs + r, unit);
+        EACH_GROUP(model->n_clusters, score_coarsely, model, k, pairs + r, unit, &fetch, &ranking)
         UNROLLED for (int v = 0; v < WIDTH; v++) {
-            floats slack = look_up(m->slack, ranking.label[v], m->n_clusters <= SMALL_TABLE);
+            floats slack =
+                look_up(model->slack, ranking.label[v], model->n_clusters <= SMALL_TABLE);
             floats bound = multiply_add(slack, unit[v], ranking.best[v]);
             flagged |= settle(&ranking, v, bound, r + v * FLOATS, before, labels);
         }

@@ -1,34 +1,39 @@
 /* Exact distances, in float64. */
 
+/* Vectors of rows summed side by side, so that no addition waits for the one before it. */
+enum { PARALLEL_SUMS = 4 };
+
 static uint64_t gather(const Matrix *matrix, const ptrdiff_t *rows, ptrdiff_t first, int count,
                        ptrdiff_t column, int n_columns, const double *factor, double *tile)
 {
-    uint64_t odd = 0;
+    uint64_t not_finite_rows = 0;
     copy_strip(matrix, rows, first, count, column, n_columns, tile);
     for (int r = 0; r < count; r += DOUBLES) {
         longs not_finite = {0};
         for (int j = 0; j < n_columns; j++) {
             doubles *x = (doubles *)(tile + j * TILE + r);
-            not_finite |= (longs)(*x - *x);
+            not_finite |= (longs)(*x - *x); /* x - x is 0, unless x is NaN or infinite */
             if (factor) *x *= factor[j];
         }
         if (sign_bits((ints)not_finite != 0))
             for (int lane = 0; lane < DOUBLES && r + lane < count; lane++)
-                odd |= (uint64_t)(not_finite[lane] != 0) << (r + lane);
+                not_finite_rows |= (uint64_t)(not_finite[lane] != 0) << (r + lane);
     }
-    return odd;
+    return not_finite_rows;
 }
 
 INLINE void add_squares_to(const double *tile, int n_vectors, int n_columns, int nominal,
                            const double *centre, const double *coefficient, doubles *total)
 {
-    doubles sum[4];
+    doubles sum[PARALLEL_SUMS];
     UNROLLED for (int v = 0; v < n_vectors; v++) sum[v] = total[v];
     for (int j = 0; j < n_columns; j++) {
         UNROLLED for (int v = 0; v < n_vectors; v++) {
             /* This order, with no fused multiply-add, is the one that gives MATLAB's bits. */
-            doubles gap = ((const doubles *)(tile + j * TILE))[v] - centre[j], square = gap * gap;
+            doubles deviation = ((const doubles *)(tile + j * TILE))[v] - centre[j];
+            doubles square = deviation * deviation;
             if (nominal) square = min_doubles(all_doubles(1), square);
+            /* The maximum turns the NaN of a missing cell into 0. */
             sum[v] += max_doubles(square * coefficient[j], all_doubles(0));
         }
     }
@@ -42,18 +47,19 @@ static void add_squares(const double *tile, int count, int n, int nominal, const
     static const double zeros[STRIP];
     for (ptrdiff_t k = 0; k < n_clusters; k++) {
         const double *z = centres ? centres + k * stride : zeros, *a = coefficients + k * stride;
-        for (int r = 0, wide; r < count; r += wide ? 4 * DOUBLES : DOUBLES) {
+        for (int r = 0, wide; r < count; r += wide ? PARALLEL_SUMS * DOUBLES : DOUBLES) {
             doubles *total = (doubles *)(totals + k * TILE + r);
-            wide = count - r > 3 * DOUBLES;
-            if (wide && nominal) add_squares_to(tile + r, 4, n, 1, z, a, total);
-            else if (wide) add_squares_to(tile + r, 4, n, 0, z, a, total);
+            wide = count - r > (PARALLEL_SUMS - 1) * DOUBLES;
+            if (wide && nominal) add_squares_to(tile + r, PARALLEL_SUMS, n, 1, z, a, total);
+            else if (wide) add_squares_to(tile + r, PARALLEL_SUMS, n, 0, z, a, total);
             else add_squares_to(tile + r, 1, n, nominal, z, a, total);
         }
     }
 }
 
-INLINE void count_in(const Matrix *codes, ptrdiff_t first, ptrdiff_t column, ptrdiff_t last,
-                     int has_gaps, const int32_t *mode, double *restrict total)
+/* Counts are bytes, so a call may take at most UINT8_MAX columns. */
+INLINE void count_in_columns(const Matrix *codes, ptrdiff_t first, ptrdiff_t column, ptrdiff_t last,
+                             int has_missing, const int32_t *mode, double *restrict total)
 {
     bytes count[TILE / BYTES] = {{0}};
     for (ptrdiff_t j = column; j < last; j++) {
@@ -61,23 +67,26 @@ INLINE void count_in(const Matrix *codes, ptrdiff_t first, ptrdiff_t column, ptr
         if (!mode[j]) continue;
         UNROLLED for (int v = 0; v < TILE / BYTES; v++) {
             bytes differs = (bytes)(code[v] != (uint8_t)mode[j]);
-            if (has_gaps) differs &= (bytes)(code[v] != 0);
-            count[v] -= differs;
+            if (has_missing) differs &= (bytes)(code[v] != 0);
+            count[v] -= differs; /* a true comparison is -1 */
         }
     }
     for (int r = 0; r < TILE; r++) total[r] += ((const uint8_t *)count)[r];
 }
 
-static void count_mismatches(const Matrix *codes, ptrdiff_t first, int has_gaps,
+static void count_mismatches(const Matrix *codes, ptrdiff_t first, int has_missing,
                              const int32_t *modes, ptrdiff_t n_clusters, double *totals)
 {
     const ptrdiff_t n = codes->n_columns;
-    for (ptrdiff_t j = 0; j < n; j++) prefetch(codes->data, j * codes->column_stride + first + 2 * TILE);
+    for (ptrdiff_t j = 0; j < n; j++)
+        prefetch(codes->data, j * codes->column_stride + first + 2 * TILE);
     for (ptrdiff_t k = 0; k < n_clusters; k++)
         for (ptrdiff_t column = 0; column < n; column += UINT8_MAX) {
             ptrdiff_t last = column + UINT8_MAX < n ? column + UINT8_MAX : n;
-            if (has_gaps) count_in(codes, first, column, last, 1, modes + k * n, totals + k * TILE);
-            else count_in(codes, first, column, last, 0, modes + k * n, totals + k * TILE);
+            if (has_missing)
+                count_in_columns(codes, first, column, last, 1, modes + k * n, totals + k * TILE);
+            else
+                count_in_columns(codes, first, column, last, 0, modes + k * n, totals + k * TILE);
         }
 }
 

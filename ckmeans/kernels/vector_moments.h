@@ -1,49 +1,62 @@
 /* Add rows to their clusters' moments. */
 
-/* Rows of `about`, `unit` and `sums` are padded to whole vectors, so only the cells have a tail. */
-INLINE void add_cells(doubles x, double weight, int skip_nan, const double *about,
+/* How far ahead scattered rows are fetched. The lead is a number of cells, so that it covers about
+   the same wait for memory at any width. */
+enum {
+    LEAST_LEAD_ROWS = 4, /* even the widest rows are fetched a few ahead */
+    PACKED_LEAD_CELLS = 1536,
+    STRIDED_LEAD_CELLS = 256, /* fewer, since each such cell takes a cache line of its own */
+    ROW_OVERHEAD = 8 /* finding a row and its cluster, counted as this many more cells */
+};
+
+/* `reference`, `unit` and `sums` are padded to whole vectors, so only the cells have a tail. */
+INLINE void add_cells(doubles x, double weight, int skip_nan, const double *reference,
                       const double *unit, double *sums, ptrdiff_t d)
 {
-    doubles gap = (x - *(const doubles *)about) * *(const doubles *)unit;
+    doubles deviation = (x - *(const doubles *)reference) * *(const doubles *)unit;
     if (skip_nan) {
-        longs seen = gap == gap;
-        *(doubles *)sums += SELECT(seen, all_doubles(0), all_doubles(weight));
-        gap = SELECT(seen, gap, all_doubles(0));
+        longs present = deviation == deviation; /* false for NaN */
+        *(doubles *)sums += SELECT(present, all_doubles(0), all_doubles(weight));
+        deviation = SELECT(present, deviation, all_doubles(0));
     }
-    *(doubles *)(sums + d) += weight * gap;
-    *(doubles *)(sums + 2 * d) += weight * gap * gap;
+    *(doubles *)(sums + d) += weight * deviation;
+    *(doubles *)(sums + 2 * d) += weight * deviation * deviation;
 }
 
 INLINE void add_rows(const Matrix *matrix, CellType type, int packed, int skip_nan,
-                     const Entries *entries, ptrdiff_t first, ptrdiff_t last, const Moments *moments)
+                     const Entries *entries, ptrdiff_t first, ptrdiff_t last,
+                     const Moments *moments)
 {
     const Moments to = *moments;
     const ptrdiff_t n = last - first, down = matrix->row_stride, count = entries->count;
     const ptrdiff_t across = packed ? cell_size(type) : matrix->column_stride;
     const char *corner = matrix->data + first * across;
     /* Scattered rows are fetched some way ahead, each line as the same place is reached here. */
-    const ptrdiff_t lead = 4 + (packed ? 1536 : 256) / (n + 8);
+    const ptrdiff_t lead_cells = packed ? PACKED_LEAD_CELLS : STRIDED_LEAD_CELLS;
+    const ptrdiff_t lead = LEAST_LEAD_ROWS + lead_cells / (n + ROW_OVERHEAD);
     for (ptrdiff_t i = 0; i < count; i++) {
         const char *row = corner + entries->row[i] * down;
         const ptrdiff_t ahead = entries->row[i + lead < count ? i + lead : i] * down;
-        const double weight = entries->weight[i], *about = to.about + entries->cluster[i] * to.width;
+        const double weight = entries->weight[i];
+        const double *reference = to.about + entries->cluster[i] * to.width;
         double *sums = to.sums + entries->cluster[i] * to.stride;
         ptrdiff_t j = 0;
         for (; j + DOUBLES <= n; j += DOUBLES) {
             for (int lane = 0; lane < (packed ? 1 : DOUBLES); lane++)
                 prefetch(corner, ahead + (j + lane) * across);
             add_cells(load_cells(row + j * across, type, packed, across, DOUBLES), weight, skip_nan,
-                      about + first + j, to.unit + first + j, sums + first + j, to.width);
+                      reference + first + j, to.unit + first + j, sums + first + j, to.width);
         }
         prefetch(corner, ahead + (n - 1) * across);
         if (j < n)
             add_cells(load_cells(row + j * across, type, packed, across, (int)(n - j)), weight,
-                      skip_nan, about + first + j, to.unit + first + j, sums + first + j, to.width);
+                      skip_nan, reference + first + j, to.unit + first + j, sums + first + j,
+                      to.width);
     }
 }
 
-/* Consecutive rows of contiguous columns, read in squares. Each cluster still gets them in order. */
-INLINE void add_squares_of_rows(const Matrix *matrix, CellType type, const Entries *entries,
+/* Consecutive rows of contiguous columns, transposed. Each cluster still gets them in order. */
+INLINE void add_transposed_rows(const Matrix *matrix, CellType type, const Entries *entries,
                                 ptrdiff_t first, ptrdiff_t last, const Moments *moments)
 {
     const Moments to = *moments;
@@ -68,7 +81,8 @@ INLINE void add_squares_of_rows(const Matrix *matrix, CellType type, const Entri
     }
 }
 
-INLINE int fills_squares(const Entries *entries)
+/* Whether the entries are consecutive rows that fill whole vectors. */
+INLINE int can_transpose(const Entries *entries)
 {
     ptrdiff_t skipped = entries->count % DOUBLES;
     for (ptrdiff_t i = 0; i < entries->count; i++) skipped |= entries->row[i] - entries->row[0] - i;
@@ -80,8 +94,8 @@ INLINE void add_typed_rows(const Matrix *m, CellType type, const Entries *entrie
 {
     if (to->skip_nan) add_rows(m, type, 0, 1, entries, first, last, to);
     else if (m->column_stride == cell_size(type)) add_rows(m, type, 1, 0, entries, first, last, to);
-    else if (m->row_stride == cell_size(type) && fills_squares(entries))
-        add_squares_of_rows(m, type, entries, first, last, to);
+    else if (m->row_stride == cell_size(type) && can_transpose(entries))
+        add_transposed_rows(m, type, entries, first, last, to);
     else add_rows(m, type, 0, 0, entries, first, last, to);
 }
 

@@ -37,6 +37,7 @@ static void pack_codes(const Matrix *matrix, ptrdiff_t first, int count, int32_t
 enum { GROUP = 4, WIDTH = BYTES == 64 ? 4 : 2 };
 typedef struct { floats best[WIDTH], second[WIDTH]; ints label[WIDTH]; } Ranking;
 
+/* Repeat a statement for each cluster `g` of a group of `size`, and each vector `v` of rows. */
 #define EACH_SUM UNROLLED for (int g = 0; g < size; g++) UNROLLED for (int v = 0; v < WIDTH; v++)
 
 /* Call step(size, ...) on each group of clusters `k`, with a size that is known when compiling. */
@@ -60,7 +61,8 @@ INLINE Fetch start_fetch(const float *next, ptrdiff_t n_clusters)
 INLINE void fetch_more(Fetch *fetch)
 {
     prefetch((const void *)fetch->at, 0);
-    if (BYTES == 64) prefetch((const void *)fetch->at, 64);
+    /* AVX-512 makes fewer passes, so that one step may pass the end of a cache line. */
+    if (BYTES == 64) prefetch((const void *)fetch->at, CACHE_LINE);
     fetch->at += fetch->step;
 }
 
@@ -83,49 +85,57 @@ INLINE void rank(floats sum[GROUP][WIDTH], ptrdiff_t k, int size, Ranking *ranki
             second = min_floats(max_floats(best, sum[g][v]), second);
             best = min_floats(sum[g][v], best);
         }
-        ranking->best[v] = best, ranking->second[v] = second, ranking->label[v] = label;
+        ranking->best[v] = best;
+        ranking->second[v] = second;
+        ranking->label[v] = label;
     }
 }
 
-/* Store the labels of the rows from `at` whose second score exceeds `bound`, and -1 for the rest. */
+/* Store the labels of the rows from `at` whose second score exceeds `bound`, and else -1. */
 INLINE uint64_t settle(const Ranking *ranking, int v, floats bound, int at, const int32_t *before,
                        int32_t *labels)
 {
     ints label = where_less(bound, ranking->second[v], ranking->label[v], (ints){0} - 1);
     *(ints *)(labels + at) = label;
+    /* A true comparison is -1, so moved rows become negative like the doubtful ones. */
     if (before) label |= label != *(const ints *)(before + at);
     return sign_bits(label) << at;
 }
 
-INLINE void score_group(int size, const Screen *m, ptrdiff_t k, const float *numbers,
+INLINE void score_group(int size, const Screen *model, ptrdiff_t k, const float *numbers,
                         const int32_t *codes, Fetch *fetch, Ranking *ranking)
 {
     floats sum[GROUP][WIDTH], earlier[GROUP][WIDTH];
-    const ptrdiff_t d = m->n_numeric, c = m->n_nominal;
-    EACH_SUM sum[g][v] = all_floats(m->constant[k + g]);
+    const ptrdiff_t d = model->n_numeric, n_nominal = model->n_nominal;
+    EACH_SUM sum[g][v] = all_floats(model->constant[k + g]);
     for (ptrdiff_t start = 0; start < d; start += RUN) {
         ptrdiff_t end = start + RUN < d ? start + RUN : d;
-        if (start) EACH_SUM earlier[g][v] = sum[g][v], sum[g][v] = all_floats(0);
+        /* Each run is summed from 0, so that a term passes through few roundings. */
+        if (start != 0) EACH_SUM {
+            earlier[g][v] = sum[g][v];
+            sum[g][v] = all_floats(0);
+        }
         for (ptrdiff_t j = start; j < end; j++) {
             floats x[WIDTH];
-            UNROLLED for (int v = 0; v < WIDTH; v++) x[v] = ((const floats *)(numbers + j * TILE))[v];
+            UNROLLED for (int v = 0; v < WIDTH; v++)
+                x[v] = ((const floats *)(numbers + j * TILE))[v];
             fetch_more(fetch);
             EACH_SUM {
-                floats a = all_floats(m->quadratic[(k + g) * d + j]);
-                floats b = all_floats(m->linear[(k + g) * d + j]);
+                floats a = all_floats(model->quadratic[(k + g) * d + j]);
+                floats b = all_floats(model->linear[(k + g) * d + j]);
                 sum[g][v] = multiply_add(multiply_add(a, x[v], b), x[v], sum[g][v]);
             }
         }
-        if (start) EACH_SUM sum[g][v] += earlier[g][v];
+        if (start != 0) EACH_SUM sum[g][v] += earlier[g][v];
     }
-    for (ptrdiff_t j = 0; j < c; j++, codes += TILE)
+    for (ptrdiff_t j = 0; j < n_nominal; j++, codes += TILE)
         EACH_SUM sum[g][v] = add_if_different(sum[g][v], ((const ints *)codes)[v],
-                                              m->modes[(k + g) * c + j] + (ints){0},
-                                              all_floats(m->mismatch[(k + g) * c + j]));
-    for (ptrdiff_t j = 0; j < m->n_lookup; j++, codes += TILE) {
-        const ptrdiff_t stride = m->lookup_start[m->n_lookup];
-        const float *table = m->lookup + k * stride + m->lookup_start[j];
-        if (m->lookup_start[j + 1] - m->lookup_start[j] <= SMALL_TABLE)
+                                              model->modes[(k + g) * n_nominal + j] + (ints){0},
+                                              all_floats(model->mismatch[(k + g) * n_nominal + j]));
+    for (ptrdiff_t j = 0; j < model->n_lookup; j++, codes += TILE) {
+        const ptrdiff_t stride = model->lookup_start[model->n_lookup];
+        const float *table = model->lookup + k * stride + model->lookup_start[j];
+        if (model->lookup_start[j + 1] - model->lookup_start[j] <= SMALL_TABLE)
             EACH_SUM sum[g][v] += look_up(table + g * stride, ((const ints *)codes)[v], 1);
         else
             EACH_SUM sum[g][v] += look_up(table + g * stride, ((const ints *)codes)[v], 0);
@@ -133,18 +143,20 @@ INLINE void score_group(int size, const Screen *m, ptrdiff_t k, const float *num
     rank(sum, k, size, ranking);
 }
 
-static uint64_t screen(const Screen *m, const float *numbers, const float *next,
+static uint64_t screen(const Screen *model, const float *numbers, const float *next,
                        const int32_t *codes, const int32_t *before, int32_t *labels)
 {
     uint64_t flagged = 0;
-    Fetch fetch = start_fetch(next, m->n_clusters);
+    Fetch fetch = start_fetch(next, model->n_clusters);
     for (int r = 0; r < TILE; r += WIDTH * FLOATS) {
         Ranking ranking;
         start_ranking(&ranking);
-        EACH_GROUP(m->n_clusters, score_group, m, k, numbers + r, codes + r, &fetch, &ranking)
+        EACH_GROUP(model->n_clusters, score_group, model, k, numbers + r, codes + r, &fetch,
+                   &ranking)
         UNROLLED for (int v = 0; v < WIDTH; v++) {
-            floats slack = look_up(m->slack, ranking.label[v], m->n_clusters <= SMALL_TABLE);
-            floats bound = (ranking.best[v] + slack) * m->margin;
+            floats slack =
+                look_up(model->slack, ranking.label[v], model->n_clusters <= SMALL_TABLE);
+            floats bound = (ranking.best[v] + slack) * model->margin;
             flagged |= settle(&ranking, v, bound, r + v * FLOATS, before, labels);
         }
     }
