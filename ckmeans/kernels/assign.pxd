@@ -11,5 +11,6 @@ cdef class Labels:
     cdef readonly uint64_t fingerprint
     cdef readonly double surcharge
     cdef int32_t[::1] current, before
-    cdef uint64_t[::1] moved
-    cdef bint tracked, complete
+    cdef uint64_t[::1] moved  # per tile, a bit per row
+    cdef bint tracked
+    cdef bint complete  # an assignment has run to its end, so every row has a label

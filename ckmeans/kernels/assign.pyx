@@ -3,6 +3,7 @@
 import numpy as np
 
 cimport cython
+from libc.stdint cimport UINT64_MAX
 from libc.string cimport memcpy
 
 from .coarse cimport prepare_coarse
@@ -11,6 +12,22 @@ from .isa cimport TILE, Coarse, Screen, lowest_bit, vector
 from .pool cimport Task, parallel_for
 from .rows cimport Buffer
 from .screen cimport prepare_screen
+
+# Tasks depend on the shape alone, so that their sums do not depend on the threads. Their sizes are
+# in units of effort, which are roughly nanoseconds.
+cdef enum:
+    LEAST_TASK_EFFORT = 4000  # a smaller task does not repay handing it to a thread
+    MOST_TASK_EFFORT = 250000  # a larger one leaves the other threads waiting at the end
+    WANTED_TASKS = 32  # between those limits, enough tasks to keep the threads evenly loaded
+    EXTRA_TASK_TILES = 3  # however dear a tile, a task may take a few, so that prefetching pays
+    TILE_OVERHEAD = 2  # packing and ranking, counted as this many more clusters and columns
+
+cdef enum:
+    FEWEST_COUNTED_COLUMNS = 24  # from here, counting mismatched bytes is quicker than screening
+    FEWEST_COARSE_ROWS = 1024  # fewer do not repay rounding the model to 16 bits
+    ROWS_PER_DOUBT = 16  # past one doubt in this many rows, float32 is quicker than 16 bits
+    DOUBTFUL = -1  # a screen's label for a row that it cannot settle
+    LISTED = -1  # in place of a batch's first row: its rows are those that it lists
 
 
 @cython.final
@@ -24,10 +41,12 @@ cdef class Tiles:
     def __init__(self, Rows rows not None):
         self.rows = rows
 
-    cdef bint holds(self, Geometry geometry) except -1:
+    cdef float* storage(self) except NULL:
+        """The memory for the copy, allocated on first use."""
+        cdef Py_ssize_t n_cells = (self.rows.n_rows + TILE) * self.rows.layout.n_numeric
         if self.memory is None:
-            self.memory = Buffer(4 * (self.rows.n_rows + TILE) * self.rows.layout.n_numeric)
-        return self.packed_for is geometry
+            self.memory = Buffer(sizeof(float) * n_cells)
+        return <float*>self.memory.data
 
 
 @cython.final
@@ -35,6 +54,7 @@ cdef class Labels:
     """A label per row. If `tracked`, each assignment also notes which rows moved, and from where.
 
     `fingerprint` is a hash of the whole labelling, by which the loop knows one that it has seen.
+    `surcharge` is what rescaling the rows with missing cells added to the cost.
     """
 
     def __init__(self, Rows rows not None, Py_ssize_t n_clusters, bint tracked=True):
@@ -58,6 +78,7 @@ cdef class Labels:
         Assignment(self, model).run(tiles, n_threads)
 
 
+# What one task found.
 ctypedef struct Outcome:
     Py_ssize_t n_moved
     uint64_t fingerprint
@@ -65,14 +86,22 @@ ctypedef struct Outcome:
 
 
 cdef inline uint64_t scramble(uint64_t x) noexcept nogil:
+    """A hash of a row's number. The odd multipliers and the shifts only serve to mix the bits."""
     x = (x + 1) * 0x9E3779B97F4A7C15ULL
-    x = (x ^ x >> 32) * 0xD6E8FEB86659FD93ULL
-    return x ^ x >> 29
+    x = (x ^ (x >> 32)) * 0xD6E8FEB86659FD93ULL
+    return x ^ (x >> 29)
+
+
+cdef inline uint64_t low_bits(Py_ssize_t count) noexcept nogil:
+    """A bit for each of a tile's first `count` rows, of which there is at least one."""
+    return UINT64_MAX >> (TILE - count)
 
 
 @cython.final
 @cython.internal
 cdef class Assignment:
+    """One pass over the rows, shared out as tasks of whole tiles."""
+
     cdef Labels labels
     cdef Distances model
     cdef Rows rows
@@ -80,53 +109,79 @@ cdef class Assignment:
     cdef Coarse coarse
     cdef Buffer screen_memory, coarse_memory, scratch
     cdef Outcome* outcomes
-    cdef float* kept
-    cdef bint packed, first_time
-    cdef Py_ssize_t doubts_to_spare
+    cdef float* kept_tiles
+    cdef bint packed  # `kept_tiles` already holds the rows
+    cdef bint first_time
+    cdef Py_ssize_t doubts_to_spare  # below 0, new tasks give up the 16-bit screen
     cdef Py_ssize_t n_tiles, task_tiles, worker_bytes
 
     def __cinit__(self, Labels labels, Distances model):
         self.labels, self.model, self.rows = labels, model, model.rows
 
     cdef int run(self, Tiles tiles, int n_threads) except -1:
-        cdef Py_ssize_t i, width = self.rows.layout.n_columns
-        cdef double factor = 0
-        # Tasks depend on the shape alone, so that their sums do not depend on the threads. A tile
-        # takes about `effort` nanoseconds, and a task between 4 and 250 microseconds.
-        cdef Py_ssize_t effort = (self.model.n_clusters + 2) * (width + 2)
-        self.n_tiles = (self.rows.n_rows + TILE - 1) // TILE
-        self.task_tiles = 1 + max(4000 // effort, min(self.n_tiles // 32, 3 + 250000 // effort))
-        cdef Py_ssize_t n_tasks = (self.n_tiles + self.task_tiles - 1) // self.task_tiles
+        cdef Py_ssize_t n_tasks = self.plan_tasks()
         n_threads = max(1, min(n_threads, n_tasks))
-        # With enough columns, counting bytes is quicker than screening.
-        if self.rows.n_rows >= TILE and not (self.model.counting and width >= 24):
-            self.screen_memory = prepare_screen(self.model, &self.screen, &factor)
-        if factor and self.rows.n_rows >= 16 * TILE:
-            self.coarse_memory = prepare_coarse(self.model, factor, &self.coarse)
-        self.worker_bytes = self.model.batch_bytes()
-        if self.screen_memory is not None:
-            if tiles is not None:
-                self.packed = tiles.holds(self.model.geometry)
-                self.kept, tiles.packed_for = <float*>tiles.memory.data, None
-                width = self.rows.layout.n_coded
-            if self.coarse_memory is not None:
-                width += self.rows.layout.n_numeric
-            self.worker_bytes += 4 * TILE * width
+        self.prepare_screens()
+        if self.screen_memory is not None and tiles is not None:
+            self.kept_tiles = tiles.storage()
+            self.packed = tiles.packed_for is self.model.geometry
+            tiles.packed_for = None  # until the pass ends, since it may be interrupted
+        self.worker_bytes = self.model.batch_bytes() + self.screen_bytes()
         self.scratch = Buffer(n_threads * self.worker_bytes + n_tasks * sizeof(Outcome))
         self.outcomes = <Outcome*>(self.scratch.data + n_threads * self.worker_bytes)
         self.doubts_to_spare = TILE
-        self.first_time, self.labels.complete = not self.labels.complete, False
+        self.first_time = not self.labels.complete
+        self.labels.complete = False
         parallel_for(<Task>Assignment.task, <void*>self, n_tasks, n_threads)
-        if self.kept != NULL:
+        self.labels.complete = True
+        if self.kept_tiles != NULL:
             tiles.packed_for = self.model.geometry
-        self.labels.complete, self.labels.n_moved, self.labels.surcharge = True, 0, 0
+        self.merge_outcomes(n_tasks)
+        return 0
+
+    cdef Py_ssize_t plan_tasks(self) noexcept:
+        """Set the number of tiles in a task, and return the number of tasks."""
+        cdef Py_ssize_t tile_effort = (
+            (self.model.n_clusters + TILE_OVERHEAD) * (self.rows.layout.n_columns + TILE_OVERHEAD)
+        )
+        cdef Py_ssize_t fewest = LEAST_TASK_EFFORT // tile_effort
+        cdef Py_ssize_t most = MOST_TASK_EFFORT // tile_effort + EXTRA_TASK_TILES
+        self.n_tiles = (self.rows.n_rows + TILE - 1) // TILE
+        self.task_tiles = 1 + max(fewest, min(self.n_tiles // WANTED_TASKS, most))
+        return (self.n_tiles + self.task_tiles - 1) // self.task_tiles
+
+    cdef int prepare_screens(self) except -1:
+        """Round the model for each screen that would pay. The memory of any other stays None."""
+        cdef double factor = 0
+        if self.rows.n_rows < TILE:
+            return 0
+        if self.model.counts_mismatches and self.rows.layout.n_columns >= FEWEST_COUNTED_COLUMNS:
+            return 0
+        self.screen_memory = prepare_screen(self.model, &self.screen, &factor)
+        if factor != 0 and self.rows.n_rows >= FEWEST_COARSE_ROWS:
+            self.coarse_memory = prepare_coarse(self.model, factor, &self.coarse)
+        return 0
+
+    cdef Py_ssize_t screen_bytes(self) noexcept:
+        """A worker's room for one tile: its codes or 16-bit pairs, then its numbers if not kept."""
+        cdef Py_ssize_t n_columns = self.rows.layout.n_coded
+        if self.screen_memory is None:
+            return 0
+        if self.coarse_memory is not None:
+            n_columns += self.rows.layout.n_numeric
+        if self.kept_tiles == NULL:
+            n_columns += self.rows.layout.n_numeric
+        return sizeof(float) * TILE * n_columns
+
+    cdef void merge_outcomes(self, Py_ssize_t n_tasks) noexcept:
+        cdef Py_ssize_t task
+        self.labels.n_moved, self.labels.surcharge = 0, 0
         if self.first_time:
             self.labels.fingerprint = 0
-        for i in range(n_tasks):
-            self.labels.n_moved += self.outcomes[i].n_moved
-            self.labels.fingerprint += self.outcomes[i].fingerprint
-            self.labels.surcharge += self.outcomes[i].surcharge
-        return 0
+        for task in range(n_tasks):
+            self.labels.n_moved += self.outcomes[task].n_moved
+            self.labels.fingerprint += self.outcomes[task].fingerprint
+            self.labels.surcharge += self.outcomes[task].surcharge
 
     cdef void task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef char* memory = self.scratch.data + worker * self.worker_bytes
@@ -134,7 +189,7 @@ cdef class Assignment:
         cdef Outcome outcome = Outcome(0, 0, 0)
         cdef int32_t found[TILE]
         cdef Py_ssize_t tile, first, r, count, n_doubts = 0
-        cdef bint coarsely = self.coarse_memory is not None and self.doubts_to_spare >= 0
+        cdef bint use_coarse = self.coarse_memory is not None and self.doubts_to_spare >= 0
         cdef uint64_t flagged
         for tile in range(task * self.task_tiles, min((task + 1) * self.task_tiles, self.n_tiles)):
             first = tile * TILE
@@ -143,45 +198,45 @@ cdef class Assignment:
                 self.labels.moved[tile] = 0
             if self.screen_memory is None:
                 doubtful.count = count
-                self.decide(doubtful, first, &outcome)
+                self.assign_exactly(doubtful, first, &outcome)
                 continue
-            flagged = self.screen_tile(first, count, memory + self.model.batch_bytes(), coarsely,
+            flagged = self.screen_tile(first, count, memory + self.model.batch_bytes(), use_coarse,
                                        found)
             if not self.labels.tracked:
                 memcpy(&self.labels.current[first], found, sizeof(found))
             elif self.first_time:
-                flagged = <uint64_t>-1
-            flagged &= <uint64_t>-1 >> (TILE - count)
+                flagged = UINT64_MAX
+            flagged &= low_bits(count)
             while flagged:
                 r = lowest_bit(flagged)
-                flagged &= flagged - 1
-                if found[r] >= 0:
+                flagged &= flagged - 1  # clears that bit
+                if found[r] != DOUBTFUL:
                     self.move(first + r, found[r], &outcome)
                     continue
                 n_doubts += 1
                 doubtful.row[doubtful.count] = first + r
                 doubtful.count += 1
                 if doubtful.count == TILE:
-                    self.decide(doubtful, -1, &outcome)
+                    self.assign_exactly(doubtful, LISTED, &outcome)
         if doubtful.count:
-            self.decide(doubtful, -1, &outcome)
+            self.assign_exactly(doubtful, LISTED, &outcome)
         self.outcomes[task] = outcome
-        if coarsely:
-            # Past one doubt in 16 rows, float32 is quicker. Threads race here, which changes no
-            # label.
-            self.doubts_to_spare += self.task_tiles * TILE // 16 - n_doubts
+        if use_coarse:
+            # Threads race here, which may change the screen that a task uses, but no label.
+            self.doubts_to_spare += self.task_tiles * TILE // ROWS_PER_DOUBT - n_doubts
 
     cdef inline uint64_t screen_tile(self, Py_ssize_t first, int count, char* memory,
-                                     bint coarsely, int32_t* found) noexcept nogil:
+                                     bint use_coarse, int32_t* found) noexcept nogil:
+        """Label a tile in `found`. Return a bit per row that is doubtful or has moved."""
         cdef Py_ssize_t d = self.rows.layout.n_numeric
         cdef int32_t* codes = <int32_t*>memory
         cdef float* numbers = <float*>(
             codes + TILE * (self.rows.layout.n_coded if self.coarse_memory is None else d)
         )
         cdef const int32_t* before = NULL
-        cdef uint64_t flagged, gaps
-        if self.kept != NULL:
-            numbers = self.kept + first * d
+        cdef uint64_t flagged, incomplete
+        if self.kept_tiles != NULL:
+            numbers = self.kept_tiles + first * d
         if d and not self.packed:
             vector().pack_numbers(&self.rows.numbers, first, count, &self.model.geometry.origin[0],
                                   &self.model.geometry.scale[0], numbers)
@@ -189,34 +244,36 @@ cdef class Assignment:
             vector().pack_codes(&self.rows.codes, first, count, codes)
         if self.labels.tracked and not self.first_time:
             before = &self.labels.current[first]
-        cdef const float* following = numbers + TILE * d
+        cdef const float* to_prefetch = numbers + TILE * d
         if not self.packed:
             # Packing has asked for the next tile's rows already, so ask for those after.
-            following = <const float*>(
+            to_prefetch = <const float*>(
                 <size_t>self.rows.numbers.data + (first + 2 * TILE) * self.rows.numbers.row_stride
             )
-        if coarsely:
-            return vector().coarse_screen(&self.coarse, numbers, following, codes, before, found)
-        flagged = vector().screen(&self.screen, numbers, following, codes, before, found)
+        if use_coarse:
+            return vector().coarse_screen(&self.coarse, numbers, to_prefetch, codes, before, found)
+        flagged = vector().screen(&self.screen, numbers, to_prefetch, codes, before, found)
         if self.rows.has_gaps and self.model.geometry.exponent:
-            gaps = self.model.rows_with_gaps(NULL, first, count)
-            flagged |= gaps
-            while gaps:
-                found[lowest_bit(gaps)] = -1
-                gaps &= gaps - 1
+            # The screen cannot rescale weights, so it leaves these rows to float64.
+            incomplete = self.model.incomplete_rows(NULL, first, count)
+            flagged |= incomplete
+            while incomplete:
+                found[lowest_bit(incomplete)] = DOUBTFUL
+                incomplete &= incomplete - 1
         return flagged
 
-    cdef void decide(self, Batch* batch, Py_ssize_t first, Outcome* outcome) noexcept nogil:
+    cdef void assign_exactly(self, Batch* batch, Py_ssize_t first, Outcome* outcome) noexcept nogil:
+        """Measure the batch in float64, label its rows, and empty it."""
         cdef int r
+        cdef double weight
         self.model.measure(batch, first)
         vector().first_minimum(batch.totals, batch.count, self.model.n_clusters, batch.label,
                                batch.smallest)
         for r in range(batch.count):
             self.move(batch.row[r], batch.label[r], outcome)
             if batch.incomplete:
-                outcome.surcharge += self.model.gap_surcharge(batch, r, batch.label[r]) * (
-                    self.rows.weights[batch.row[r]] if self.rows.weights else 1
-                )
+                weight = self.rows.weights[batch.row[r]] if self.rows.weights else 1
+                outcome.surcharge += self.model.surcharge(batch, r, batch.label[r]) * weight
         batch.count = 0
 
     cdef inline void move(self, Py_ssize_t row, int32_t label, Outcome* outcome) noexcept nogil:
@@ -225,6 +282,7 @@ cdef class Assignment:
         if self.labels.tracked and label != before:
             if before >= 0:
                 self.labels.before[row] = before
-            self.labels.moved[<size_t>row // TILE] |= <uint64_t>1 << <size_t>row % TILE
+            self.labels.moved[<size_t>row // TILE] |= <uint64_t>1 << (<size_t>row % TILE)
             outcome.n_moved += 1
+            # The fingerprint sums hash(row) * (label + 1), so a move adds only its difference.
             outcome.fingerprint += scramble(row) * <uint64_t>(label - before)

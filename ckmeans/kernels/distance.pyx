@@ -4,26 +4,42 @@ The distance to cluster k is the sum over the columns of
 
     gain[j] * weight[k, j] ** exponent * (term + floor[j])
 
-where the term is a squared gap, a mismatch, an entry of a cost table or Jousselme's distance.
-Gaps are skipped, and learned weights are then rescaled over the columns that the row has.
+where the term is a squared deviation, a mismatch, an entry of a cost table or Jousselme's distance.
+Missing cells are skipped, and learned weights are then rescaled over the columns that the row has.
 """
 
 import numpy as np
 
 cimport cython
-from libc.math cimport NAN, frexp, isinf, ldexp, sqrt
+from libc.math cimport NAN, frexp, isinf, isnan, ldexp, sqrt
+from libc.stdint cimport UINT8_MAX
 from libc.string cimport memset
 
 from .formulas cimport power
 from .isa cimport CODE8, vector
 from .rows cimport MEMBERS, MOMENTS, WEIGHT, expect_shape
 
+cdef enum:
+    CACHE_LINE = 64  # bytes; a batch's totals start on one, so that vector loads are aligned
+    MOST_EXTRA_CELLS = 4096  # caps a look-up table, which would otherwise grow with the rows
+
+# Keeps a distance finite when a cluster gives no weight to any of the cells that a row has.
+cdef double MOST_RESCALING = 1e100
+
+
+cdef inline Py_ssize_t batch_header_bytes() noexcept nogil:
+    return (sizeof(Batch) // CACHE_LINE + 1) * CACHE_LINE
+
+
+cdef inline bint is_incomplete(const Batch* batch, Py_ssize_t r) noexcept nogil:
+    return (batch.incomplete >> r) & 1
+
 
 @cython.final
 cdef class Geometry:
     """What a distance keeps for a whole fit. An exponent of 0 means fixed weights.
 
-    `share` is the uniform weight of each column. A numeric gap is multiplied by `unit`, and the
+    `share` is the uniform weight of each column. A deviation is multiplied by `unit`, and the
     screen sees (x - origin) * scale.
     """
 
@@ -37,15 +53,17 @@ cdef class Geometry:
         if not (len(gain) == len(floor) == len(share) and len(unit) == len(origin) == len(scale)):
             raise ValueError("The columns' settings differ in length.")
         for j in range(self.floor.shape[0]):
-            self.has_floor |= self.floor[j] != 0
+            if self.floor[j] != 0:
+                self.has_floor = True
         # Scaling by a power of two is exact, so cells and centres can each be scaled beforehand.
-        # `remainder` is the rest of the unit, and `stretch` leads from it to the screen's; squared.
-        self.binary_unit, self.remainder, self.stretch = np.empty((3, len(unit)))
+        # `residual_factor` takes a squared deviation from that binary unit to the true one, and
+        # `screen_factor` takes it from the screen's unit to the binary one.
+        self.binary_unit, self.residual_factor, self.screen_factor = np.empty((3, len(unit)))
         for j in range(self.unit.shape[0]):
             frexp(self.unit[j], &bits)
             self.binary_unit[j] = ldexp(1, bits - 1)
-            self.remainder[j] = power(self.unit[j] / self.binary_unit[j], 2)
-            self.stretch[j] = power(self.binary_unit[j] / self.scale[j], 2)
+            self.residual_factor[j] = power(self.unit[j] / self.binary_unit[j], 2)
+            self.screen_factor[j] = power(self.binary_unit[j] / self.scale[j], 2)
 
     def __reduce__(self):
         return Geometry, self.arguments
@@ -53,13 +71,14 @@ cdef class Geometry:
 
 @cython.final
 cdef class Distances:
-    """A model made ready to measure one table's rows. A NaN centre or a mode of 0 is a gap."""
+    """A model made ready to measure one table's rows. A NaN centre or a mode of 0 is missing."""
 
     def __init__(self, Rows rows not None, Geometry geometry not None, centres, modes, masses,
                  weights):
         cdef Layout layout = rows.layout
         cdef Py_ssize_t k, j, at, d = layout.n_numeric, width = layout.n_columns
         cdef double coefficient, constant
+        cdef int32_t mode
         self.rows, self.layout, self.geometry = rows, layout, geometry
         self.centres, self.weights = centres, weights
         cdef Py_ssize_t n = self.weights.shape[0]
@@ -74,13 +93,13 @@ cdef class Distances:
         if layout.n_masses:
             self.mass_modes = MassModes(rows.cells, masses)
             expect_shape("The array of masses", self.mass_modes.masses.shape, n, layout.n_masses)
-        self.memory = Buffer(8 * (3 * n * width + n + width + 1))
-        self.points = <double*>self.memory.data
-        self.coefficients = self.points + n * width
-        self.floors = self.coefficients + n * width
-        self.constant = self.floors + n * width
+        self.memory = Buffer(sizeof(double) * (3 * n * width + n + width + 1))
+        self.scaled_centres = <double*>self.memory.data
+        self.coefficients = self.scaled_centres + n * width
+        self.weighted_floors = self.coefficients + n * width
+        self.constant = self.weighted_floors + n * width
         self.lookup_start = <Py_ssize_t*>(self.constant + n)
-        self.counting = layout.n_nominal == width and rows.codes.type == CODE8
+        self.counts_mismatches = layout.n_nominal == width and rows.codes.type == CODE8
         for k in range(n):
             constant = 0
             for j in range(width):
@@ -88,16 +107,18 @@ cdef class Distances:
                 coefficient = geometry.gain[j]
                 if geometry.exponent:
                     coefficient *= power(self.weights[k, j], geometry.exponent)
-                self.floors[at] = coefficient * geometry.floor[j]
-                constant += self.floors[at]
+                self.weighted_floors[at] = coefficient * geometry.floor[j]
+                constant += self.weighted_floors[at]
                 if j < d:
-                    coefficient *= geometry.remainder[j]
-                    self.points[at] = self.centres[k, j] * geometry.binary_unit[j]
+                    coefficient *= geometry.residual_factor[j]
+                    self.scaled_centres[at] = self.centres[k, j] * geometry.binary_unit[j]
                 elif j < d + layout.n_modes:
-                    if not 0 <= self.modes[k, j - d] < layout.n_slots(j - d):
+                    mode = self.modes[k, j - d]
+                    if not 0 <= mode < layout.n_slots(j - d):
                         raise ValueError("A mode lies outside its column's values.")
-                    self.points[at] = self.modes[k, j - d] if self.modes[k, j - d] else NAN
-                    self.counting &= coefficient == 1 and self.modes[k, j - d] < 256
+                    self.scaled_centres[at] = mode if mode else NAN
+                    if coefficient != 1 or mode > UINT8_MAX:
+                        self.counts_mismatches = False
                 self.coefficients[at] = coefficient
             self.constant[k] = constant
         self.tabulate()
@@ -118,12 +139,12 @@ cdef class Distances:
             if column >= layout.n_modes:
                 first = self.rows.cells.first_cell[column - layout.n_modes]
                 size = self.rows.cells.first_cell[column - layout.n_modes + 1] - first
-                if size > 2 * layout.n_slots(column) + min(self.rows.n_rows, 4096):
+                if size > 2 * layout.n_slots(column) + min(self.rows.n_rows, MOST_EXTRA_CELLS):
                     size, self.tabulated = 0, False
             self.lookup_start[i + 1] = self.lookup_start[i] + size
         if n == 0:
             return 0
-        self.lookup_memory = Buffer(8 * self.n_clusters * self.lookup_start[n])
+        self.lookup_memory = Buffer(sizeof(double) * self.n_clusters * self.lookup_start[n])
         table = self.lookup = <double*>self.lookup_memory.data
         for k in range(self.n_clusters):
             for i in range(n):
@@ -140,25 +161,24 @@ cdef class Distances:
         return 0
 
     cdef Py_ssize_t batch_bytes(self) noexcept nogil:
-        return (sizeof(Batch) // 64 + 1) * 64 + 3 * 8 * TILE * self.n_clusters
+        return batch_header_bytes() + 3 * sizeof(double) * TILE * self.n_clusters
 
     cdef Batch* batch_at(self, char* memory) noexcept nogil:
         cdef Batch* batch = <Batch*>memory
         batch.count = 0
-        batch.totals = <double*>(memory + (sizeof(Batch) // 64 + 1) * 64)
+        batch.totals = <double*>(memory + batch_header_bytes())
         return batch
 
-    cdef uint64_t rows_with_gaps(self, const Py_ssize_t* rows, Py_ssize_t first,
-                                 int count) noexcept nogil:
-        """A bit per row whose gaps in coded columns change more than their own terms."""
+    cdef uint64_t incomplete_rows(self, const Py_ssize_t* rows, Py_ssize_t first,
+                                  int count) noexcept nogil:
+        """A bit per row whose missing cells in coded columns change more than their own terms."""
         cdef uint64_t found = 0
-        cdef Py_ssize_t r, column
+        cdef Py_ssize_t r, row, column
         if self.rows.has_gaps and (self.geometry.exponent or self.geometry.has_floor):
             for column in range(self.layout.n_coded):
                 for r in range(count):
-                    found |= <uint64_t>(
-                        self.rows.presence(rows[r] if rows else first + r, column) < 1
-                    ) << r
+                    row = rows[r] if rows else first + r
+                    found |= <uint64_t>(self.rows.presence(row, column) < 1) << r
         return found
 
     cdef void measure(self, Batch* batch, Py_ssize_t first) noexcept nogil:
@@ -169,12 +189,12 @@ cdef class Distances:
         if first >= 0:
             for r in range(batch.count):
                 batch.row[r] = first + r
-        memset(batch.totals, 0, 8 * TILE * self.n_clusters)
-        batch.incomplete = self.rows_with_gaps(batch.row, 0, batch.count)
-        if self.counting and first >= 0 and batch.count == TILE:
+        memset(batch.totals, 0, sizeof(double) * TILE * self.n_clusters)
+        batch.incomplete = self.incomplete_rows(batch.row, 0, batch.count)
+        if self.counts_mismatches and first >= 0 and batch.count == TILE:
             vector().count_mismatches(&self.rows.codes, first, self.rows.has_gaps,
                                       &self.modes[0, 0], self.n_clusters, batch.totals)
-            j = width
+            j = width  # that was every column
         while j < d + self.layout.n_nominal:
             if j < d:
                 n = min(STRIP, d - j)
@@ -185,7 +205,7 @@ cdef class Distances:
                 n = min(STRIP, d + self.layout.n_nominal - j)
                 vector().gather(&self.rows.codes, listed, first, batch.count, j - d, n, NULL,
                                 batch.strip)
-            vector().add_squares(batch.strip, batch.count, n, j >= d, self.points + j,
+            vector().add_squares(batch.strip, batch.count, n, j >= d, self.scaled_centres + j,
                                  self.coefficients + j, width, self.n_clusters, batch.totals)
             j += n
         self.add_lookups(batch)
@@ -220,37 +240,44 @@ cdef class Distances:
         """Add the floors of the cells that each row has, and rescale the rows that lack some."""
         cdef Py_ssize_t i, j = 0, k, r, d = self.layout.n_numeric, width = self.layout.n_columns
         cdef Py_ssize_t size = self.n_clusters * TILE
-        cdef double* floors = batch.totals + size
-        cdef double* seen = floors + size
+        # Sums over the cells that a row has: of floors, of learned weights and of uniform ones.
+        # The first then becomes the distance before rescaling, which `surcharge` reads.
+        cdef double* unscaled = batch.totals + size
+        cdef double* learned = unscaled + size
         cdef double uniform[TILE]
-        cdef double x, factor
+        cdef double x, constant, factor
         cdef int n
         if not batch.incomplete:
-            for k in range(self.n_clusters * self.geometry.has_floor):
-                x = self.constant[k]
-                for r in range(batch.count):
-                    batch.totals[k * TILE + r] += x
+            if self.geometry.has_floor:
+                for k in range(self.n_clusters):
+                    constant = self.constant[k]
+                    for r in range(batch.count):
+                        batch.totals[k * TILE + r] += constant
             return
-        memset(floors, 0, 2 * 8 * size)
+        memset(unscaled, 0, 2 * sizeof(double) * size)
         memset(uniform, 0, sizeof(uniform))
         while j < width:
             # A sum over the cells present is a sum of squares of the roots of their presence.
-            n = min(STRIP, (d if j < d else width) - j)
             if j < d:
+                n = min(STRIP, d - j)
                 vector().gather(&self.rows.numbers, batch.row, 0, batch.count, j, n, NULL,
                                 batch.strip)
-            for i in range(n):
-                for r in range(batch.count):
-                    x = batch.strip[i * TILE + r]
-                    if j < d and isinf(x):
-                        self.saw_infinity = True
-                    batch.strip[i * TILE + r] = (
-                        x == x if j < d else sqrt(self.rows.presence(batch.row[r], j + i - d))
-                    )
-            vector().add_squares(batch.strip, batch.count, n, False, NULL, self.floors + j, width,
-                                 self.n_clusters, floors)
+                for i in range(n):
+                    for r in range(batch.count):
+                        x = batch.strip[i * TILE + r]
+                        if isinf(x):
+                            self.saw_infinity = True
+                        batch.strip[i * TILE + r] = not isnan(x)
+            else:
+                n = min(STRIP, width - j)
+                for i in range(n):
+                    for r in range(batch.count):
+                        x = self.rows.presence(batch.row[r], j + i - d)
+                        batch.strip[i * TILE + r] = sqrt(x)
+            vector().add_squares(batch.strip, batch.count, n, False, NULL, self.weighted_floors + j,
+                                 width, self.n_clusters, unscaled)
             vector().add_squares(batch.strip, batch.count, n, False, NULL, &self.weights[0, j],
-                                 width, self.n_clusters, seen)
+                                 width, self.n_clusters, learned)
             vector().add_squares(batch.strip, batch.count, n, False, NULL, &self.geometry.share[j],
                                  0, 1, uniform)
             j += n
@@ -258,49 +285,59 @@ cdef class Distances:
         for k in range(self.n_clusters):
             for r in range(batch.count):
                 i = k * TILE + r
-                if not batch.incomplete >> r & 1:
+                if not is_incomplete(batch, r):
                     batch.totals[i] += self.constant[k]
                     continue
                 factor = 1
                 if self.geometry.exponent and uniform[r] > 0:
-                    factor = min(power(uniform[r] / seen[i], self.geometry.exponent), 1e100)
-                floors[i] += batch.totals[i]
-                batch.totals[i] = floors[i] * factor
+                    factor = power(uniform[r] / learned[i], self.geometry.exponent)
+                    factor = min(factor, MOST_RESCALING)
+                unscaled[i] += batch.totals[i]
+                batch.totals[i] = unscaled[i] * factor
 
-    cdef double gap_surcharge(self, const Batch* batch, int r, Py_ssize_t k) noexcept nogil:
+    cdef double surcharge(self, const Batch* batch, int r, Py_ssize_t k) noexcept nogil:
         """What rescaling added to a measured row's distance, which statistics cannot tell."""
-        if not batch.incomplete >> r & 1:
+        cdef const double* unscaled = batch.totals + self.n_clusters * TILE
+        if not is_incomplete(batch, r):
             return 0
-        return batch.totals[k * TILE + r] - batch.totals[(self.n_clusters + k) * TILE + r]
+        return batch.totals[k * TILE + r] - unscaled[k * TILE + r]
 
-    def cost(self, const double[:, ::1] sums not None, const double[:, ::1] about not None):
-        """The cost of the rows that `sums` counts, in all but the uncertain columns."""
+    def cost(self, const double[:, ::1] sums not None, const double[:, ::1] reference not None):
+        """The cost of the rows that `sums` counts, in all but the uncertain columns.
+
+        `reference` has the points from which the deviations in `sums` were taken.
+        """
         cdef Layout layout = self.layout
-        cdef Py_ssize_t k, j, at, code, d = layout.n_numeric
-        cdef double total = 0, present, shift, spent
+        cdef Py_ssize_t k, j, at, code, column, mode, d = layout.n_numeric
+        cdef double total = 0, present, shift, cost
         cdef const double* counts
         expect_shape("sums", sums.shape, self.n_clusters, layout.width)
-        expect_shape("about", about.shape, self.n_clusters, d)
+        expect_shape("reference", reference.shape, self.n_clusters, d)
         for k in range(self.n_clusters):
-            for j in range((d + layout.n_modes) * (sums[k, MEMBERS] > 0)):
-                at = k * layout.n_columns + j
+            if not sums[k, MEMBERS] > 0:
+                continue
+            for j in range(d + layout.n_modes):
                 if j < d:
                     present = sums[k, WEIGHT] - sums[k, MOMENTS + j]
-                    shift = (about[k, j] - self.centres[k, j]) * self.geometry.unit[j]
-                    spent = sums[k, MOMENTS + 2 * d + j] + shift * (
+                    shift = (reference[k, j] - self.centres[k, j]) * self.geometry.unit[j]
+                    cost = sums[k, MOMENTS + 2 * d + j] + shift * (
                         2 * sums[k, MOMENTS + d + j] + present * shift
                     )
-                    spent /= self.geometry.remainder[j]
+                    cost /= self.geometry.residual_factor[j]
                 else:
-                    counts = &sums[k, layout.histogram + layout.first_slot[j - d]]
+                    column = j - d
+                    mode = self.modes[k, column]
+                    counts = &sums[k, layout.histogram + layout.first_slot[column]]
                     present = sums[k, WEIGHT] - counts[0]
-                    spent = present - counts[self.modes[k, j - d]]
-                    if j - d >= layout.n_nominal:
-                        spent = 0
-                        for code in range(layout.n_slots(j - d)):
-                            spent += (
-                                counts[code] * layout.costs_from(j - d, self.modes[k, j - d])[code]
-                            )
+                    if column < layout.n_nominal:
+                        cost = present - counts[mode]
+                    else:
+                        cost = 0
+                        for code in range(layout.n_slots(column)):
+                            cost += counts[code] * layout.costs_from(column, mode)[code]
+                at = k * layout.n_columns + j
                 if self.coefficients[at] > 0:
-                    total += self.coefficients[at] * max(spent, 0.0) + self.floors[at] * present
+                    total += (
+                        self.coefficients[at] * max(cost, 0.0) + self.weighted_floors[at] * present
+                    )
         return total

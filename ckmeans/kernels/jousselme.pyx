@@ -11,6 +11,11 @@ from libc.math cimport fabs, sqrt
 
 from .rows cimport expect_shape
 
+# Masses that sum to within this of 1 are a fully committed mode, off only by rounding.
+cdef double TOTAL_TOLERANCE = 1e-12
+# Below this the expanded square has cancelled, and its root would magnify the error.
+cdef double CANCELLED_SQUARE = 1e-7
+
 
 @cython.final
 cdef class MassModes:
@@ -37,37 +42,38 @@ cdef class MassModes:
                         other = layout.link_slot[link]
                         self.linked[k, slot] += layout.link_share[link] * masses[k, other]
                         self.linked[k, other] += layout.link_share[link] * masses[k, slot]
-                if fabs(total - 1) < 1e-12:
+                if fabs(total - 1) < TOTAL_TOLERANCE:
                     total = 1
-                for slot in range(first, first + layout.n_slots(column) * (total > 0)):
-                    self.linked[k, slot] /= total
-                    norm += self.linked[k, slot] * masses[k, slot] / total
+                if total > 0:
+                    for slot in range(first, first + layout.n_slots(column)):
+                        self.linked[k, slot] /= total
+                        norm += self.linked[k, slot] * masses[k, slot] / total
                 self.norm[k, column], self.total[k, column] = norm, total
 
     cdef double distance(self, Py_ssize_t k, Py_ssize_t column, Py_ssize_t cell) noexcept nogil:
         """The distance times both commitments."""
         cdef Py_ssize_t i, slot, first = self.layout.first_mass(column)
-        cdef double gap, product = 0, total = self.total[k, column]
+        cdef double deviation, product = 0, total = self.total[k, column]
         cdef double weight = total * self.cells.commitment[cell]
         if weight == 0:
             return 0
         for i in range(self.cells.start[cell], self.cells.start[cell + 1]):
             product += self.cells.mass[i] * self.linked[k, self.cells.slot[i]]
         cdef double square = self.cells.norm[cell] + self.norm[k, column] - 2 * product
-        if square < 1e-7:
-            # The expanded square has cancelled, and its root would magnify the error.
+        if square < CANCELLED_SQUARE:
             square = 0
             for slot in range(first, first + self.layout.n_slots(column)):
-                gap = self.gap_at(k, slot, cell, total)
-                if gap != 0:
-                    square += gap * gap
+                deviation = self.deviation_at(k, slot, cell, total)
+                if deviation != 0:
+                    square += deviation * deviation
                     for i in range(self.layout.link_start[slot], self.layout.link_start[slot + 1]):
-                        square += (2 * gap * self.layout.link_share[i]
-                                   * self.gap_at(k, self.layout.link_slot[i], cell, total))
+                        square += (2 * deviation * self.layout.link_share[i]
+                                   * self.deviation_at(k, self.layout.link_slot[i], cell, total))
         return weight * sqrt(0.5 * max(square, 0.0))
 
-    cdef double gap_at(self, Py_ssize_t k, Py_ssize_t slot, Py_ssize_t cell,
-                       double total) noexcept nogil:
+    cdef double deviation_at(self, Py_ssize_t k, Py_ssize_t slot, Py_ssize_t cell,
+                             double total) noexcept nogil:
+        """The mode's mass on one focal set, less the cell's."""
         cdef Py_ssize_t i
         for i in range(self.cells.start[cell], self.cells.start[cell + 1]):
             if self.cells.slot[i] == slot:

@@ -18,13 +18,27 @@ from libc.string cimport memset
 from .isa cimport LOOKUP_PADDING, RUN
 from .rows cimport Layout
 
-# Coefficients are scaled to at most TOP and dropped below BOTTOM. With cells within 2^20, no score
-# overflows, and a dropped coefficient changes a score by less than DROPPED.
-cdef double TOP = ldexp(1, 60), BOTTOM = ldexp(1, -100), DROPPED = ldexp(1, -56)
+cdef enum:
+    FLOAT32_BITS = 24  # of the significand: a rounding is off by a share of at most 2^-24
+    EXTRA_ROUNDINGS = 12  # covers a term's roundings outside the sums: cell, coefficients, products
+
+# Coefficients are scaled to at most the largest, and dropped below the smallest. With cells within
+# 2^20, no score overflows, and a dropped coefficient changes a score by less than DROPPED_ERROR.
+cdef double LARGEST_COEFFICIENT = ldexp(1, 60)
+cdef double SMALLEST_COEFFICIENT = ldexp(1, -100)
+cdef double DROPPED_ERROR = ldexp(1, -56)
+# Outside these sizes, float64 itself may overflow in the distances or in the factor on the model.
+cdef double SMALLEST_MODEL = 1e-280
+cdef double LARGEST_MODEL = 1e290
+# The proof leaves out terms in g * g, so g must be small.
+cdef double LARGEST_G = 0.01
+# The proof's 16, and a little for the rounding of the slack itself.
+cdef double SLACK_FACTOR = 16.1
+cdef int UNDERFLOW_EXPONENT = -1070  # a float64 term that underflows loses less than 2 to this
 
 
-cdef inline float rounded(double x) noexcept nogil:
-    return <float>x if fabs(x) >= BOTTOM else 0
+cdef inline float to_float32(double x) noexcept nogil:
+    return <float>x if fabs(x) >= SMALLEST_COEFFICIENT else 0
 
 
 cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by):
@@ -33,65 +47,77 @@ cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by):
     `scaled_by` gets the factor on the coefficients, or 0 if exact distances may underflow.
     """
     cdef Layout layout = model.layout
-    cdef Py_ssize_t n = model.n_clusters, d = layout.n_numeric, c = layout.n_nominal
-    cdef Py_ssize_t k, j, width = layout.n_columns, n_lookup = layout.n_coded - c
-    cdef Py_ssize_t entries = n * model.lookup_start[n_lookup]
-    cdef double a, z, reach, largest = 0, steepest = 0
-    cdef bint whole = d == 0 and not model.geometry.has_floor
+    cdef Py_ssize_t n = model.n_clusters, d = layout.n_numeric, n_nominal = layout.n_nominal
+    cdef Py_ssize_t k, j, width = layout.n_columns, n_lookup = layout.n_coded - n_nominal
+    cdef Py_ssize_t n_entries = n * model.lookup_start[n_lookup]
+    cdef double a, z, Z, size, largest = 0, steepest = 0
+    cdef bint exact = d == 0 and not model.geometry.has_floor
     if not model.tabulated:
         return None
-    cdef Buffer memory = Buffer(4 * (2 * n * (d + c + 1) + entries + 2 * LOOKUP_PADDING))
-    cdef const double[::1] stretch = model.geometry.stretch
+    cdef Buffer memory = Buffer(
+        sizeof(float) * (2 * n * (d + n_nominal + 1) + n_entries + 2 * LOOKUP_PADDING)
+    )
+    cdef const double[::1] screen_factor = model.geometry.screen_factor
+
+    # Find the model's size, and whether all of its costs are whole numbers.
     for k in range(n):
-        reach = model.constant[k]
+        size = model.constant[k]
         for j in range(d):
             z = (model.centres[k, j] - model.geometry.origin[j]) * model.geometry.scale[j]
-            reach += model.coefficients[k * width + j] * stretch[j] * (1 + z * z)
+            size += model.coefficients[k * width + j] * screen_factor[j] * (1 + z * z)
             steepest = max(steepest, model.coefficients[k * width + j])
-        for j in range(d, d + c):
+        for j in range(d, d + n_nominal):
             a = model.coefficients[k * width + j]
-            reach += a
-            whole &= a == floor(a)
-        if not reach < 1e290:
+            size += a
+            exact &= a == floor(a)
+        if not size < LARGEST_MODEL:  # or NaN
             return None
-        largest = max(largest, reach)
-    for j in range(entries):
+        largest = max(largest, size)
+    for j in range(n_entries):
         largest = max(largest, model.lookup[j])
-        whole &= model.lookup[j] == floor(model.lookup[j])
-    if not 1e-280 < largest < 1e290:
+        exact &= model.lookup[j] == floor(model.lookup[j])
+    if not SMALLEST_MODEL < largest < LARGEST_MODEL:
         return None
 
     # Small whole numbers add up exactly, so the screen settles their many ties by itself.
-    whole &= largest * (n_lookup + 1) < 1 << 24
-    cdef double factor = 1 if whole else TOP / largest
-    cdef double g = 0 if whole else ldexp(min(d, RUN) + d // RUN + layout.n_coded + 12, -24)
-    cdef double underflow = width * (DROPPED + ldexp(factor * (1 + steepest), -1070))
-    if g > 0.01:
+    exact &= largest * (n_lookup + 1) < ldexp(1, FLOAT32_BITS)
+    cdef Py_ssize_t depth = min(d, RUN) + d // RUN + layout.n_coded + EXTRA_ROUNDINGS
+    cdef double g = 0 if exact else ldexp(depth, -FLOAT32_BITS)
+    if g > LARGEST_G:
         return None
-    scaled_by[0] = factor if underflow < 2 * width * DROPPED else 0
-    screen.n_clusters, screen.n_numeric, screen.n_nominal, screen.n_lookup = n, d, c, n_lookup
+    cdef double factor = 1 if exact else LARGEST_COEFFICIENT / largest
+    cdef double underflow = width * (
+        DROPPED_ERROR + ldexp(factor * (1 + steepest), UNDERFLOW_EXPONENT)
+    )
+    scaled_by[0] = factor if underflow < 2 * width * DROPPED_ERROR else 0
+
+    screen.n_clusters, screen.n_numeric = n, d
+    screen.n_nominal, screen.n_lookup = n_nominal, n_lookup
     screen.lookup_start, screen.margin = model.lookup_start, 1 + 5 * g
     screen.quadratic = <float*>memory.data
     screen.linear = screen.quadratic + n * d
     screen.mismatch = screen.linear + n * d
-    screen.modes = <int32_t*>(screen.mismatch + n * c)
-    screen.constant = <float*>(screen.modes + n * c)
+    screen.modes = <int32_t*>(screen.mismatch + n * n_nominal)
+    screen.constant = <float*>(screen.modes + n * n_nominal)
     screen.slack = screen.constant + n
     screen.lookup = screen.slack + n + LOOKUP_PADDING
-    memset(screen.slack + n, 0, 4 * LOOKUP_PADDING)
-    memset(screen.lookup + entries, 0, 4 * LOOKUP_PADDING)
+    memset(screen.slack + n, 0, sizeof(float) * LOOKUP_PADDING)
+    memset(screen.lookup + n_entries, 0, sizeof(float) * LOOKUP_PADDING)
     for k in range(n):
-        reach = 0
+        Z = 0
         for j in range(d):
-            a = model.coefficients[k * width + j] * stretch[j] * factor
+            a = model.coefficients[k * width + j] * screen_factor[j] * factor
             z = (model.centres[k, j] - model.geometry.origin[j]) * model.geometry.scale[j]
-            screen.quadratic[k * d + j], screen.linear[k * d + j] = rounded(a), rounded(-2 * a * z)
-            reach += a * z * z
-        for j in range(c):
-            screen.mismatch[k * c + j] = rounded(model.coefficients[k * width + d + j] * factor)
-            screen.modes[k * c + j] = model.modes[k, j]
-        screen.constant[k] = rounded(reach * (1 - 8 * g) + model.constant[k] * factor)
-        screen.slack[k] = -1 if whole else 16.1 * g * reach + 2 * underflow
-    for j in range(entries):
-        screen.lookup[j] = rounded(model.lookup[j] * factor)
+            screen.quadratic[k * d + j] = to_float32(a)
+            screen.linear[k * d + j] = to_float32(-2 * a * z)
+            Z += a * z * z
+        for j in range(n_nominal):
+            a = model.coefficients[k * width + d + j] * factor
+            screen.mismatch[k * n_nominal + j] = to_float32(a)
+            screen.modes[k * n_nominal + j] = model.modes[k, j]
+        screen.constant[k] = to_float32(Z * (1 - 8 * g) + model.constant[k] * factor)
+        # A negative slack lets the first of two equal scores win.
+        screen.slack[k] = -1 if exact else SLACK_FACTOR * g * Z + 2 * underflow
+    for j in range(n_entries):
+        screen.lookup[j] = to_float32(model.lookup[j] * factor)
     return memory

@@ -14,6 +14,14 @@ from .rows cimport Buffer
 cdef enum:
     SMALLEST, LARGEST, SUM, SUM_OF_ROOTS, ALL
 
+# A tile's effort is its clusters times its columns, each with an overhead.
+cdef enum:
+    CLUSTER_OVERHEAD = 4  # reading the cells, counted as this many more clusters
+    COLUMN_OVERHEAD = 2  # writing the results, counted as this many more columns
+    LEAST_TASK_EFFORT = 512  # a smaller task does not repay handing it to a thread
+    MOST_TASK_EFFORT = 8192  # a larger one leaves the other threads waiting at the end
+    WANTED_TASKS = 16  # between those limits, enough tasks to keep the threads evenly loaded
+
 REDUCTIONS = {"smallest": SMALLEST, "largest": LARGEST, "sum": SUM, "sum of roots": SUM_OF_ROOTS}
 
 
@@ -37,14 +45,20 @@ def reduce_distances(Distances distances not None, str reduction, int n_threads)
 cdef class Sweep:
     cdef Distances distances
     cdef double[:, :] out
-    cdef int keep
+    cdef int reduction
     cdef Buffer scratch
     cdef Py_ssize_t task_rows
 
-    def __cinit__(self, Distances distances, double[:, :] out, int keep):
-        cdef Py_ssize_t effort = (distances.n_clusters + 4) * (distances.layout.n_columns + 2)
-        self.distances, self.out, self.keep = distances, out, keep
-        self.task_rows = TILE * (1 + max(512 // effort, min(out.shape[0] // 1024, 8192 // effort)))
+    def __cinit__(self, Distances distances, double[:, :] out, int reduction):
+        cdef Py_ssize_t tile_effort = (
+            (distances.n_clusters + CLUSTER_OVERHEAD)
+            * (distances.layout.n_columns + COLUMN_OVERHEAD)
+        )
+        cdef Py_ssize_t fewest = LEAST_TASK_EFFORT // tile_effort
+        cdef Py_ssize_t most = MOST_TASK_EFFORT // tile_effort
+        cdef Py_ssize_t n_tiles = out.shape[0] // TILE
+        self.distances, self.out, self.reduction = distances, out, reduction
+        self.task_rows = TILE * (1 + max(fewest, min(n_tiles // WANTED_TASKS, most)))
 
     cdef int run(self, int n_threads) except -1:
         cdef Py_ssize_t n_tasks = (self.out.shape[0] + self.task_rows - 1) // self.task_rows
@@ -62,11 +76,12 @@ cdef class Sweep:
         while first < last:
             batch.count = min(TILE, last - first)
             self.distances.measure(batch, first)
-            if self.keep != ALL:
+            if self.reduction != ALL:
                 self.reduce(batch, &self.out[first, 0])
-            elif self.out.strides[0] == 8:
+            elif self.out.strides[0] == sizeof(double):
                 for k in range(n):
-                    memcpy(&self.out[first, k], batch.totals + k * TILE, 8 * batch.count)
+                    memcpy(&self.out[first, k], batch.totals + k * TILE,
+                           sizeof(double) * batch.count)
             else:
                 for r in range(batch.count):
                     row = &self.out[first + r, 0]
@@ -76,22 +91,22 @@ cdef class Sweep:
 
     cdef void reduce(self, Batch* batch, double* out) noexcept nogil:
         cdef Py_ssize_t k, r, n = self.distances.n_clusters
-        cdef double kept[TILE]
+        cdef double result[TILE]
         cdef const double* totals
-        if self.keep == SMALLEST:
-            vector().first_minimum(batch.totals, batch.count, n, batch.label, kept)
+        if self.reduction == SMALLEST:
+            vector().first_minimum(batch.totals, batch.count, n, batch.label, result)
         else:
             for r in range(TILE):
-                kept[r] = 0
+                result[r] = 0
             for k in range(n):
                 totals = batch.totals + k * TILE
-                if self.keep == LARGEST:
+                if self.reduction == LARGEST:
                     for r in range(TILE):
-                        kept[r] = max(kept[r], totals[r])
-                elif self.keep == SUM:
+                        result[r] = max(result[r], totals[r])
+                elif self.reduction == SUM:
                     for r in range(TILE):
-                        kept[r] += totals[r]
+                        result[r] += totals[r]
                 else:
                     for r in range(TILE):
-                        kept[r] += sqrt(totals[r])
-        memcpy(out, kept, 8 * batch.count)
+                        result[r] += sqrt(totals[r])
+        memcpy(out, result, sizeof(double) * batch.count)
