@@ -1,6 +1,7 @@
-"""The weight rules. Each takes a row of dispersions per cluster, and how often each column counts.
+"""The weight rules. Each takes a row of dispersions per cluster, and the columns' multiplicity.
 
-They use the C library's exp and pow: NumPy's differ between instruction sets.
+That is how many times each column counts. The rules use the C library's exp and pow: NumPy's differ
+between instruction sets.
 """
 
 import numpy as np
@@ -19,67 +20,71 @@ cdef void normalise(double* row, Py_ssize_t n) noexcept nogil:
         row[j] /= total
 
 
-cdef void softmax(double* row, const double[::1] counts, double factor) noexcept nogil:
-    """Replace x by counts * exp(factor * x), normalised, without overflow."""
+cdef void softmax(double* row, const double[::1] multiplicity, double factor) noexcept nogil:
+    """Replace x by multiplicity * exp(factor * x), normalised, without overflow."""
     cdef Py_ssize_t j
-    cdef double top = -INFINITY if factor > 0 else INFINITY
-    for j in range(counts.shape[0]):
-        if counts[j] > 0:
-            top = max(top, row[j]) if factor > 0 else min(top, row[j])
-    for j in range(counts.shape[0]):
-        if counts[j] == 0 or row[j] == top:
-            row[j] = counts[j]
+    cdef double peak = -INFINITY if factor > 0 else INFINITY
+    for j in range(multiplicity.shape[0]):
+        if multiplicity[j] > 0:
+            peak = max(peak, row[j]) if factor > 0 else min(peak, row[j])
+    for j in range(multiplicity.shape[0]):
+        if multiplicity[j] == 0 or row[j] == peak:
+            row[j] = multiplicity[j]
         else:
-            row[j] = counts[j] * exp(factor * (row[j] - top))
-    normalise(row, counts.shape[0])
+            row[j] = multiplicity[j] * exp(factor * (row[j] - peak))
+    normalise(row, multiplicity.shape[0])
 
 
-cdef double[:, ::1] checked_copy(dispersion, const double[::1] counts):
+cdef double[:, ::1] checked_copy(dispersion, const double[::1] multiplicity):
     cdef double[:, ::1] copy = np.array(dispersion, np.float64, order="C")
-    expect_shape("column weights", counts.shape, max(copy.shape[1], 1), -1)
-    expect_shape("dispersion", copy.shape, copy.shape[0], counts.shape[0])
+    expect_shape("column weights", multiplicity.shape, max(copy.shape[1], 1), -1)
+    expect_shape("dispersion", copy.shape, copy.shape[0], multiplicity.shape[0])
     return copy
 
 
-def power_weights(dispersion, const double[::1] counts not None, double beta):
-    """counts * dispersion ** (-1 / (beta - 1)), normalised. Zero dispersions share the weight."""
-    cdef double[:, ::1] w = checked_copy(dispersion, counts)
+def power_weights(dispersion, const double[::1] multiplicity not None, double beta):
+    """multiplicity * dispersion ** (-1 / (beta - 1)), normalised.
+
+    Columns of zero dispersion share all the weight.
+    """
+    cdef double[:, ::1] weights = checked_copy(dispersion, multiplicity)
     cdef Py_ssize_t k, j
     cdef double smallest
-    for k in range(w.shape[0]):
+    for k in range(weights.shape[0]):
         smallest = INFINITY
-        for j in range(w.shape[1]):
-            if counts[j] > 0:
-                smallest = min(smallest, w[k, j])
-        for j in range(w.shape[1]):
-            if counts[j] == 0 or w[k, j] == smallest:
-                w[k, j] = counts[j]
+        for j in range(weights.shape[1]):
+            if multiplicity[j] > 0:
+                smallest = min(smallest, weights[k, j])
+        for j in range(weights.shape[1]):
+            if multiplicity[j] == 0 or weights[k, j] == smallest:
+                weights[k, j] = multiplicity[j]
             else:
-                w[k, j] = counts[j] * power(smallest / w[k, j], 1 / (beta - 1))
-        normalise(&w[k, 0], w.shape[1])
-    return w.base
+                weights[k, j] = multiplicity[j] * power(smallest / weights[k, j], 1 / (beta - 1))
+        normalise(&weights[k, 0], weights.shape[1])
+    return weights.base
 
 
-def soft_weights(dispersion, const double[::1] counts not None, previous, momentum, sharpness):
+def soft_weights(dispersion, const double[::1] multiplicity not None, previous, momentum,
+                 sharpness):
     """momentum * previous + (1 - momentum) * softmax(-sharpness * dispersion)."""
-    cdef double[:, ::1] w = checked_copy(dispersion, counts)
+    cdef double[:, ::1] weights = checked_copy(dispersion, multiplicity)
     cdef Py_ssize_t k
-    for k in range(w.shape[0]):
-        softmax(&w[k, 0], counts, -sharpness)
-    return momentum * previous + (1 - momentum) * w.base
+    for k in range(weights.shape[0]):
+        softmax(&weights[k, 0], multiplicity, -sharpness)
+    return momentum * previous + (1 - momentum) * weights.base
 
 
-def entropy_weights(dispersion, const double[::1] counts not None, double alpha):
+def entropy_weights(dispersion, const double[::1] multiplicity not None, double alpha):
     """softmax(-alpha * score), where the scores are 1 / (1 + dispersion), normalised."""
-    cdef double[:, ::1] w = checked_copy(dispersion, counts)
+    cdef double[:, ::1] weights = checked_copy(dispersion, multiplicity)
     cdef Py_ssize_t k, j
     cdef double total
-    for k in range(w.shape[0]):
+    for k in range(weights.shape[0]):
         total = 0
-        for j in range(w.shape[1]):
-            w[k, j] = 1 / (1 + w[k, j])
-            total += counts[j] * w[k, j]
-        for j in range(w.shape[1]):
-            w[k, j] /= total
-        softmax(&w[k, 0], counts, -alpha)
-    return w.base
+        for j in range(weights.shape[1]):
+            weights[k, j] = 1 / (1 + weights[k, j])
+            total += multiplicity[j] * weights[k, j]
+        for j in range(weights.shape[1]):
+            weights[k, j] /= total
+        softmax(&weights[k, 0], multiplicity, -alpha)
+    return weights.base

@@ -4,8 +4,9 @@ from libc.stdint cimport int32_t, uint8_t
 from .isa cimport CODE8, FLOAT64, Matrix
 
 
-# A cluster's row of statistics: these two, then for the numeric columns the weight of empty cells,
-# the sum of gaps from a point and the sum of their squares, then a histogram over all slots.
+# A cluster's row of statistics: these two, then for the numeric columns the weight of missing
+# cells, the sum of deviations from a reference point and the sum of their squares, then a histogram
+# over all slots.
 cdef enum:
     MEMBERS, WEIGHT, MOMENTS
 
@@ -46,7 +47,7 @@ cdef class Rows:
     cdef Cells cells
     cdef Matrix numbers, codes
     cdef const double* weights
-    cdef bint has_gaps
+    cdef bint has_gaps  # some coded cell is missing, or less than fully committed
     cdef object owners
 
     cdef inline double number(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil:

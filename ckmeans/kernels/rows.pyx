@@ -10,6 +10,10 @@ from libc.stdint cimport uintptr_t
 
 from .isa cimport CODE8, CODE32, FLOAT32, FLOAT64
 
+cdef enum:
+    CACHE_LINE = 64  # bytes, which is also the widest vector
+    LARGE_BUFFER = 1048576  # bytes; from here, huge pages repay the cost of a call to NumPy
+
 CELL_TYPES = {
     np.dtype(np.float64): FLOAT64,
     np.dtype(np.float32): FLOAT32,
@@ -60,16 +64,17 @@ cdef class Buffer:
     def __cinit__(self, Py_ssize_t n_bytes):
         cdef Py_buffer view
         cdef void* start
-        if 0 <= n_bytes < 1 << 20:
-            start = self.small = PyMem_Malloc(n_bytes + 64)
+        if 0 <= n_bytes < LARGE_BUFFER:
+            start = self.small = PyMem_Malloc(n_bytes + CACHE_LINE)
             if self.small == NULL:
                 raise MemoryError
         else:
-            self.owner = np.empty(n_bytes + 64, np.uint8)
+            self.owner = np.empty(n_bytes + CACHE_LINE, np.uint8)
             PyObject_GetBuffer(self.owner, &view, PyBUF_RECORDS_RO)
             start = view.buf
             PyBuffer_Release(&view)
-        self.data = <char*>start + (-<uintptr_t>start) % 64
+        cdef size_t to_next_line = (-<uintptr_t>start) % <size_t>CACHE_LINE
+        self.data = <char*>start + to_next_line
 
     def __dealloc__(self):
         PyMem_Free(self.small)
@@ -79,9 +84,9 @@ cdef class Buffer:
 cdef class Layout:
     """The columns of a table, in the kernels' order: numeric, nominal, ordered, uncertain.
 
-    A coded column has a histogram slot per value or focal set, after slot 0 for a gap or the whole
-    frame. `costs` has a square table over the slots of each ordered column. `links` is the lower
-    triangle of Jousselme's matrix over the slots of all uncertain columns, in CSR form.
+    A coded column has a histogram slot per value or focal set, after slot 0 for a missing cell or
+    the whole frame. `costs` has a square table over the slots of each ordered column. `links` is
+    the lower triangle of Jousselme's matrix over the slots of all uncertain columns, in CSR form.
     """
 
     def __init__(self, n_numeric, n_nominal=0, slots=(), costs=(), links=None):
@@ -151,7 +156,7 @@ cdef class Cells:
 cdef class Rows:
     """Numbers (rows x columns, any strides), codes (columns x rows) and sample weights.
 
-    `has_gaps` says whether any coded cell is less than fully committed.
+    `has_gaps` says whether any coded cell is missing, or less than fully committed.
     """
 
     def __init__(self, Layout layout not None, numbers, codes, Cells cells, weights, has_gaps):
@@ -187,21 +192,25 @@ cdef class Rows:
                 raise ValueError("A code lies outside its column's values.")
 
     cdef double presence(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
-        """How much a cell of a coded column counts: 0 for a gap, 1 for a committed cell."""
+        """How much a cell of a coded column counts: 0 if missing, 1 if fully committed."""
         if column < self.layout.n_modes:
             return self.code(row, column) != 0
         return self.cells.commitment[self.cell(row, column)]
 
-    def blank(self, const double[::1] counts not None):
-        """Mark the rows that have only gaps in the columns whose count is positive."""
+    def blank(self, const double[::1] multiplicity not None):
+        """Mark the rows whose cells are missing in every column of positive multiplicity."""
         cdef Py_ssize_t row, j, d = self.layout.n_numeric
         cdef uint8_t[::1] blank = np.ones(self.n_rows, np.uint8)
-        expect_shape("column weights", counts.shape, self.layout.n_columns, -1)
+        cdef bint present
+        expect_shape("column weights", multiplicity.shape, self.layout.n_columns, -1)
         for row in range(self.n_rows):
             for j in range(self.layout.n_columns):
-                if counts[j] > 0 and (
-                    not isnan(self.number(row, j)) if j < d else self.presence(row, j - d) > 0
-                ):
-                    blank[row] = False
-                    break
+                if multiplicity[j] > 0:
+                    if j < d:
+                        present = not isnan(self.number(row, j))
+                    else:
+                        present = self.presence(row, j - d) > 0
+                    if present:
+                        blank[row] = False
+                        break
         return blank.base.view(bool)

@@ -7,7 +7,7 @@ from .rows import Layout
 def summarise(
     layout: Layout,
     sums: Floats,
-    about: Floats,
+    reference: Floats,
     typical: tuple[Floats, NDArray[np.int32], Floats, Floats],
     cautious: bool,
 ) -> tuple[Floats, NDArray[np.int32], Floats, Floats]: ...

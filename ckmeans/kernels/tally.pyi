@@ -5,11 +5,13 @@ from .rows import Rows
 def tally(
     rows: Rows,
     labels: Labels | None,
-    about: Floats,
+    reference: Floats,
     unit: Floats,
     sums: Floats,
     moved_only: bool,
     skip_nan: bool,
     n_threads: int,
 ) -> None: ...
-def recentre(sums: Floats, about: Floats, unit: Floats, floor: Floats, peaks: Floats) -> bool: ...
+def recentre(
+    sums: Floats, reference: Floats, unit: Floats, floor: Floats, peaks: Floats
+) -> bool: ...

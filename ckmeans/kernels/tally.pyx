@@ -12,49 +12,70 @@ from .rows cimport MEMBERS, MOMENTS, WEIGHT, Buffer, Layout, Rows, expect_shape
 
 # A sum that has shrunk to this share of its peak has lost too many digits to go on with.
 cdef double CANCELLED = 1e-4
+# Below this share of a cluster's weight, a column's cells are only rounding, and all are missing.
+cdef double NEGLIGIBLE_PRESENCE = 1e-10
+
+# A chunk's effort is the number of cells that it adds up.
+cdef enum:
+    ROW_OVERHEAD = 8  # finding a row and its cluster, counted as this many more cells
+    LEAST_CHUNK_EFFORT = 8192  # a smaller chunk does not repay handing it to a thread
+    EFFORT_PER_SUM = 16  # and it needs this much more for each sum, to repay clearing and merging
+    MOST_CHUNKS = 64  # enough to load many threads, while the merge, on one thread, stays short
 
 
-def tally(Rows rows not None, Labels labels, const double[:, ::1] about not None,
+cdef Py_ssize_t count_chunks(Rows rows, Py_ssize_t n_entries, Py_ssize_t n_sums) noexcept:
+    """How many chunks should share `n_entries` rows, if each chunk keeps `n_sums` of its own."""
+    cdef Py_ssize_t effort = (rows.layout.n_columns + ROW_OVERHEAD) * n_entries
+    cdef Py_ssize_t worthwhile = effort // (LEAST_CHUNK_EFFORT + EFFORT_PER_SUM * n_sums)
+    # Beyond two chunks, their sums may take no more memory than one column of the table.
+    cdef Py_ssize_t affordable = 2 + rows.n_rows // n_sums
+    cdef Py_ssize_t n_chunks = min(worthwhile, affordable, MOST_CHUNKS)
+    return max(1, n_chunks - n_chunks % 2)  # an even number keeps two threads equally busy
+
+
+def tally(Rows rows not None, Labels labels, const double[:, ::1] reference not None,
           const double[::1] unit not None, double[:, ::1] sums not None, bint moved_only,
           bint skip_nan, int n_threads):
     """Add every row to its cluster's `sums`, or only carry over those that have just moved.
 
-    Without labels, all rows form one cluster. The rows are cut into chunks by the amount of work
-    alone, and the chunks added in order, so the bits do not depend on the threads.
+    A deviation is (x - reference) * unit. Without labels, all rows form one cluster. The rows are
+    cut into chunks by the amount of work alone, and the chunks added in order, so the bits do not
+    depend on the threads.
     """
     cdef Layout layout = rows.layout
     cdef Py_ssize_t i, chunk, n = 1 if labels is None else labels.n_clusters
     if labels is not None and not (labels.rows is rows and labels.complete and labels.tracked):
         raise ValueError("The labels are not those of these rows.")
-    expect_shape("about", about.shape, n, layout.n_numeric)
+    expect_shape("reference", reference.shape, n, layout.n_numeric)
     expect_shape("unit", unit.shape, layout.n_numeric, -1)
     expect_shape("sums", sums.shape, n, layout.width)
     cdef Tally job = Tally()
     job.rows, job.layout, job.labels = rows, layout, labels
     job.moved_only = moved_only and labels is not None
-    cdef Py_ssize_t cells = (layout.n_columns + 8) * (
-        2 * labels.n_moved if job.moved_only else rows.n_rows
-    )
+    # A row that moved is entered twice: out of one cluster, and into another.
+    cdef Py_ssize_t n_entries = 2 * labels.n_moved if job.moved_only else rows.n_rows
     cdef Py_ssize_t k, j, d = layout.n_numeric, width = padded(d)
     # Chunks keep their sums padded, which lets the vector step work on whole, aligned lines.
     cdef Py_ssize_t histogram = 3 * width + MOMENTS, n_slots = layout.width - layout.histogram
     cdef Py_ssize_t stride = padded(histogram + n_slots)
-    job.size = n * stride + 2 * PADDING
-    job.n_chunks = min(cells // (8192 + 16 * job.size), 2 + rows.n_rows // job.size, 64)
-    job.n_chunks = max(1, job.n_chunks // 2 * 2)
-    cdef Buffer memory = Buffer(8 * (job.size * job.n_chunks + (n + 1) * width))
+    job.chunk_size = n * stride + 2 * PADDING  # so that no two threads write to one cache line
+    job.n_chunks = count_chunks(rows, n_entries, job.chunk_size)
+    cdef Buffer memory = Buffer(sizeof(double) * (job.chunk_size * job.n_chunks + (n + 1) * width))
     cdef double* partial = <double*>memory.data
-    cdef double* points = partial + job.size * job.n_chunks
-    memset(points, 0, 8 * (n + 1) * width)
-    for k in range(n + 1):
+    cdef double* padded_reference = partial + job.chunk_size * job.n_chunks
+    cdef double* padded_unit = padded_reference + n * width
+    memset(padded_reference, 0, sizeof(double) * (n + 1) * width)
+    for k in range(n):
         for j in range(d):
-            points[k * width + j] = about[k, j] if k < n else unit[j]
-    job.moments = Moments(points, points + n * width, partial, width, stride, skip_nan)
+            padded_reference[k * width + j] = reference[k, j]
+    for j in range(d):
+        padded_unit[j] = unit[j]
+    job.moments = Moments(padded_reference, padded_unit, partial, width, stride, skip_nan)
     parallel_for(<Task>Tally.task, <void*>job, job.n_chunks, n_threads)
     cdef double* out
     for chunk in range(job.n_chunks):
         for k in range(n):
-            partial, out = job.moments.sums + chunk * job.size + k * stride, &sums[k, 0]
+            partial, out = job.moments.sums + chunk * job.chunk_size + k * stride, &sums[k, 0]
             for i in range(MOMENTS):
                 out[i] += partial[3 * width + i]
             for i in range(3):
@@ -71,17 +92,17 @@ cdef class Tally:
     cdef Layout layout
     cdef Labels labels
     cdef Moments moments
-    cdef Py_ssize_t n_chunks, size
+    cdef Py_ssize_t n_chunks, chunk_size
     cdef bint moved_only
 
     cdef void task(self, Py_ssize_t chunk, int _worker) noexcept nogil:
         cdef Py_ssize_t tile, row, i, count, n_tiles = (self.rows.n_rows + TILE - 1) // TILE
-        cdef double* sums = self.moments.sums + chunk * self.size
+        cdef double* sums = self.moments.sums + chunk * self.chunk_size
         cdef double weight
         cdef uint64_t moved
         cdef Entries entries
         entries.count = 0
-        memset(sums, 0, 8 * self.size)
+        memset(sums, 0, sizeof(double) * self.chunk_size)
         for tile in range(chunk * n_tiles // self.n_chunks, (chunk + 1) * n_tiles // self.n_chunks):
             if self.moved_only:
                 moved = self.labels.moved[tile]
@@ -89,24 +110,26 @@ cdef class Tally:
                     row = tile * TILE + lowest_bit(moved)
                     moved &= moved - 1
                     weight = self.rows.weights[row] if self.rows.weights else 1
-                    enter(&entries, row, self.labels.before[row], -weight)
-                    enter(&entries, row, self.labels.current[row], weight)
+                    add_entry(&entries, row, self.labels.before[row], -weight)
+                    add_entry(&entries, row, self.labels.current[row], weight)
             else:
                 row, count = tile * TILE, min(TILE, self.rows.n_rows - tile * TILE)
                 for i in range(count):
                     entries.row[entries.count + i] = row + i
                     entries.cluster[entries.count + i], entries.weight[entries.count + i] = 0, 1
                 if self.labels is not None:
-                    memcpy(&entries.cluster[entries.count], &self.labels.current[row], 4 * count)
+                    memcpy(&entries.cluster[entries.count], &self.labels.current[row],
+                           sizeof(int32_t) * count)
                 if self.rows.weights:
-                    memcpy(&entries.weight[entries.count], self.rows.weights + row, 8 * count)
+                    memcpy(&entries.weight[entries.count], self.rows.weights + row,
+                           sizeof(double) * count)
                 entries.count += count
-            if entries.count > ENTRIES - 2 * TILE:
+            if entries.count > ENTRIES - 2 * TILE:  # the next tile might not fit
                 self.flush(&entries, sums)
         self.flush(&entries, sums)
 
     cdef void flush(self, Entries* entries, double* sums) noexcept nogil:
-        cdef Py_ssize_t i, column, width = self.moments.stride
+        cdef Py_ssize_t i, column, stride = self.moments.stride
         cdef Moments moments = self.moments
         cdef double* histogram
         cdef const char* codes
@@ -121,17 +144,17 @@ cdef class Tally:
             sizes[WEIGHT] += weight
         else:
             for i in range(entries.count):
-                sizes[entries.cluster[i] * width + MEMBERS] += copysign(1, entries.weight[i])
-                sizes[entries.cluster[i] * width + WEIGHT] += entries.weight[i]
+                sizes[entries.cluster[i] * stride + MEMBERS] += copysign(1, entries.weight[i])
+                sizes[entries.cluster[i] * stride + WEIGHT] += entries.weight[i]
         for column in range(self.layout.n_coded):
             histogram = sizes + MOMENTS + self.layout.first_slot[column]
             codes = self.rows.codes.data + column * self.rows.codes.column_stride
             if column >= self.layout.n_modes:
                 self.add_masses(entries, column, histogram)
             elif self.rows.codes.type == CODE8:
-                add_codes(entries, <const uint8_t*>codes, histogram, width)
+                add_codes(entries, <const uint8_t*>codes, histogram, stride)
             else:
-                add_codes(entries, <const int32_t*>codes, histogram, width)
+                add_codes(entries, <const int32_t*>codes, histogram, stride)
         entries.count = 0
 
     cdef void add_masses(self, const Entries* entries, Py_ssize_t column,
@@ -153,20 +176,20 @@ ctypedef fused code_type:
 
 
 cdef inline void add_codes(const Entries* entries, const code_type* codes, double* histogram,
-                           Py_ssize_t width) noexcept nogil:
+                           Py_ssize_t stride) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(entries.count):
-        histogram[entries.cluster[i] * width + codes[entries.row[i]]] += entries.weight[i]
+        histogram[entries.cluster[i] * stride + codes[entries.row[i]]] += entries.weight[i]
 
 
-cdef inline void enter(Entries* entries, Py_ssize_t row, int32_t cluster,
-                       double weight) noexcept nogil:
+cdef inline void add_entry(Entries* entries, Py_ssize_t row, int32_t cluster,
+                           double weight) noexcept nogil:
     entries.row[entries.count], entries.cluster[entries.count] = row, cluster
     entries.weight[entries.count] = weight
     entries.count += 1
 
 
-def recentre(double[:, ::1] sums not None, double[:, ::1] about not None,
+def recentre(double[:, ::1] sums not None, double[:, ::1] reference not None,
              const double[::1] unit not None, const double[::1] floor not None,
              double[:, ::1] peaks not None):
     """Move the moments, in place, to the clusters' means. Return whether they are still accurate.
@@ -175,11 +198,11 @@ def recentre(double[:, ::1] sums not None, double[:, ::1] about not None,
     """
     cdef Py_ssize_t k, j, d = unit.shape[0], n = sums.shape[0]
     cdef double present, mean, shift
-    cdef double* gaps
+    cdef double* deviations
     cdef double* squares
     cdef bint accurate = True
     expect_shape("sums", sums.shape, n, max(sums.shape[1], MOMENTS + 3 * d))
-    expect_shape("about", about.shape, n, d)
+    expect_shape("reference", reference.shape, n, d)
     expect_shape("floor", floor.shape, max(floor.shape[0], d), -1)
     expect_shape("peaks", peaks.shape, n, d + 1)
     for k in range(n):
@@ -189,18 +212,19 @@ def recentre(double[:, ::1] sums not None, double[:, ::1] about not None,
             continue
         peaks[k, d] = max(peaks[k, d], sums[k, WEIGHT])
         accurate &= sums[k, WEIGHT] >= CANCELLED * peaks[k, d]
-        gaps = &sums[k, 0] + MOMENTS + d
-        squares = gaps + d
+        deviations = &sums[k, 0] + MOMENTS + d
+        squares = deviations + d
         for j in range(d):
             present = sums[k, WEIGHT] - sums[k, MOMENTS + j]
-            if present <= 1e-10 * sums[k, WEIGHT]:
-                sums[k, MOMENTS + j], gaps[j], squares[j], peaks[k, j] = sums[k, WEIGHT], 0, 0, 0
+            if present <= NEGLIGIBLE_PRESENCE * sums[k, WEIGHT]:
+                sums[k, MOMENTS + j] = sums[k, WEIGHT]
+                deviations[j] = squares[j] = peaks[k, j] = 0
                 continue
             peaks[k, j] = max(peaks[k, j], squares[j])
-            mean = about[k, j] + gaps[j] / present / unit[j]
-            shift = (mean - about[k, j]) * unit[j]
-            squares[j] = max(squares[j] - shift * (2 * gaps[j] - present * shift), 0.0)
-            gaps[j] -= present * shift
-            about[k, j] = mean
+            mean = reference[k, j] + deviations[j] / present / unit[j]
+            shift = (mean - reference[k, j]) * unit[j]
+            squares[j] = max(squares[j] - shift * (2 * deviations[j] - present * shift), 0.0)
+            deviations[j] -= present * shift
+            reference[k, j] = mean
             accurate &= squares[j] + present * floor[j] >= CANCELLED * peaks[k, j]
     return accurate
