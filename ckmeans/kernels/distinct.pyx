@@ -4,7 +4,7 @@ import numpy as np
 
 cimport cython
 from cpython.buffer cimport PyBUF_STRIDED_RO, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, isnan
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
@@ -13,10 +13,14 @@ from .pool cimport Task, parallel_for
 from .rows cimport Buffer, as_matrix
 
 cdef enum:
-    FEW = 255
+    FEW = 255  # the codes that fit a byte, beside 0 for a missing cell
     # A task takes this many columns, a block of rows at a time, so that it reads each line once.
-    GROUP = 8
-    BLOCK = 512
+    TASK_COLUMNS = 8
+    BLOCK_ROWS = 512
+    LEAST_THREAD_CELLS = 16384  # fewer do not repay waking a thread
+    SPARE_BITS = 2  # a hash table has at least four slots a value, which keeps probes short
+    MOST_ROWS = 1073741824  # 2^30: with a code for every row, codes still fit an int32
+    KEY_BYTES = 8  # a cell up to this size is its own key; a longer one is hashed
 
 FEW_VALUES = FEW
 
@@ -25,7 +29,7 @@ ctypedef fused code_type:
     int32_t
 
 # An open-addressed table of codes, from 1. `key` and `first_row` are indexed by code.
-ctypedef struct Seen:
+ctypedef struct CodeTable:
     int32_t* slots
     uint64_t* key
     Py_ssize_t* first_row
@@ -33,17 +37,20 @@ ctypedef struct Seen:
     int bits
 
 
-cdef inline int32_t code_of(Seen* seen, uint64_t key, Py_ssize_t row, const char* top,
+cdef inline int32_t code_of(CodeTable* seen, uint64_t key, Py_ssize_t row, const char* column_start,
                             Py_ssize_t stride, Py_ssize_t size) noexcept nogil:
-    """The cell's code, or 0 if the table is full. Cells over 8 bytes are compared in full."""
-    cdef uint64_t slot = (key ^ key >> 32) * 0x9E3779B97F4A7C15ULL >> (64 - seen.bits)
+    """The cell's code, or 0 if the table is full. Cells longer than a key are compared in full."""
+    # Fibonacci hashing: the top bits of a product with 2^64 over the golden ratio.
+    cdef uint64_t slot = ((key ^ (key >> 32)) * 0x9E3779B97F4A7C15ULL) >> (64 - seen.bits)
     cdef int32_t code
     while True:
         code = seen.slots[slot]
         if code == 0:
             break
         if seen.key[code] == key and (
-            size <= 8 or not memcmp(top + seen.first_row[code] * stride, top + row * stride, size)
+            size <= KEY_BYTES
+            or memcmp(column_start + seen.first_row[code] * stride, column_start + row * stride,
+                      size) == 0
         ):
             return code
         slot = (slot + 1) & ((<uint64_t>1 << seen.bits) - 1)
@@ -55,6 +62,7 @@ cdef inline int32_t code_of(Seen* seen, uint64_t key, Py_ssize_t row, const char
 
 
 cdef inline uint64_t key_of(const char* cell, Py_ssize_t size) noexcept nogil:
+    """A cell's bytes as one number. For long cells, the odd multipliers only mix the bits."""
     cdef uint64_t key = 0, word = 0
     cdef uint32_t four
     cdef uint16_t two
@@ -68,7 +76,7 @@ cdef inline uint64_t key_of(const char* cell, Py_ssize_t size) noexcept nogil:
         return <uint8_t>cell[0]
     while size >= 8:
         memcpy(&word, cell, 8)
-        key = (key ^ key >> 29) * 0xD6E8FEB86659FD93ULL + word
+        key = (key ^ (key >> 29)) * 0xD6E8FEB86659FD93ULL + word
         cell, size = cell + 8, size - 8
     while size:
         size -= 1
@@ -76,12 +84,15 @@ cdef inline uint64_t key_of(const char* cell, Py_ssize_t size) noexcept nogil:
     return key
 
 
-cdef inline void code_block(Seen* table, const char* top, Py_ssize_t stride, Py_ssize_t size,
-                            Py_ssize_t first, Py_ssize_t last, code_type* codes) noexcept nogil:
+cdef inline void code_block(CodeTable* table, const char* column_start, Py_ssize_t stride,
+                            Py_ssize_t size, Py_ssize_t first, Py_ssize_t last,
+                            code_type* codes) noexcept nogil:
     cdef Py_ssize_t row
-    cdef Seen seen = table[0]
+    cdef uint64_t key
+    cdef CodeTable seen = table[0]  # a local copy, which writing the codes cannot alias
     for row in range(first, last):
-        codes[row] = code_of(&seen, key_of(top + row * stride, size), row, top, stride, size)
+        key = key_of(column_start + row * stride, size)
+        codes[row] = code_of(&seen, key, row, column_start, stride, size)
     table.count = seen.count
 
 
@@ -96,65 +107,78 @@ cdef class Finder:
     cdef Buffer scratch
     cdef Py_ssize_t[::1] counts
     cdef Py_ssize_t[:, ::1] first_rows
-    cdef double[:, ::1] span
+    cdef double[:, ::1] bounds
     cdef char* codes
 
     cdef int run(self, int n_threads) except -1:
         cdef Py_ssize_t d = self.matrix.n_columns
-        self.group = 1 if self.capacity > FEW else max(1, min(GROUP, d // n_threads))
+        self.group = 1 if self.capacity > FEW else max(1, min(TASK_COLUMNS, d // n_threads))
         cdef Py_ssize_t n_tasks = (d + self.group - 1) // self.group
-        n_threads = max(1, min(n_threads, n_tasks, self.matrix.n_rows * d // 16384))
-        self.bits = (<object>min(self.capacity, self.matrix.n_rows)).bit_length() + 2
-        self.table_bytes = (4 << self.bits) + 16 * (self.capacity + 1)
+        n_threads = max(1, min(n_threads, n_tasks, self.matrix.n_rows * d // LEAST_THREAD_CELLS))
+        self.bits = (<object>min(self.capacity, self.matrix.n_rows)).bit_length() + SPARE_BITS
+        self.table_bytes = (
+            (sizeof(int32_t) << self.bits)
+            + (sizeof(uint64_t) + sizeof(Py_ssize_t)) * (self.capacity + 1)
+        )
         self.scratch = Buffer(n_threads * self.group * self.table_bytes)
         self.counts = np.empty(d, np.intp)
         return parallel_for(<Task>Finder.task, <void*>self, n_tasks, n_threads)
 
     cdef void task(self, Py_ssize_t task, int worker) noexcept nogil:
-        cdef Seen seen[GROUP]
-        cdef Py_ssize_t i, first = 0, column = task * self.group
-        cdef Py_ssize_t n = min(self.group, self.matrix.n_columns - column), live = n
+        cdef CodeTable seen[TASK_COLUMNS]
+        cdef Py_ssize_t i, last, first = 0, column = task * self.group
+        cdef Py_ssize_t n = min(self.group, self.matrix.n_columns - column), n_open = n
         cdef char* memory = self.scratch.data + worker * self.group * self.table_bytes
         for i in range(n):
             seen[i].count, seen[i].capacity, seen[i].bits = 0, self.capacity, self.bits
             seen[i].key = <uint64_t*>(memory + i * self.table_bytes)
             seen[i].first_row = <Py_ssize_t*>(seen[i].key + self.capacity + 1)
             seen[i].slots = <int32_t*>(seen[i].first_row + self.capacity + 1)
-            memset(seen[i].slots, 0, <size_t>4 << self.bits)
-        while first < self.matrix.n_rows and live:
+            memset(seen[i].slots, 0, sizeof(int32_t) << self.bits)
+        while first < self.matrix.n_rows and n_open:
+            last = min(first + BLOCK_ROWS, self.matrix.n_rows)
             for i in range(n):
                 if seen[i].count <= self.capacity:
-                    self.visit(&seen[i], column + i, first, min(first + BLOCK, self.matrix.n_rows))
-                    live -= seen[i].count > self.capacity
-            first += BLOCK
+                    self.visit(&seen[i], column + i, first, last)
+                    if seen[i].count > self.capacity:
+                        n_open -= 1
+            first += BLOCK_ROWS
         for i in range(n):
             self.counts[column + i] = min(seen[i].count, self.capacity + 1)
             if self.codes != NULL:
                 memcpy(&self.first_rows[column + i, 0], seen[i].first_row + 1,
-                       8 * min(seen[i].count, self.capacity))
+                       sizeof(Py_ssize_t) * min(seen[i].count, self.capacity))
 
-    cdef void visit(self, Seen* seen, Py_ssize_t column, Py_ssize_t first,
+    cdef void visit(self, CodeTable* seen, Py_ssize_t column, Py_ssize_t first,
                     Py_ssize_t last) noexcept nogil:
-        cdef const char* top = self.matrix.data + column * self.matrix.column_stride
+        cdef const char* column_start = self.matrix.data + column * self.matrix.column_stride
         cdef Py_ssize_t row, stride = self.matrix.row_stride, at = column * self.matrix.n_rows
+        cdef const char* cell
+        cdef uint64_t key
         cdef double x, low = INFINITY, high = -INFINITY
         if self.codes == NULL:
             for row in range(first, last):
-                x = ((<const double*>(top + row * stride))[0] if self.matrix.type == FLOAT64
-                     else (<const float*>(top + row * stride))[0])
-                if x == x:
+                cell = column_start + row * stride
+                if self.matrix.type == FLOAT64:
+                    x = (<const double*>cell)[0]
+                else:
+                    x = (<const float*>cell)[0]
+                if not isnan(x):
                     x += 0.0  # -0 and 0 are one value
                     low, high = min(low, x), max(high, x)
-                    if not code_of(seen, key_of(<const char*>&x, 8), row, top, stride, 8):
+                    key = key_of(<const char*>&x, sizeof(double))
+                    if code_of(seen, key, row, column_start, stride, sizeof(double)) == 0:
                         break
-            self.span[0, column] = min(self.span[0, column], low)
-            self.span[1, column] = max(self.span[1, column], high)
+            self.bounds[0, column] = min(self.bounds[0, column], low)
+            self.bounds[1, column] = max(self.bounds[1, column], high)
         elif self.capacity > FEW:
-            code_block(seen, top, stride, self.size, first, last, <int32_t*>self.codes + at)
-        elif self.size == 8:
-            code_block(seen, top, stride, 8, first, last, <uint8_t*>self.codes + at)
+            code_block(seen, column_start, stride, self.size, first, last,
+                       <int32_t*>self.codes + at)
+        elif self.size == 8:  # the commonest size, as a constant that the compiler can use
+            code_block(seen, column_start, stride, 8, first, last, <uint8_t*>self.codes + at)
         else:
-            code_block(seen, top, stride, self.size, first, last, <uint8_t*>self.codes + at)
+            code_block(seen, column_start, stride, self.size, first, last,
+                       <uint8_t*>self.codes + at)
 
 
 def count_values(numbers, int n_threads):
@@ -166,10 +190,10 @@ def count_values(numbers, int n_threads):
     if numbers.dtype.kind != "f":
         raise ValueError("Expected floats.")
     finder.matrix, finder.capacity = as_matrix(numbers), FEW
-    finder.span = span = np.empty((2, finder.matrix.n_columns))
-    span[0], span[1] = INFINITY, -INFINITY
+    finder.bounds = bounds = np.empty((2, finder.matrix.n_columns))
+    bounds[0], bounds[1] = INFINITY, -INFINITY
     finder.run(n_threads)
-    return finder.counts.base, span[0], span[1]
+    return finder.counts.base, bounds[0], bounds[1]
 
 
 def code_cells(array, bint few, int n_threads):
@@ -182,7 +206,7 @@ def code_cells(array, bint few, int n_threads):
     cdef Py_buffer view
     cdef uint8_t[::1] code_bytes
     n, d = array.shape
-    if n >= 1 << 30 and not few:
+    if n >= MOST_ROWS and not few:
         raise ValueError(f"A column of {n:,} rows may have at most {FEW} categories.")
     finder.capacity = FEW if few else max(n, FEW + 1)
     codes = np.empty((d, n), np.uint8 if few else np.int32)

@@ -19,25 +19,25 @@ from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 cdef extern from "<sched.h>" nogil:
     """
-    #define load(p) __atomic_load_n(p, __ATOMIC_SEQ_CST)
-    #define exchange(p, v) __atomic_exchange_n(p, v, __ATOMIC_SEQ_CST)
-    #define claim(p) __atomic_fetch_add(p, 1, __ATOMIC_SEQ_CST)
-    #define change(p, old, new) __sync_bool_compare_and_swap(p, old, new)
+    #define load_atomic(p) __atomic_load_n(p, __ATOMIC_SEQ_CST)
+    #define swap_atomic(p, v) __atomic_exchange_n(p, v, __ATOMIC_SEQ_CST)
+    #define increment_atomic(p) __atomic_fetch_add(p, 1, __ATOMIC_SEQ_CST)
+    #define compare_and_swap(p, old, new) __sync_bool_compare_and_swap(p, old, new)
     """
-    Py_ssize_t load(Py_ssize_t*)
-    Py_ssize_t exchange(Py_ssize_t*, Py_ssize_t)
-    Py_ssize_t claim(Py_ssize_t*)
-    bint change(Py_ssize_t*, Py_ssize_t, Py_ssize_t)
+    Py_ssize_t load_atomic(Py_ssize_t*)
+    Py_ssize_t swap_atomic(Py_ssize_t*, Py_ssize_t)
+    Py_ssize_t increment_atomic(Py_ssize_t*)
+    bint compare_and_swap(Py_ssize_t*, Py_ssize_t, Py_ssize_t)
     int sched_yield()
 
 cdef enum:
     IDLE, ASLEEP, CALLED, WORKING
 
 cdef enum:
-    MAX_WORKERS = 255
+    MAX_WORKERS = 255  # their records are static, so that a worker's never moves
 
-cdef double SPIN_SECONDS = 300e-6
-cdef double SIGNAL_SECONDS = 0.05
+cdef double SPIN_SECONDS = 300e-6  # bridges the Python between two jobs of a fit, without a wake-up
+cdef double SIGNAL_SECONDS = 0.05  # Ctrl-C feels prompt, and the GIL is seldom taken
 
 ctypedef struct Work:
     Task task
@@ -49,7 +49,7 @@ ctypedef struct Worker:
     PyThread_type_lock alarm
     Work* work
     int number
-    char own_cache_line[100]
+    char own_cache_line[100]  # over 64 bytes, so that no two workers spin on one line
 
 cdef Worker workers[MAX_WORKERS]
 cdef int n_workers = 0
@@ -63,7 +63,7 @@ cdef double now() noexcept nogil:
 
 
 cdef inline bint run_next(Work* work, int worker) noexcept nogil:
-    cdef Py_ssize_t task = claim(&work.next_task)
+    cdef Py_ssize_t task = increment_atomic(&work.next_task)
     if task < work.n_tasks:
         work.task(work.job, task, worker)
     return task < work.n_tasks
@@ -73,19 +73,21 @@ cdef void serve(void* argument) noexcept nogil:
     cdef Worker* worker = <Worker*>argument
     cdef double idle_since = now()
     while True:
-        if load(&worker.state) == CALLED and change(&worker.state, CALLED, WORKING):
+        if load_atomic(&worker.state) == CALLED and compare_and_swap(
+            &worker.state, CALLED, WORKING
+        ):
             while run_next(worker.work, worker.number):
                 pass
-            exchange(&worker.state, IDLE)
+            swap_atomic(&worker.state, IDLE)
             idle_since = now()
         elif now() - idle_since < SPIN_SECONDS:
             sched_yield()
-        elif change(&worker.state, IDLE, ASLEEP):
+        elif compare_and_swap(&worker.state, IDLE, ASLEEP):
             PyThread_acquire_lock(worker.alarm, 1)
             idle_since = now()
 
 
-cdef int hire(int wanted) noexcept:
+cdef int start_workers(int wanted) noexcept:
     """Start workers up to `wanted`, as far as the system allows, and return how many to use."""
     global n_workers
     cdef Worker* worker
@@ -107,29 +109,31 @@ cdef int parallel_for(Task task, void* job, Py_ssize_t n_tasks, int n_threads) e
     A caller that finds the pool in use works alone, so nested threads never oversubscribe.
     """
     cdef Work work = Work(task, job, n_tasks, 0)
-    cdef bint shared = n_threads > 1 and n_tasks > 1 and change(&busy, 0, 1)
-    cdef int i, helpers = hire(min(n_threads, n_tasks) - 1) if shared else 0
-    cdef double checked = now()
+    cdef bint owns_pool = n_threads > 1 and n_tasks > 1 and compare_and_swap(&busy, 0, 1)
+    cdef int i, n_called = 0
+    if owns_pool:
+        n_called = start_workers(min(n_threads, n_tasks) - 1)
+    cdef double last_check = now()
     with nogil:
-        for i in range(helpers):
+        for i in range(n_called):
             workers[i].work = &work
-            if exchange(&workers[i].state, CALLED) == ASLEEP:
+            if swap_atomic(&workers[i].state, CALLED) == ASLEEP:
                 PyThread_release_lock(workers[i].alarm)
         try:
             while run_next(&work, 0):
-                if now() - checked > SIGNAL_SECONDS:
+                if now() - last_check > SIGNAL_SECONDS:
                     with gil:
                         PyErr_CheckSignals()
-                    checked = now()
+                    last_check = now()
         finally:
-            exchange(&work.next_task, n_tasks)
-            for i in range(helpers):
+            swap_atomic(&work.next_task, n_tasks)
+            for i in range(n_called):
                 # Call off a worker that has not woken yet, rather than wait for it.
-                if not change(&workers[i].state, CALLED, IDLE):
-                    while load(&workers[i].state) == WORKING:
+                if not compare_and_swap(&workers[i].state, CALLED, IDLE):
+                    while load_atomic(&workers[i].state) == WORKING:
                         sched_yield()
-            if shared:
-                exchange(&busy, 0)
+            if owns_pool:
+                swap_atomic(&busy, 0)
     return 0
 
 

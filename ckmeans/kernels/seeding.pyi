@@ -24,7 +24,7 @@ class Grouping:
 def separated(centres: Floats, reach: Floats) -> bool: ...
 def shrink(
     centres: Floats,
-    spread: Floats,
+    dispersion: Floats,
     members: Floats,
     mean: Floats,
     variance: Floats,

@@ -11,14 +11,28 @@ from .pool cimport Task, parallel_for
 from .rows cimport Buffer, Layout, Rows, expect_shape
 
 cdef enum:
-    FEWEST_GROUPS = 10
-    MOST_GROUPS = 32
-    BINS_PER_GROUP = 5
+    FEWEST_THREADED_ROWS = 513  # a draw among fewer does not repay waking a thread
+    PARTIAL_SUMS = 8  # independent sums that vectorise, fixed so that the bits are too
+
+cdef enum:
+    FEWEST_GROUPS = 10  # a column may have more lumps than the table has clusters
+    MOST_GROUPS = 32  # the search for the best groups costs the cube of this
+    BINS_PER_GROUP = 5  # enough for a border to fall between two lumps
     MOST_BINS = BINS_PER_GROUP * MOST_GROUPS
+    MOST_GROUPED_ROWS = 1500  # a sample of up to this many fills the bins well enough
+
+# A candidate must win by this share, so that rounding does not choose between equal ones.
+cdef double TIE_TOLERANCE = 1e-9
+# A run of empty bins gets this share of the weight so far, and this much more, as its divisor: its
+# own weight is only rounding, or 0.
+cdef double LEAST_RUN_SHARE = 1e-12
+cdef double LEAST_RUN_WEIGHT = 1e-300
+# Added to a ratio of dispersions, so that a cluster with none is not infinitely surprising.
+cdef double RATIO_OFFSET = 0.4
 
 
 def rows_as_modes(Rows rows not None, const Py_ssize_t[::1] chosen not None, typical):
-    """The chosen rows as centres, modes and masses, their gaps filled from `typical` if given."""
+    """The chosen rows as centres, modes and masses. `typical`, if given, fills missing cells."""
     cdef Layout layout = rows.layout
     cdef Py_ssize_t k, j, i, row, cell, first, n = chosen.shape[0]
     cdef double commitment
@@ -27,13 +41,13 @@ def rows_as_modes(Rows rows not None, const Py_ssize_t[::1] chosen not None, typ
               np.zeros((n, layout.n_masses)))
     cdef double[:, ::1] centres = result[0], masses = result[2]
     cdef int32_t[:, ::1] modes = result[1]
-    cdef const double[:, ::1] usual_centre, usual_masses
-    cdef const int32_t[:, ::1] usual_mode
+    cdef const double[:, ::1] typical_centre, typical_masses
+    cdef const int32_t[:, ::1] typical_mode
     if fill:
-        usual_centre, usual_mode, usual_masses = typical[0], typical[1], typical[2]
-        expect_shape("typical centres", usual_centre.shape, 1, layout.n_numeric)
-        expect_shape("typical modes", usual_mode.shape, 1, layout.n_modes)
-        expect_shape("typical masses", usual_masses.shape, 1, layout.n_masses)
+        typical_centre, typical_mode, typical_masses = typical[0], typical[1], typical[2]
+        expect_shape("typical centres", typical_centre.shape, 1, layout.n_numeric)
+        expect_shape("typical modes", typical_mode.shape, 1, layout.n_modes)
+        expect_shape("typical masses", typical_masses.shape, 1, layout.n_masses)
     for k in range(n):
         row = chosen[k]
         if not 0 <= row < rows.n_rows:
@@ -41,11 +55,11 @@ def rows_as_modes(Rows rows not None, const Py_ssize_t[::1] chosen not None, typ
         for j in range(layout.n_numeric):
             centres[k, j] = rows.number(row, j)
             if fill and isnan(centres[k, j]):
-                centres[k, j] = usual_centre[0, j]
+                centres[k, j] = typical_centre[0, j]
         for j in range(layout.n_modes):
             modes[k, j] = rows.code(row, j)
             if fill and modes[k, j] == 0:
-                modes[k, j] = usual_mode[0, j]
+                modes[k, j] = typical_mode[0, j]
         for j in range(layout.n_modes, layout.n_coded):
             cell, first = rows.cell(row, j), layout.first_mass(j)
             commitment = rows.cells.commitment[cell]
@@ -53,7 +67,7 @@ def rows_as_modes(Rows rows not None, const Py_ssize_t[::1] chosen not None, typ
                 masses[k, rows.cells.slot[i]] = rows.cells.mass[i] * (1 if fill else commitment)
             if fill and commitment == 0:
                 for i in range(first, first + layout.n_slots(j)):
-                    masses[k, i] = usual_masses[0, i]
+                    masses[k, i] = typical_masses[0, i]
     return result
 
 
@@ -62,7 +76,7 @@ cdef class GreedyDraws:
     """Greedy k-means++ (Arthur and Vassilvitskii 2007), for several starts side by side."""
 
     cdef const double[::1] weights
-    cdef double[:, ::1] closest, running
+    cdef double[:, ::1] closest, cumulative
     cdef const double[:, ::1] distances, uniform
     cdef Py_ssize_t[:, ::1] drawn
     cdef Py_ssize_t[::1] best
@@ -70,7 +84,7 @@ cdef class GreedyDraws:
     def __init__(self, const double[::1] weights not None, Py_ssize_t n_starts):
         self.weights = weights
         self.closest = np.full((n_starts, weights.shape[0]), INFINITY)
-        self.running = np.empty((n_starts, weights.shape[0]))
+        self.cumulative = np.empty((n_starts, weights.shape[0]))
 
     def advance(self, const double[:, ::1] distances not None,
                 const double[:, ::1] uniform not None, int n_threads):
@@ -80,14 +94,17 @@ cdef class GreedyDraws:
         best among them, and a row for each uniform number.
         """
         cdef Py_ssize_t n_starts = self.closest.shape[0], n = self.weights.shape[0]
-        expect_shape("distances", distances.shape,
-                     max(distances.shape[0] // max(n_starts, 1), 1) * n_starts, max(n, 1))
+        cdef Py_ssize_t n_candidates = max(distances.shape[0] // max(n_starts, 1), 1)
+        # Every start needs as many candidates, at least one, and the table at least one row.
+        expect_shape("distances", distances.shape, n_candidates * n_starts, max(n, 1))
         expect_shape("distances", distances.shape, distances.shape[0], n)
         expect_shape("uniform", uniform.shape, n_starts, uniform.shape[1])
         self.distances, self.uniform = distances, uniform
         self.best = np.empty(n_starts, np.intp)
         self.drawn = np.empty((n_starts, uniform.shape[1]), np.intp)
-        parallel_for(<Task>GreedyDraws.task, <void*>self, n_starts, n_threads if n > 512 else 1)
+        if n < FEWEST_THREADED_ROWS:
+            n_threads = 1
+        parallel_for(<Task>GreedyDraws.task, <void*>self, n_starts, n_threads)
         return self.best.base, self.drawn.base
 
     cdef void task(self, Py_ssize_t start, int _worker) noexcept nogil:
@@ -95,41 +112,48 @@ cdef class GreedyDraws:
         cdef Py_ssize_t count = self.distances.shape[0] // self.closest.shape[0]
         cdef double total, lowest = INFINITY
         cdef double* closest = &self.closest[start, 0]
-        cdef double* running = &self.running[start, 0]
+        cdef double* cumulative = &self.cumulative[start, 0]
         cdef const double* weights = &self.weights[0]
         self.best[start] = start * count
         for candidate in range(start * count, (start + 1) * count):
             total = potential(&self.distances[candidate, 0], closest, weights, n)
-            if total < lowest * (1 - 1e-9):
+            if total < lowest * (1 - TIE_TOLERANCE):
                 lowest, self.best[start] = total, candidate
         cdef const double* chosen = &self.distances[self.best[start], 0]
         total = 0
         for i in range(n):
             closest[i] = min(closest[i], chosen[i])
             total += weights[i] * closest[i]
-            running[i] = total
+            cumulative[i] = total
         for candidate in range(self.uniform.shape[1]):
+            # Bisect for the first row whose cumulative cost exceeds the drawn share of the total.
             low, high = 0, n - 1
             while low < high:
                 i = (low + high) // 2
-                if running[i] > self.uniform[start, candidate] * total:
+                if cumulative[i] > self.uniform[start, candidate] * total:
                     high = i
                 else:
                     low = i + 1
             self.drawn[start, candidate] = low
 
 
-cdef double potential(const double* a, const double* b, const double* weights,
+cdef double potential(const double* distances, const double* closest, const double* weights,
                       Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t i, lane
-    cdef double part[8]
-    part[:] = [0, 0, 0, 0, 0, 0, 0, 0]
-    for i in range(n // 8):
-        for lane in range(8):
-            part[lane] += weights[8 * i + lane] * min(a[8 * i + lane], b[8 * i + lane])
-    for i in range(n // 8 * 8, n):
-        part[0] += weights[i] * min(a[i], b[i])
-    return part[0] + part[1] + part[2] + part[3] + part[4] + part[5] + part[6] + part[7]
+    """The rows' total cost, if a candidate at these distances joined the closest centres so far."""
+    cdef Py_ssize_t i, block, lane, n_blocks = n // PARTIAL_SUMS
+    cdef double part[PARTIAL_SUMS]
+    for lane in range(PARTIAL_SUMS):
+        part[lane] = 0
+    for block in range(n_blocks):
+        for lane in range(PARTIAL_SUMS):
+            i = PARTIAL_SUMS * block + lane
+            part[lane] += weights[i] * min(distances[i], closest[i])
+    for i in range(PARTIAL_SUMS * n_blocks, n):
+        part[0] += weights[i] * min(distances[i], closest[i])
+    cdef double total = part[0]
+    for lane in range(1, PARTIAL_SUMS):
+        total += part[lane]
+    return total
 
 
 def densities(Rows rows not None, const double[::1] sums not None):
@@ -142,7 +166,7 @@ def densities(Rows rows not None, const double[::1] sums not None):
     cdef double* table
     for column in range(layout.n_modes):
         table = &counts[layout.first_slot[column]]
-        table[0] = 0
+        table[0] = 0  # missing cells are not alike
         for row in range(rows.n_rows):
             density[row] += table[rows.code(row, column)]
     for column in range(layout.n_modes, layout.n_coded):
@@ -173,26 +197,29 @@ cdef class Grouping:
     def of(self, Rows rows not None, Py_ssize_t n_clusters, int n_threads):
         self.groups = min(max(n_clusters, FEWEST_GROUPS), MOST_GROUPS)
         self.bins = BINS_PER_GROUP * self.groups
-        self.scratch = Buffer(8 * max(n_threads, 1) * (self.bins + 1) * (self.bins + 1))
+        cdef Py_ssize_t n_runs = (self.bins + 1) * (self.bins + 1)
+        self.scratch = Buffer(sizeof(double) * max(n_threads, 1) * n_runs)
         self.rows, self.scores = rows, np.ones(rows.layout.n_numeric)
         parallel_for(<Task>Grouping.task, <void*>self, rows.layout.n_numeric, n_threads)
         return self.scores.base
 
     cdef void task(self, Py_ssize_t column, int worker) noexcept nogil:
-        cdef Py_ssize_t i, j, k, step = 1 + self.rows.n_rows // 1500
+        cdef Py_ssize_t i, j, k, step = 1 + self.rows.n_rows // MOST_GROUPED_ROWS
         cdef Py_ssize_t n = (self.rows.n_rows + step - 1) // step
         cdef double x, weight, low = INFINITY, high = -INFINITY, squares = 0
         cdef double count[MOST_BINS + 1]
         cdef double total[MOST_BINS + 1]
         cdef double explained[MOST_BINS + 1]
         cdef Py_ssize_t bins = self.bins
-        cdef double* run = <double*>self.scratch.data + worker * (bins + 1) * (bins + 1)
+        cdef double* run_score = <double*>self.scratch.data + worker * (bins + 1) * (bins + 1)
         for i in range(n):
             x = self.rows.number(i * step, column)
-            if x == x:
+            if not isnan(x):
                 low, high = min(low, x), max(high, x)
         if not 0 < high - low < INFINITY:
             return
+
+        # Bin the cells, scaled to run from 0 to 1. Bins are numbered from 1.
         for i in range(bins + 1):
             count[i] = total[i] = 0
         for i in range(n):
@@ -203,23 +230,28 @@ cdef class Grouping:
                 count[j] += weight
                 total[j] += weight * x
                 squares += weight * x * x
+
+        # Make the bins cumulative, and score each run of bins i + 1 to j by the part of the sum of
+        # squares that its mean explains.
         for j in range(1, bins + 1):
             count[j] += count[j - 1]
             total[j] += total[j - 1]
             for i in range(j):
                 x = total[j] - total[i]
-                weight = max(count[j] - count[i], 1e-12 * count[j] + 1e-300)
-                run[i * (bins + 1) + j] = x * x / weight
-            explained[j] = run[j]
-        cdef double spread = squares - explained[bins], best = INFINITY
+                weight = max(count[j] - count[i], LEAST_RUN_SHARE * count[j] + LEAST_RUN_WEIGHT)
+                run_score[i * (bins + 1) + j] = x * x / weight
+            explained[j] = run_score[j]
+
+        # After the round for k, explained[j] is the most that k groups explain of the first j bins.
+        cdef double within_one = squares - explained[bins], best = INFINITY
         for k in range(2, self.groups + 1):
             for i in range(bins - 1, 0, -1):
                 x = explained[i]
                 for j in range(i + 1, bins + 1):
-                    explained[j] = max(explained[j], x + run[i * (bins + 1) + j])
+                    explained[j] = max(explained[j], x + run_score[i * (bins + 1) + j])
             best = min(best, k * k * max(squares - explained[bins], 0.0))
-        if spread > 0:
-            self.scores[column] = best / spread
+        if within_one > 0:
+            self.scores[column] = best / within_one
 
 
 def separated(const double[:, ::1] centres not None, const double[:, ::1] reach not None):
@@ -236,25 +268,25 @@ def separated(const double[:, ::1] centres not None, const double[:, ::1] reach 
     return True
 
 
-def shrink(double[:, ::1] centres not None, double[:, ::1] spread not None,
+def shrink(double[:, ::1] centres not None, double[:, ::1] dispersion not None,
            const double[:] members not None, const double[::1] mean not None,
            const double[::1] variance not None, const double[::1] scale not None, double clear):
     """Move centres and dispersions, in place, to the table's: halfway at a surprise of `clear`."""
     cdef Py_ssize_t k, j, n = centres.shape[0], d = centres.shape[1]
-    cdef double shift, ratio, surprise, belief
-    expect_shape("dispersions", spread.shape, n, max(variance.shape[0], d))
-    expect_shape("variances", variance.shape, spread.shape[1], -1)
+    cdef double shift, ratio, surprise, kept_share
+    expect_shape("dispersions", dispersion.shape, n, max(variance.shape[0], d))
+    expect_shape("variances", variance.shape, dispersion.shape[1], -1)
     expect_shape("members", members.shape, n, -1)
     expect_shape("means", mean.shape, d, -1)
     expect_shape("scales", scale.shape, d, -1)
     for k in range(n):
         for j in range(d):
             shift = centres[k, j] - mean[j]
-            ratio = spread[k, j] / variance[j] if variance[j] > 0 else 1
+            ratio = dispersion[k, j] / variance[j] if variance[j] > 0 else 1
             # About twice the log-likelihood ratio of the cluster's bell to the table's.
             surprise = members[k] * (
-                power(shift * scale[j], 2) + power(1 - ratio, 2) / (ratio + 0.4)
+                power(shift * scale[j], 2) + power(1 - ratio, 2) / (ratio + RATIO_OFFSET)
             )
-            belief = 1 - 1 / (1 + power(surprise / clear, 2))
-            centres[k, j] = mean[j] + belief * shift
-            spread[k, j] = (1 + belief * (ratio - 1)) * variance[j]
+            kept_share = 1 - 1 / (1 + power(surprise / clear, 2))
+            centres[k, j] = mean[j] + kept_share * shift
+            dispersion[k, j] = (1 + kept_share * (ratio - 1)) * variance[j]
