@@ -1,5 +1,7 @@
 """The vectorised paths against plain float64, on hard numbers and around every block size."""
 
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -7,6 +9,8 @@ from oracles import WeightedKMeans
 from samples import each_estimator, numbers, table_for, with_gaps
 
 from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, belief, kernels
+from ckmeans.kernels.assign import Labels
+from ckmeans.kernels.isa import has_coarse_screen
 
 pytestmark = pytest.mark.filterwarnings("ignore:The fit reached max_iter", "ignore:Column")
 AROUND = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257]
@@ -62,11 +66,29 @@ def test_the_screen_gives_the_labels_of_plain_float64(instruction_set, kind, sca
     assert_array_equal(model.predict(rows), model.transform(rows).argmin(axis=1))
 
 
+@pytest.fixture
+def labellings(monkeypatch):
+    """Every `Labels` that the library makes from here on, in whichever module it does so."""
+    made, original = [], Labels
+
+    def recording(*args, **kwargs):
+        made.append(original(*args, **kwargs))
+        return made[-1]
+
+    for name, module in list(sys.modules.items()):
+        if name.startswith("ckmeans.") and vars(module).get("Labels") is original:
+            monkeypatch.setattr(module, "Labels", recording)
+    return made
+
+
 @pytest.mark.parametrize(("d", "k"), [(12, 14), (13, 15), (64, 17), (65, 34), (130, 16)])
 @pytest.mark.parametrize("apart", [0.3, 3])
-def test_the_16_bit_screen_gives_the_labels_of_plain_float64(instruction_set, d, k, apart):
+def test_the_16_bit_screen_gives_the_labels_of_plain_float64(
+    instruction_set, labellings, d, k, apart
+):
     rng, X = np.random.default_rng(d), numbers(1100, d, k, apart=apart)
-    model = AdaptiveKMeans(k, init=X[:k]).fit(X)
+    # On one thread, the point at which it would hand over to float32 is the same in every run.
+    model = AdaptiveKMeans(k, init=X[:k], n_jobs=1).fit(X)
     oracle = WeightedKMeans(X)
     state = model.cluster_centers_, model.feature_weights_
     # Among too many doubtful rows it would hand over to float32, so the ties are spread thinly.
@@ -74,7 +96,20 @@ def test_the_16_bit_screen_gives_the_labels_of_plain_float64(instruction_set, d,
     rows[::50] = rng.permutation(near_ties(oracle, *state, rng))[:132]
     rows[7::500] *= 1e4
     assert_nearest(model.labels_, oracle.distances(*state))
+    labellings.clear()
     assert_nearest(model.predict(rows), oracle.distances(*state, rows))
+    assert sum(len(labels.array) for labels in labellings) == len(rows)
+    settled = sum(labels.n_coarse_rows for labels in labellings)
+    if has_coarse_screen():
+        assert 0.9 * len(rows) < settled < len(rows)  # the near ties are beyond it
+    else:
+        assert settled == 0
+
+
+def test_which_builds_have_the_16_bit_screen(instruction_set):
+    # With AVX-512 it depends on a further extension, VNNI.
+    allowed = {"portable": [False], "avx2": [True], "avx512": [False, True]}
+    assert has_coarse_screen() in allowed[instruction_set]
 
 
 def test_rows_beyond_float32_get_their_nearest_cluster(instruction_set):

@@ -7,7 +7,7 @@ from .rows cimport Rows
 @cython.final
 cdef class Labels:
     cdef Rows rows
-    cdef readonly Py_ssize_t n_clusters, n_moved
+    cdef readonly Py_ssize_t n_clusters, n_moved, n_coarse_rows
     cdef readonly uint64_t fingerprint
     cdef readonly double surcharge
     cdef int32_t[::1] current, before

@@ -10,6 +10,7 @@ class Tiles:
 class Labels:
     n_clusters: int
     n_moved: int
+    n_coarse_rows: int
     fingerprint: int
     surcharge: float
     def __init__(self, rows: Rows, n_clusters: int, tracked: bool = True) -> None: ...

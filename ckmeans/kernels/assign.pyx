@@ -55,6 +55,8 @@ cdef class Labels:
 
     `fingerprint` is a hash of the whole labelling, by which the loop knows one that it has seen.
     `surcharge` is what rescaling the rows with missing cells added to the cost.
+    `n_coarse_rows` is how many rows the 16-bit screen settled in the last assignment. It is for
+    tests: with several threads and many doubtful rows it may vary, though the labels never do.
     """
 
     def __init__(self, Rows rows not None, Py_ssize_t n_clusters, bint tracked=True):
@@ -80,7 +82,7 @@ cdef class Labels:
 
 # What one task found.
 ctypedef struct Outcome:
-    Py_ssize_t n_moved
+    Py_ssize_t n_moved, n_coarse_rows
     uint64_t fingerprint
     double surcharge
 
@@ -175,23 +177,27 @@ cdef class Assignment:
 
     cdef void merge_outcomes(self, Py_ssize_t n_tasks) noexcept:
         cdef Py_ssize_t task
-        self.labels.n_moved, self.labels.surcharge = 0, 0
+        self.labels.n_moved, self.labels.n_coarse_rows, self.labels.surcharge = 0, 0, 0
         if self.first_time:
             self.labels.fingerprint = 0
         for task in range(n_tasks):
             self.labels.n_moved += self.outcomes[task].n_moved
+            self.labels.n_coarse_rows += self.outcomes[task].n_coarse_rows
             self.labels.fingerprint += self.outcomes[task].fingerprint
             self.labels.surcharge += self.outcomes[task].surcharge
 
     cdef void task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef char* memory = self.scratch.data + worker * self.worker_bytes
         cdef Batch* doubtful = self.model.batch_at(memory)
-        cdef Outcome outcome = Outcome(0, 0, 0)
+        cdef Outcome outcome = Outcome(0, 0, 0, 0)
         cdef int32_t found[TILE]
         cdef Py_ssize_t tile, first, r, count, n_doubts = 0
+        cdef Py_ssize_t first_tile = task * self.task_tiles
+        cdef Py_ssize_t last_tile = min(first_tile + self.task_tiles, self.n_tiles)
+        cdef Py_ssize_t n_rows = min(last_tile * TILE, self.rows.n_rows) - first_tile * TILE
         cdef bint use_coarse = self.coarse_memory is not None and self.doubts_to_spare >= 0
         cdef uint64_t flagged
-        for tile in range(task * self.task_tiles, min((task + 1) * self.task_tiles, self.n_tiles)):
+        for tile in range(first_tile, last_tile):
             first = tile * TILE
             count = min(TILE, self.rows.n_rows - first)
             if self.labels.tracked:
@@ -220,10 +226,11 @@ cdef class Assignment:
                     self.assign_exactly(doubtful, LISTED, &outcome)
         if doubtful.count:
             self.assign_exactly(doubtful, LISTED, &outcome)
-        self.outcomes[task] = outcome
         if use_coarse:
+            outcome.n_coarse_rows = n_rows - n_doubts
             # Threads race here, which may change the screen that a task uses, but no label.
             self.doubts_to_spare += self.task_tiles * TILE // ROWS_PER_DOUBT - n_doubts
+        self.outcomes[task] = outcome
 
     cdef inline uint64_t screen_tile(self, Py_ssize_t first, int count, char* memory,
                                      bint use_coarse, int32_t* found) noexcept nogil:

@@ -21,6 +21,11 @@ def current_isa():
     return NAMES[level]
 
 
+def has_coarse_screen():
+    """Whether the instruction set in use can screen in 16-bit integers on this processor."""
+    return build.has_coarse()
+
+
 def use_isa(name):
     """Switch instruction set. Results stay the same; only the speed changes."""
     global build, level
