@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import zipfile
 
 import numpy as np
@@ -81,11 +82,18 @@ def mutated(members, rng):
 
 
 def assert_refused_or_usable(path, X, change):
+    """Return whether the model is usable. A refusal is a ValueError that names its cause."""
     try:
         model = load(path)
-        labels, distances = model.predict(X), model.transform(X)
-    except (ValueError, TypeError):
+    except ValueError as error:
+        assert path.name in str(error), change
         return False
+    try:
+        labels = model.predict(X)
+    except ValueError as error:
+        assert re.search(r"\b(column|row|feature)s?\b", str(error), re.IGNORECASE), change
+        return False
+    distances = model.transform(X)
     assert 0 <= labels.min() <= labels.max() < distances.shape[1], change
     assert not np.isnan(distances).any(), change
     assert not np.isnan(model.feature_importances_).any(), change
