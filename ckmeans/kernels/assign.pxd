@@ -7,9 +7,10 @@ from .rows cimport Rows
 @cython.final
 cdef class Labels:
     cdef Rows rows
-    cdef readonly Py_ssize_t n_clusters, n_moved
+    cdef readonly Py_ssize_t n_clusters, n_moved, n_coarse_rows
     cdef readonly uint64_t fingerprint
     cdef readonly double surcharge
     cdef int32_t[::1] current, before
-    cdef uint64_t[::1] moved
-    cdef bint tracked, complete
+    cdef uint64_t[::1] moved  # per tile, a bit per row
+    cdef bint tracked
+    cdef bint complete  # an assignment has run to its end, so every row has a label
