@@ -2,6 +2,7 @@
 
 import os
 from functools import cache
+from numbers import Integral
 
 from . import __version__
 from .kernels import available_isas, current_isa
@@ -19,6 +20,8 @@ def _cores() -> int:
 
 def thread_count(n_jobs: int | None = -1) -> int:
     """Threads for `n_jobs`, which counts as in joblib: -1 is every core, and None is one."""
+    if n_jobs is not None and (not isinstance(n_jobs, int | Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
     if n_jobs is None or n_jobs > 0:
         return min(n_jobs or 1, MOST_THREADS)
     # joblib and Dask set OMP_NUM_THREADS to a worker's share of the cores.

@@ -15,6 +15,7 @@ CKMEANS_BOUNDS_CHECKS=1 CC=gcc CFLAGS="$sanitizers" LDFLAGS="$sanitizers" \
 # Other people's programs crawl under the sanitizer, so they start without it.
 mkdir bin
 for program in "${OCTAVE_EXECUTABLE:-octave-cli}" chromium; do
+    command -v "$program" >/dev/null || continue
     printf '#!/bin/sh\nexec env -u LD_PRELOAD "%s" "$@"\n' "$(command -v "$program")" \
         >"bin/$(basename "$program")"
 done

@@ -75,7 +75,7 @@ def assert_as_plain(cls, frame):
         ("Int64", "string[python]"),
         ("UInt8", "string[pyarrow]"),
         ("Float32", "category"),
-        ("int16[pyarrow]", pd.CategoricalDtype(list("zedcba"), ordered=True)),
+        ("int16[pyarrow]", pd.CategoricalDtype(list("zedcba"))),
         ("double[pyarrow]", "large_string[pyarrow]"),
         ("Sparse[float]", "object"),
         ("object", "object"),

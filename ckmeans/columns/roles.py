@@ -32,7 +32,7 @@ LONG_NUMBER = 10**15  # more digits than a measurement, or a float, has
 SERIAL_NUMBER = 10**8  # nine digits: telephone, account and company numbers
 SERIAL_DAY = 10_000  # spreadsheets count days from 1900, so a date is a larger number
 MOSTLY = 0.8  # the share of cells that must be dates, or of steps that must be equal
-WORDY = 3  # spaces in a typical cell, from which it is a sentence rather than a name
+WORDY = 2  # spaces in a typical cell, from which it is a sentence rather than a name
 
 
 def _words(*words: str) -> str:

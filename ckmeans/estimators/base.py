@@ -3,7 +3,6 @@
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -82,7 +81,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         k = whole("n_clusters", self.n_clusters, 1)
         self._check_parameters()
         limits, rng = self._limits(), self._generator()
-        rows = open_input(X, sample_weight, self._threads())
+        rows = open_input(X, sample_weight, thread_count(self.n_jobs))
         head = rows.head()
         weights = column_weights(self.column_weights, head)
         plan = ColumnPlan(head, self.column_weights, weights)
@@ -123,7 +122,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             )
         refusal = "partial_fit takes a batch in memory. Pass this table to fit instead."
         rows, weights = self.open_rows(X, sample_weight).all_at_once(refusal)
-        fitted, table = self._fitted.encode(rows, weights, self._threads(), learning=True)
+        fitted, table = self._fitted.encode(rows, weights, thread_count(self.n_jobs), learning=True)
         table = table.without_blank_rows(fitted.metric.multiplicity)
         cost, labels = 0.0, None
         if len(table):
@@ -133,7 +132,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
                 raise ValueError("This batch is too far beyond the first for float64. Rescale X.")
             self._warn_of_overlooked(fitted)
         if labels is None or len(table) < rows.shape[0]:
-            labels = fitted.predict(self._threads(), rows)
+            labels = fitted.predict(thread_count(self.n_jobs), rows)
         fitted = replace(fitted, costs=[*fitted.costs, cost], n_iter=fitted.n_iter + 1)
         return self.set_state(fitted, labels)
 
@@ -218,7 +217,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def open_rows(self, X: Any, sample_weight: Any = None) -> InputSource:
         """Open new rows, and check that they have the columns of the fit."""
         schema, kind = self.state_.schema, type(self).__name__
-        rows = open_input(X, sample_weight, self._threads())
+        rows = open_input(X, sample_weight, thread_count(self.n_jobs))
         names, given, n = schema.names, rows.columns.names, rows.columns.shape[1]
         if given is not None and schema.file_reading is not None:
             schema.file_reading.positions(given, names)
@@ -258,12 +257,6 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-    def _threads(self) -> int:
-        n_jobs = self.n_jobs
-        if n_jobs is not None and (not isinstance(n_jobs, int | Integral) or n_jobs == 0):
-            raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
-        return thread_count(n_jobs)
 
     def _generator(self) -> np.random.Generator:
         seed = self.random_state

@@ -260,7 +260,7 @@ cdef class Assignment:
         if use_coarse:
             return vector().coarse_screen(&self.coarse, numbers, to_prefetch, codes, before, found)
         flagged = vector().screen(&self.screen, numbers, to_prefetch, codes, before, found)
-        if self.rows.has_gaps and self.model.geometry.exponent:
+        if self.rows.has_missing and self.model.geometry.exponent:
             # The screen cannot rescale weights, so it leaves these rows to float64.
             incomplete = self.model.incomplete_rows(NULL, first, count)
             flagged |= incomplete

@@ -32,7 +32,7 @@ ctypedef struct Batch:
 cdef class Distances:
     cdef readonly Rows rows
     cdef readonly Py_ssize_t n_clusters
-    cdef readonly bint saw_infinity, saw_gap  # whether a measured cell was infinite, or missing
+    cdef readonly bint saw_infinity, saw_missing  # whether a measured cell was infinite, or missing
     cdef Layout layout
     cdef Geometry geometry
     cdef MassModes mass_modes

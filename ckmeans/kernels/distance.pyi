@@ -24,7 +24,7 @@ class Distances:
     rows: Rows
     n_clusters: int
     saw_infinity: bool
-    saw_gap: bool
+    saw_missing: bool
     def __init__(
         self,
         rows: Rows,

@@ -174,7 +174,7 @@ cdef class Distances:
         """A bit per row whose missing cells in coded columns change more than their own terms."""
         cdef uint64_t found = 0
         cdef Py_ssize_t r, row, column
-        if self.rows.has_gaps and (self.geometry.exponent or self.geometry.has_floor):
+        if self.rows.has_missing and (self.geometry.exponent or self.geometry.has_floor):
             for column in range(self.layout.n_coded):
                 for r in range(count):
                     row = rows[r] if rows else first + r
@@ -192,7 +192,7 @@ cdef class Distances:
         memset(batch.totals, 0, sizeof(double) * TILE * self.n_clusters)
         batch.incomplete = self.incomplete_rows(batch.row, 0, batch.count)
         if self.counts_mismatches and first >= 0 and batch.count == TILE:
-            vector().count_mismatches(&self.rows.codes, first, self.rows.has_gaps,
+            vector().count_mismatches(&self.rows.codes, first, self.rows.has_missing,
                                       &self.modes[0, 0], self.n_clusters, batch.totals)
             j = width  # that was every column
         while j < d + self.layout.n_nominal:
@@ -281,7 +281,7 @@ cdef class Distances:
             vector().add_squares(batch.strip, batch.count, n, False, NULL, &self.geometry.share[j],
                                  0, 1, uniform)
             j += n
-        self.saw_gap = True
+        self.saw_missing = True
         for k in range(self.n_clusters):
             for r in range(batch.count):
                 i = k * TILE + r

@@ -50,7 +50,7 @@ cdef extern from "vector.h" nogil:
         double* weight
 
     ctypedef struct Moments:
-        const double* about
+        const double* reference
         const double* unit
         double* sums
         Py_ssize_t width, stride

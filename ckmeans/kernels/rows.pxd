@@ -47,7 +47,7 @@ cdef class Rows:
     cdef Cells cells
     cdef Matrix numbers, codes
     cdef const double* weights
-    cdef bint has_gaps  # some coded cell is missing, or less than fully committed
+    cdef bint has_missing  # some coded cell is missing, or less than fully committed
     cdef object owners
 
     cdef inline double number(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil:

@@ -45,6 +45,6 @@ class Rows:
         codes: NDArray[Any] | None,
         cells: Cells | None,
         weights: Floats | None,
-        has_gaps: bool,
+        has_missing: bool,
     ) -> None: ...
     def blank(self, multiplicity: Floats) -> NDArray[np.bool_]: ...

@@ -156,13 +156,13 @@ cdef class Cells:
 cdef class Rows:
     """Numbers (rows x columns, any strides), codes (columns x rows) and sample weights.
 
-    `has_gaps` says whether any coded cell is missing, or less than fully committed.
+    `has_missing` says whether any coded cell is missing, or less than fully committed.
     """
 
-    def __init__(self, Layout layout not None, numbers, codes, Cells cells, weights, has_gaps):
+    def __init__(self, Layout layout not None, numbers, codes, Cells cells, weights, has_missing):
         cdef const double[::1] weight_view
         cdef Py_ssize_t column, limit
-        self.layout, self.cells, self.has_gaps = layout, cells, has_gaps
+        self.layout, self.cells, self.has_missing = layout, cells, has_missing
         self.owners = numbers, codes, weights
         self.numbers = as_matrix(numbers)
         self.n_rows = self.numbers.n_rows

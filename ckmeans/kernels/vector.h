@@ -53,7 +53,7 @@ typedef struct {
 } Entries;
 
 typedef struct {
-    const double *about, *unit; /* a deviation is (x - about[k]) * unit */
+    const double *reference, *unit; /* a deviation is (x - reference[k]) * unit */
     double *sums; /* per cluster: the weight of missing cells, sums of deviations and of squares */
     ptrdiff_t width, stride; /* the padded columns, and from one cluster's sums to the next */
     int skip_nan;

@@ -38,7 +38,7 @@ INLINE void add_rows(const Matrix *matrix, CellType type, int packed, int skip_n
         const char *row = corner + entries->row[i] * down;
         const ptrdiff_t ahead = entries->row[i + lead < count ? i + lead : i] * down;
         const double weight = entries->weight[i];
-        const double *reference = to.about + entries->cluster[i] * to.width;
+        const double *reference = to.reference + entries->cluster[i] * to.width;
         double *sums = to.sums + entries->cluster[i] * to.stride;
         ptrdiff_t j = 0;
         for (; j + DOUBLES <= n; j += DOUBLES) {
@@ -75,7 +75,7 @@ INLINE void add_transposed_rows(const Matrix *matrix, CellType type, const Entri
             transpose(x);
             UNROLLED for (int r = 0; r < DOUBLES; r++)
                 add_cells(x[r], entries->weight[i + r], 0,
-                          to.about + entries->cluster[i + r] * to.width + j, to.unit + j,
+                          to.reference + entries->cluster[i + r] * to.width + j, to.unit + j,
                           to.sums + entries->cluster[i + r] * to.stride + j, to.width);
         }
     }

@@ -121,7 +121,7 @@ class _Scan:
         table = self.table
         distances = Distances(table.rows, self.geometry, model.centroids, None, None, model.weights)
         self.labels.assign(distances, self.tiles, table.n_threads)
-        if distances.saw_gap:
+        if distances.saw_missing:
             arguments.refuse_non_finite(table)
         sizes, means, variances = self.moments.update(self.labels.array)
         new = _Model(means.copy(), original_weights(variances, self.beta))

@@ -39,7 +39,7 @@ class FittedLloyd(Fitted):
         distances = all_distances(measuring, table.n_threads)
         if measuring.saw_infinity:
             table.refuse_infinity()
-        return distances, measuring.saw_gap or table.has_missing
+        return distances, measuring.saw_missing or table.has_missing
 
     def total_cost(self, table: EncodedTable) -> float:
         return total_cost(table, self.prototypes, self.metric.geometry)

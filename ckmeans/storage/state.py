@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._config import thread_count
 from ..columns.cells import is_a
 from ..estimators.adaptive import AdaptiveKMeans
 from ..estimators.base import Clusterer
@@ -55,6 +56,7 @@ def _without_pandas(settings: Any) -> Any:
 def unpack(document: Document, arrays: Arrays) -> Clusterer:
     parameters = {key: from_json(value) for key, value in document["parameters"].items()}
     model = ESTIMATORS[document["estimator"]](**parameters)
+    thread_count(model.n_jobs)  # the one parameter that predicting reads
     fitted = unpack_fitted(unpack_schema(document, arrays), document, arrays)
     model.set_state(fitted, arrays.get("labels"))
     if document["notes"] is not None:

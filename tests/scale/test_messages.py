@@ -117,7 +117,7 @@ def test_what_dask_cannot_do_is_refused_with_a_remedy():
 
 def test_an_identifier_is_refused_before_its_values_gather():
     rows = da.arange(MOST_VALUES + 1, chunks=100_000)
-    with pytest.raises(ValueError, match=r"Column 1 has more than 262,144 categories.*drop it"):
+    with pytest.raises(ValueError, match=r"Column 1 has more than 262,144 categories.*Drop it"):
         KModes(K).fit(da.stack([rows % 3, rows], axis=1))
 
 

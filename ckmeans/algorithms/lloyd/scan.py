@@ -34,7 +34,7 @@ class Scanner:
         assignment.assign(distances, self.tiles, table.n_threads)
         if distances.saw_infinity:
             table.refuse_infinity()
-        counter.skip_nan = distances.saw_gap
+        counter.skip_nan = distances.saw_missing
         # A row that moves is counted twice, out and in.
         if self.count_afresh or assignment.n_moved > len(table) // 2:
             counter.count_all(assignment, model.centres)
@@ -57,4 +57,4 @@ def nearest(
     labels.assign(distances, None, table.n_threads)
     if distances.saw_infinity:
         table.refuse_infinity()
-    return labels.array, distances.saw_gap or table.has_missing
+    return labels.array, distances.saw_missing or table.has_missing
