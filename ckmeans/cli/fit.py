@@ -11,7 +11,7 @@ from ckmeans._messages import listed
 from ckmeans.cli.arguments import ALGORITHMS
 from ckmeans.cli.console import show
 from ckmeans.cli.paths import announce, require_suffix, writing
-from ckmeans.cli.source import Source, opened, options_from
+from ckmeans.cli.source import CommandInput, opened, options_from
 from ckmeans.columns.file_reading import FileReading
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import Features, explain
@@ -105,7 +105,7 @@ def _reading_files(model: Any, options: ColumnOptions) -> Any:
     return copy(model).set_state(fitted, model.labels_)
 
 
-def _fit(estimator: Any, source: Source, ks: range | None) -> tuple[Any, Any]:
+def _fit(estimator: Any, source: CommandInput, ks: range | None) -> tuple[Any, Any]:
     """Return the fitted model, and the choice of K if there was one to make."""
     if ks and ks.start > source.n_rows:
         raise ValueError(f"-k {ks.start} is more than the table's {source.n_rows} rows.")
@@ -121,7 +121,7 @@ def _fit(estimator: Any, source: Source, ks: range | None) -> tuple[Any, Any]:
     return choice.model, choice
 
 
-def _headline(model: Any, source: Source, choice: Any) -> str:
+def _headline(model: Any, source: CommandInput, choice: Any) -> str:
     options = source.features.options
     kinds = {"numeric": len(options.numeric), "categorical": len(options.categorical)}
     columns = " and ".join(f"{count} {kind}" for kind, count in kinds.items() if count)

@@ -16,7 +16,7 @@ from ckmeans.files.table import ReadOptions
 Options = TypeVar("Options", ReadOptions, ColumnOptions)
 
 
-class Source(Protocol):
+class CommandInput(Protocol):
     """One file in memory, or a folder on Dask."""
 
     n_rows: int
@@ -48,7 +48,7 @@ def options_from(args: Namespace, kind: type[Options]) -> Options:
 
 
 @contextmanager
-def opened(args: Namespace, options: ColumnOptions) -> Iterator[Source]:
+def opened(args: Namespace, options: ColumnOptions) -> Iterator[CommandInput]:
     """Read `args.file`, having checked that `args.out` suits it."""
     if not args.file.is_dir():
         if args.scheduler:

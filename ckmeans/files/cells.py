@@ -11,7 +11,7 @@ from ckmeans._messages import BadRow, listed
 from ckmeans.columns import written
 from ckmeans.columns.masses import BeliefColumn
 from ckmeans.columns.uncertain_text import parse, parse_column
-from ckmeans.files.table import Table
+from ckmeans.files.table import FileTable
 
 # A scale of so few values, with so many cells that are words, ends in something like "5+".
 _SHORT_SCALE, _FEWEST_WORDS = 12, 3
@@ -43,7 +43,7 @@ class ColumnOptions:
 class CellReader:
     """Reads one table's columns, and remembers what it assumed."""
 
-    def __init__(self, table: Table, options: ColumnOptions) -> None:
+    def __init__(self, table: FileTable, options: ColumnOptions) -> None:
         self.table = table
         self.options = options
         self.decimals: dict[str, str] = {}

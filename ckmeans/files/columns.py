@@ -23,7 +23,7 @@ from ckmeans.columns.schema import seen_in
 from ckmeans.columns.text import tidy
 from ckmeans.columns.uncertain_text import parse_column
 from ckmeans.files.cells import CellReader, ColumnOptions
-from ckmeans.files.table import Table
+from ckmeans.files.table import FileTable
 
 _CONSTANT = "one value only"
 _REASONS = {Role.IDENTIFIER: "identifiers", Role.DATE: "dates", Role.FREE_TEXT: "free text"}
@@ -54,7 +54,7 @@ class Features:
         return {name: role.value for name, role in roles.items()}
 
 
-def select(table: Table, options: ColumnOptions, whole: bool = True) -> Features:
+def select(table: FileTable, options: ColumnOptions, whole: bool = True) -> Features:
     """Type the table's columns, leaving out those that cannot describe a row.
 
     `whole` is false for a sample, in which a column may look constant without being so.
@@ -135,7 +135,7 @@ def explain(left_out: dict[str, str]) -> str:
     return listed(f"{name!r} ({reason})" for name, reason in left_out.items())
 
 
-def with_numbers(table: Table, features: Features) -> Table:
+def with_numbers(table: FileTable, features: Features) -> FileTable:
     """Turn text into numbers for a format that has both. `007` and `1.10` stay as they are."""
     typed = []
     for column in table.cells.select(pl.col(pl.String)):

@@ -18,7 +18,7 @@ import pyarrow.csv
 from numpy.typing import NDArray
 
 from ckmeans.columns.text import NUMBER
-from ckmeans.files.table import ReadOptions, Table, from_grid
+from ckmeans.files.table import FileTable, ReadOptions, from_grid
 
 # Left to choose among every code page, detectors misread short French tables.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
@@ -27,7 +27,7 @@ _ENCODING_BYTES, _SAMPLE_LETTERS = 16_000_000, 4_000_000
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 
 
-def read(path: Path, options: ReadOptions) -> Table:
+def read(path: Path, options: ReadOptions) -> FileTable:
     """Read every cell as text, so that it can be written back unchanged."""
     data = path.read_bytes()
     encoding = (
@@ -64,7 +64,7 @@ def read(path: Path, options: ReadOptions) -> Table:
     return replace(table, dialect={"suffix": suffix, "sep": sep, "encoding": encoding or ""})
 
 
-def write(table: Table, path: Path) -> None:
+def write(table: FileTable, path: Path) -> None:
     """Write the table; one that came from delimited text keeps its encoding and its semicolons."""
     sep = table.dialect.get("sep", ",")
     if (suffix := path.suffix.lower()) != table.dialect.get("suffix"):

@@ -21,7 +21,7 @@ from distributed import Client, KilledWorker
 from ckmeans.files import columns, formats
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import Features
-from ckmeans.files.table import Table
+from ckmeans.files.table import FileTable
 
 _PIECE_CELLS = 8_000_000
 _SAMPLE_PIECES, _SAMPLE_ROWS = 8, 2500
@@ -37,14 +37,16 @@ class _Piece:
     first_row: int
     n_rows: int
 
-    def read(self, names: list[str] | None = None) -> Table:
-        table = Table.of(pl.DataFrame(self.fragment.to_table(schema=self.schema, columns=names)))
+    def read(self, names: list[str] | None = None) -> FileTable:
+        table = FileTable.of(
+            pl.DataFrame(self.fragment.to_table(schema=self.schema, columns=names))
+        )
         files = np.broadcast_to(np.array(self.fragment.path, dtype=object), self.n_rows)
         return replace(table, rows=table.rows + self.first_row, files=files)
 
 
 class Folder:
-    """The `Source` of a folder. A sample decides the columns' kinds."""
+    """The `CommandInput` of a folder. A sample decides the columns' kinds."""
 
     def __init__(self, path: Path, options: ColumnOptions) -> None:
         self._pieces = _pieces(path)
@@ -138,7 +140,7 @@ def _split(fragment: Any, schema: pa.Schema) -> Iterator[_Piece]:
             groups, first_row, n_rows = [], first_row + n_rows, 0
 
 
-def _sample(piece: _Piece) -> Table:
+def _sample(piece: _Piece) -> FileTable:
     table = piece.read()
     # Evenly spaced rows keep the even steps by which a row counter is known.
     step = max(1, piece.n_rows // _SAMPLE_ROWS)

@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ckmeans.columns.text import unique_names
-from ckmeans.files.table import ReadOptions, Table
+from ckmeans.files.table import FileTable, ReadOptions
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -20,7 +20,7 @@ OUTPUTS = (*TEXT_OUTPUTS, ".xlsx", *PARQUET, ".npy", ".mat")
 # Each format's module is imported when it is needed, since their libraries are slow to load.
 
 
-def read(path: Path, options: ReadOptions) -> Table:
+def read(path: Path, options: ReadOptions) -> FileTable:
     """Read a table. A file with no known suffix is delimited text."""
     suffix = path.suffix.lower()
     if suffix in WORKBOOKS:
@@ -37,7 +37,7 @@ def read(path: Path, options: ReadOptions) -> Table:
     return delimited.read(path, options)
 
 
-def write(table: Table, labels: NDArray[Any], path: Path) -> None:
+def write(table: FileTable, labels: NDArray[Any], path: Path) -> None:
     """Write the table's rows with a last column `cluster`."""
     suffix = path.suffix.lower()
     if suffix == ".mat":
@@ -67,15 +67,15 @@ def write(table: Table, labels: NDArray[Any], path: Path) -> None:
         delimited.write(replace(table, cells=_flat(cells)), path)
 
 
-def _read_parquet(path: Path) -> Table:
+def _read_parquet(path: Path) -> FileTable:
     try:
         with path.open("rb") as file:
-            return Table.of(pl.read_parquet(file))
+            return FileTable.of(pl.read_parquet(file))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise ValueError(f"{path} cannot be read as Parquet: {error}") from error
 
 
-def _read_array(path: Path, options: ReadOptions) -> Table:
+def _read_array(path: Path, options: ReadOptions) -> FileTable:
     if path.suffix.lower() == ".mat":
         from ckmeans.files import matfile
 
@@ -89,7 +89,7 @@ def _read_array(path: Path, options: ReadOptions) -> Table:
         except ValueError as error:
             raise ValueError(f"{path} cannot be read as a NumPy array: {error}") from error
     if array.dtype.names and array.ndim == 1:
-        return Table.of(pl.DataFrame({name: array[name] for name in array.dtype.names}))
+        return FileTable.of(pl.DataFrame({name: array[name] for name in array.dtype.names}))
     if array.ndim not in (1, 2) or array.dtype.kind not in "biufUO":
         raise ValueError(
             f"{path} must hold a table of real numbers or text, but it holds {array.dtype} "
@@ -103,10 +103,10 @@ def _read_array(path: Path, options: ReadOptions) -> Table:
     rare_float = array.dtype.kind == "f" and array.itemsize != 4
     array = array.astype(float if rare_float else array.dtype.newbyteorder("="), copy=False)
     names = unique_names([""] * array.shape[1])
-    return Table.of(pl.DataFrame(dict(zip(names, array.T, strict=True))))
+    return FileTable.of(pl.DataFrame(dict(zip(names, array.T, strict=True))))
 
 
-def _write_mat(table: Table, labels: NDArray[Any], path: Path) -> None:
+def _write_mat(table: FileTable, labels: NDArray[Any], path: Path) -> None:
     from ckmeans.files import matfile
 
     def cell(value: Any) -> Any:

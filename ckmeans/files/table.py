@@ -29,7 +29,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Table:
+class FileTable:
     """Cells as the file has them, under tidy and unique names."""
 
     cells: pl.DataFrame
@@ -43,7 +43,7 @@ class Table:
     """Each row's file, if the table is part of a folder."""
 
     @classmethod
-    def of(cls, frame: pl.DataFrame) -> "Table":
+    def of(cls, frame: pl.DataFrame) -> "FileTable":
         """Wrap a frame from a format that stores its own names and types."""
         cells = frame.rename(dict(zip(frame.columns, unique_names(frame.columns), strict=True)))
         return cls(cells, frame.columns, np.arange(1, frame.height + 1))
@@ -54,7 +54,7 @@ def from_grid(
     rows: NDArray[np.int64],
     options: ReadOptions,
     ragged: Sequence[tuple[int, str]] = (),
-) -> Table:
+) -> FileTable:
     """Find the table in a grid of text, past titles and blank rows.
 
     `rows` numbers the grid's rows. `ragged` has the number and text of each line that did not fit
@@ -92,7 +92,7 @@ def from_grid(
     used = [j for j, name in enumerate(header) if name or grid[:, j].count()]
     names = unique_names(header[j] for j in used)
     cells = pl.DataFrame({name: grid[:, j] for name, j in zip(names, used, strict=True)})
-    return Table(cells, [header[j] for j in used] if has_header else names, rows)
+    return FileTable(cells, [header[j] for j in used] if has_header else names, rows)
 
 
 def _blank(grid: pl.DataFrame) -> NDArray[np.bool_]:

@@ -12,7 +12,7 @@ import polars as pl
 import python_calamine
 import xlsxwriter
 
-from ckmeans.files.table import ReadOptions, Table, from_grid
+from ckmeans.files.table import FileTable, ReadOptions, from_grid
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 1_048_575, 16_384, 32_767
 _DATE_FORMATS = {
@@ -23,7 +23,7 @@ _DATE_FORMATS = {
 }
 
 
-def read(path: Path, options: ReadOptions) -> Table:
+def read(path: Path, options: ReadOptions) -> FileTable:
     """Read the sheet named in `options`, or else the first that is more than a cover page."""
     try:
         with python_calamine.CalamineWorkbook.from_path(path) as book:
@@ -42,7 +42,7 @@ def read(path: Path, options: ReadOptions) -> Table:
     return from_cells(rows, options)
 
 
-def from_cells(rows: list[list[Any]], options: ReadOptions) -> Table:
+def from_cells(rows: list[list[Any]], options: ReadOptions) -> FileTable:
     """Find the table in rows of Python values. A column of one type keeps that type."""
     columns = [[_plain(cell) for cell in column] for column in zip(*rows, strict=True)]
     text = [[None if cell is None else str(cell) for cell in column] for column in columns]
@@ -58,7 +58,7 @@ def from_cells(rows: list[list[Any]], options: ReadOptions) -> Table:
     return replace(table, cells=table.cells.with_columns(typed))
 
 
-def write(table: Table, path: Path) -> None:
+def write(table: FileTable, path: Path) -> None:
     """Write one sheet, in which text is always text: never a formula, a link or a number."""
     if table.cells.height > _MOST_ROWS or table.cells.width > _MOST_COLUMNS:
         raise ValueError(
