@@ -20,7 +20,12 @@ __all__ = ["clusters", "convergence", "matlab_convergence", "modes", "scores", "
 # Okabe and Ito's palette for colour-blind readers. Seven colours and five shapes give 35 pairs.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
 _MARKERS = "os^Dv"
-_MOST_CATEGORIES = 12
+_MOST_CATEGORIES = 12  # as many names as fit along an axis
+_JITTER = 0.3  # of the step between categories, which leaves a lane between neighbours
+_SLIVER = 0.02  # a smaller mass is too thin to see
+_ROUNDING = 1e-9  # masses that fall short of 1 by less leave no remainder
+_SPIRAL_PLACES = 400  # tried for a cluster's number: enough to cover the axes
+_GOLDEN_ANGLE = 2.4  # radians between those places, which spreads them evenly
 # Names come from the user's table, where a dollar sign is not the start of a formula.
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -93,14 +98,14 @@ def clusters(
     )
     labels = labels[rows]
     ax = _axes(ax, 7.2, 5.4)
-    points = np.column_stack([labels, labels]) + rng.uniform(-0.3, 0.3, (len(rows), 2))
+    points = np.column_stack([labels, labels]) + rng.uniform(-_JITTER, _JITTER, (len(rows), 2))
     ax.set_ylabel("Cluster")
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     for side, (axis, j) in enumerate(zip((ax.xaxis, ax.yaxis), chosen, strict=False)):
         cells = _cells(table, j, rows)
         if _is_categorical(model, j):
             codes, categories = _coded(cells)
-            points[:, side] = codes + rng.uniform(-0.3, 0.3, len(rows))
+            points[:, side] = codes + rng.uniform(-_JITTER, _JITTER, len(rows))
             slant: Any = (
                 {"rotation": 30, "ha": "right"} if side == 0 and len(categories) > 4 else {}
             )
@@ -160,8 +165,9 @@ def _number(ax: Axes, middles: dict[int, tuple[float, float]]) -> None:
     """Put each cluster's number at its middle, or on a line from there if that place is taken."""
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
     gap = 0.36 * ax.figure.dpi / np.array(ax.bbox.size)  # inches, as a share of each axis
-    turns = np.arange(400)
-    spiral = 0.3 * np.sqrt(turns)[:, None] * np.c_[np.cos(2.4 * turns), np.sin(2.4 * turns)] * gap
+    turns = np.arange(_SPIRAL_PLACES)
+    angles = _GOLDEN_ANGLE * turns
+    spiral = 0.3 * np.sqrt(turns)[:, None] * np.c_[np.cos(angles), np.sin(angles)] * gap
     taken = np.empty((0, 2))
     for k, middle in middles.items():
         places = (middle - low) / (high - low) + spiral
@@ -184,7 +190,7 @@ def _stack(ax: Axes, column: list[Mapping[frozenset, float]], start: float, lett
     for k, masses in enumerate(column):
         parts = sorted(masses.items(), key=lambda part: -part[1])
         # A frame may hold thousands of values, so the slivers are drawn as one pale remainder.
-        parts = [part for part in parts if part[1] >= 0.02]
+        parts = [part for part in parts if part[1] >= _SLIVER]
         left = start
         for focal, mass in parts:
             colour = colours.get(focal, "#D9D9D9")
@@ -197,7 +203,7 @@ def _stack(ax: Axes, column: list[Mapping[frozenset, float]], start: float, lett
                 style: dict[str, Any] = {"ha": "center", "va": "center", "size": 8, "color": ink}
                 ax.text(left + mass / 2, k, text, **style, **_LITERAL)
             left += mass
-        if start + 1 - left > 1e-9:
+        if start + 1 - left > _ROUNDING:
             ax.barh(k, start + 1 - left, 0.82, left, color="#EFEFEF", edgecolor="white")
 
 

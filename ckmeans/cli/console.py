@@ -10,6 +10,7 @@ from typing import Any, TextIO
 
 # A cell must not be able to send commands to the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_WIDEST_BAR = 79  # letters; a longer bar tells no more
 
 
 def say(message: str) -> None:
@@ -37,7 +38,7 @@ def progress_bar() -> Iterator[None]:
 
     layout = "{desc} {bar} {n_fmt}/{total_fmt} [{elapsed}]"
     width, height = shutil.get_terminal_size()
-    size = {"ncols": min(width - 1, 79), "nrows": height}
+    size = {"ncols": min(width - 1, _WIDEST_BAR), "nrows": height}
     with tqdm(desc="reading", total=1, leave=False, bar_format=layout, miniters=0, **size) as bar:
 
         def advance(stage: str, done: int, total: int) -> None:

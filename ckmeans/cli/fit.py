@@ -16,7 +16,7 @@ from ckmeans.columns.file_reading import FileReading
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import Features, explain
 
-_USUAL_KS = range(2, 11)
+_USUAL_KS = range(2, 11)  # as many clusters as a reader can take in
 
 
 def run(args: Namespace) -> None:

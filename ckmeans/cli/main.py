@@ -11,6 +11,9 @@ from ckmeans._messages import for_command
 from ckmeans.cli.arguments import parser
 from ckmeans.cli.console import progress_bar, say
 
+# A shell reports a process that a signal ended as 128 plus the signal's number.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Return 0 on success, 1 for bad input and 130 on Ctrl-C. Bad usage exits with 2."""
@@ -32,10 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough. Python must not flush again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _PIPE_CLOSED
     except KeyboardInterrupt:
         say("ckmeans: interrupted")
-        return 130
+        return _INTERRUPTED
     except MemoryError:
         say("ckmeans: error: Out of memory. A folder of Parquet files is read piece by piece.")
         return 1

@@ -14,6 +14,8 @@ from matplotlib.axes import Axes
 from ckmeans import plot
 from ckmeans.files.columns import Features
 
+_EQUAL_WEIGHTS = 1e-12  # a spread that is only rounding
+_IN_FULL = 1e4, 1e12  # between these, four digits would need an exponent, and all digits still fit
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2430; background: #fff;
        max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
@@ -65,7 +67,7 @@ def _plots(model: Any, features: Features, choice: Any) -> Iterator[tuple[Axes, 
     if features.options.separator and features.options.categorical:
         yield plot.modes(model), "What each cluster's rows say. Hatched: one of several values."
     # Equal weights make a map of one colour.
-    if model.feature_weights_.std() > 1e-12:
+    if model.feature_weights_.std() > _EQUAL_WEIGHTS:
         yield plot.weights(model), "A cluster gives most weight to the columns where it is tight."
     if choice is not None:
         yield plot.scores(choice), "A higher score means better separated clusters."
@@ -89,7 +91,7 @@ def _cluster(cluster: Any) -> str:
 
 def _text(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:,.4g}"
+        return f"{value:,.0f}" if _IN_FULL[0] <= abs(value) < _IN_FULL[1] else f"{value:,.4g}"
     return escape(str(value))
 
 

@@ -17,6 +17,7 @@ from .factors import Factor, distinct, factorize, looked_up
 from .masses import BeliefColumn
 
 THREADED_ROWS = 20_000  # below this, starting threads takes longer than coding the columns
+WIDEST_LIST = 10_000  # a longer list is one of rows, which must not cost a pass to find out
 
 
 class Storage(Enum):
@@ -151,7 +152,7 @@ class RawTable:
 
 def _lists_columns(items: Sequence[Any]) -> bool:
     """A list is one of rows, unless it holds a BeliefColumn. A long one is not searched through."""
-    return any(isinstance(item, BeliefColumn) for item in items[:10_000])
+    return any(isinstance(item, BeliefColumn) for item in items[:WIDEST_LIST])
 
 
 def as_column(column: Any) -> Any:

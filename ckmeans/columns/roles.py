@@ -19,7 +19,7 @@ from .._checks import Floats
 from .cells import is_a, is_missing
 from .masses import BeliefColumn
 from .raw import RawTable, Storage, first_cells
-from .text import is_date, is_number
+from .text import MOST_DIGITS, is_date, is_number
 
 SAMPLE_ROWS = 10_000  # enough for a measurement to repeat a value, and a counter not to
 GLANCE_ROWS = 1000  # enough to tell what type most cells have
@@ -28,7 +28,7 @@ FEW_LEVELS = 50  # so few fractions that recur are the levels of a scale
 FEWEST_ROWS = 7  # fewer cells may well all differ by chance
 MOST_VALUES = 2**18  # no clustering can use more categories, however often they recur
 CHANCE = 1e-4  # whole numbers this unlikely to all differ were made to differ
-LONG_NUMBER = 10**15  # more digits than a measurement, or a float, has
+LONG_NUMBER = 10**MOST_DIGITS  # more digits than a measurement, or a float, has
 SERIAL_NUMBER = 10**8  # nine digits: telephone, account and company numbers
 SERIAL_DAY = 10_000  # spreadsheets count days from 1900, so a date is a larger number
 MOSTLY = 0.8  # the share of cells that must be dates, or of steps that must be equal

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+MOST_DIGITS = 15  # that a float, or a spreadsheet, is sure to keep
+
 # A number with either decimal mark. Other patterns are built on it, in Python's and Polars' syntax.
 NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _PLAIN_NUMBER = re.compile(rf"\s*{NUMBER}\s*")

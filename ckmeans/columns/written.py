@@ -94,7 +94,7 @@ def _dressed(text: pl.Series, decimal: str) -> pl.Series:
     # One currency only: a column of dollars and euros is not a column of numbers.
     for currency in text.str.extract(r"(\p{Sc})").drop_nulls().head(1):
         text = text.str.replace(rf"\s*[{currency}]\s*", "")
-    divisor = 1 + 99 * text.str.ends_with("%").cast(pl.Float64)
+    divisor = 100.0 ** text.str.ends_with("%").cast(pl.Float64)
     text = text.str.replace(r"\s*%$", "").str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
     thousands = "," if decimal == "." else "."
     bare = text.str.replace_all(f"[{thousands} '\u2019]", "")

@@ -10,11 +10,15 @@ import polars as pl
 from ckmeans._messages import BadRow, listed
 from ckmeans.columns import written
 from ckmeans.columns.masses import BeliefColumn
+from ckmeans.columns.text import MOST_DIGITS
 from ckmeans.columns.uncertain_text import parse, parse_column
 from ckmeans.files.table import FileTable
 
 # A scale of so few values, with so many cells that are words, ends in something like "5+".
 _SHORT_SCALE, _FEWEST_WORDS = 12, 3
+_QUOTED_LETTERS = 40  # of a cell in a message: enough to find it by
+_MARKS_DISAGREE = 0.5  # a cell's two readings are equal, or a thousand times apart
+_CODE = rf"^\s*(0[0-9]+|[0-9]{{{MOST_DIGITS + 1},}})\s*$"
 
 
 @dataclass(frozen=True)
@@ -141,7 +145,7 @@ class CellReader:
         row, word = self.table.rows[stray.arg_true()[0]], text.filter(stray)[0]
         raise ValueError(
             f"{self.first(text, stray)} is not a number, in a column of {values.count()} "
-            f"numbers. Mend it, read it as a gap with --na={word[:40]!r}, leave the row out "
+            f"numbers. Mend it, read it as a gap with --na={word[:_QUOTED_LETTERS]!r}, leave the row out "
             f"with --skip {row}, or use --categorical {name!r} or --drop {name!r}."
         )
 
@@ -156,7 +160,7 @@ class CellReader:
             return mark
         cells = written.sample(text)
         ratio = written.parse_numbers(cells, ".") / written.parse_numbers(cells, ",")
-        unclear = ((ratio - 1).abs() > 0.5) & ratio.is_not_nan()
+        unclear = ((ratio - 1).abs() > _MARKS_DISAGREE) & ratio.is_not_nan()
         if not unclear.any() or 2 * ratio.count() < len(cells):
             return "."
         where = self.first(text, text == cells.filter(unclear)[0])
@@ -177,7 +181,7 @@ class CellReader:
 
     def first(self, column: pl.Series, mask: pl.Series) -> str:
         i = mask.arg_true()[0]
-        return f"{self.row(i)}, column {column.name!r}: {str(column[i])[:40]!r}"
+        return f"{self.row(i)}, column {column.name!r}: {str(column[i])[:_QUOTED_LETTERS]!r}"
 
     def row(self, i: int) -> str:
         file = "" if self.table.files is None else f"{self.table.files[i]}: "
@@ -203,4 +207,4 @@ def _holds_codes(column: pl.Series, values: pl.Series) -> bool:
     """Whether text of whole numbers has leading zeros, or more digits than a float can hold."""
     if column.dtype != pl.String or not (values == values.round()).all():
         return False
-    return bool(written.sample(column).str.contains(r"^\s*(0[0-9]+|[0-9]{16,})\s*$").any())
+    return bool(written.sample(column).str.contains(_CODE).any())

@@ -23,21 +23,18 @@ from ckmeans.files.table import FileTable, ReadOptions, from_grid
 # Left to choose among every code page, detectors misread short French tables.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _SEPARATORS = {".csv": ",;\t|", ".tsv": "\t"}
-_ENCODING_BYTES, _SAMPLE_LETTERS = 16_000_000, 4_000_000
+_ENCODING_BYTES = 16_000_000  # a file's first accent may come late
+_LONGEST_ROW = 2**22  # letters or bytes; Arrow needs a whole row in each block that it reads
+# Enough to show the separator and the number of cells. CleverCSV is slow on more.
+_SAMPLE_LINES, _SAMPLE_LETTERS = 100, 30_000
+_WRITTEN_ROWS = 200_000  # at a time, so that the text of a whole table is never in memory
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 
 
 def read(path: Path, options: ReadOptions) -> FileTable:
     """Read every cell as text, so that it can be written back unchanged."""
     data = path.read_bytes()
-    encoding = (
-        options.encoding
-        or (
-            chardet.detect(data, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)[
-                "encoding"
-            ]
-        )
-    )
+    encoding = options.encoding or _detect_encoding(data)
     try:
         text = data.decode(encoding or "")
     except (UnicodeError, LookupError) as error:
@@ -46,7 +43,8 @@ def read(path: Path, options: ReadOptions) -> FileTable:
             "encoding with --encoding, such as utf-8 or cp1252."
         ) from error
     del data
-    lines = io.StringIO(text[:_SAMPLE_LETTERS], newline=None).readlines(30_000)[:100]
+    lines = io.StringIO(text[:_LONGEST_ROW], newline=None).readlines(_SAMPLE_LETTERS)
+    lines = lines[:_SAMPLE_LINES]
     if not any(line.strip() for line in lines):
         raise ValueError(f"{path} is empty.")
     suffix = path.suffix.lower()
@@ -54,7 +52,7 @@ def read(path: Path, options: ReadOptions) -> FileTable:
     if sep == " ":
         # Aligned columns, as MATLAB's `save -ascii` writes them.
         text, *lines = (_single_spaced(part) for part in (text, *lines))
-    csv.field_size_limit(_SAMPLE_LETTERS)
+    csv.field_size_limit(_LONGEST_ROW)
     width = max(multimode(len(row) for row in csv.reader(lines, delimiter=sep) if row))
     grid, ragged = _parse(text, sep, width)
     rows = np.delete(np.arange(1, grid.height + len(ragged) + 1), [row - 1 for row, _ in ragged])
@@ -76,11 +74,15 @@ def write(table: FileTable, path: Path) -> None:
     encoding = table.dialect.get("encoding", "utf-8")
     with path.open("wb") as file:
         encoder = codecs.getwriter(encoding)(file)
-        for part in (header, *cells.iter_slices(200_000)):
+        for part in (header, *cells.iter_slices(_WRITTEN_ROWS)):
             if encoding == "utf-8":
                 part.write_csv(file, separator=sep, include_header=False)
             else:
                 encoder.write(part.write_csv(separator=sep, include_header=False))
+
+
+def _detect_encoding(data: bytes) -> str | None:
+    return chardet.detect(data, max_bytes=_ENCODING_BYTES, include_encodings=_ENCODINGS)["encoding"]
 
 
 def _sniff(sample: str, candidates: str) -> str:
@@ -106,7 +108,7 @@ def _parse(text: str, sep: str, width: int) -> tuple[pl.DataFrame, list[tuple[in
     grid = pyarrow.csv.read_csv(
         pa.BufferReader(text.encode()),
         # Rows are numbered only when one thread reads them.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_LONGEST_ROW),
         pyarrow.csv.ParseOptions(
             delimiter=sep,
             newlines_in_values=True,

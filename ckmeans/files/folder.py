@@ -23,9 +23,11 @@ from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import Features
 from ckmeans.files.table import FileTable
 
-_PIECE_CELLS = 8_000_000
+_PIECE_CELLS = 8_000_000  # 64 MB of numbers: worth a task, and small beside a worker's memory
+# Pieces from all along the folder, and rows from each, which together are enough to tell roles.
 _SAMPLE_PIECES, _SAMPLE_ROWS = 8, 2500
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 10  # a wrong address should fail while the user is still watching
+_SORTED_DIGITS = 20  # as many as a 64-bit counter in a file's name has
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,9 @@ def _pieces(path: Path) -> list[_Piece]:
         if file.suffix.lower() in formats.PARQUET and not any(p[0] in "._" for p in file.parts)
     ]
     # part.2 comes before part.10.
-    files.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name))
+    files.sort(
+        key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(_SORTED_DIGITS), name)
+    )
     layout = {"partitioning": "hive", "partition_base_dir": str(path.resolve())}
     dataset = pyarrow.dataset.dataset(files, format="parquet", **layout)
     fragments = [fragment for fragment in dataset.get_fragments() if fragment.metadata.num_rows]

@@ -16,6 +16,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 TEXT_OUTPUTS = (".csv", ".tsv", ".txt")
 OUTPUTS = (*TEXT_OUTPUTS, ".xlsx", *PARQUET, ".npy", ".mat")
+_EXACT_IN_FLOAT = 2**53  # float64 holds every whole number below this
 
 # Each format's module is imported when it is needed, since their libraries are slow to load.
 
@@ -100,7 +101,7 @@ def _read_array(path: Path, options: ReadOptions) -> FileTable:
         from ckmeans.files import workbook
 
         return workbook.from_cells(array.tolist(), replace(options, header=bool(options.header)))
-    rare_float = array.dtype.kind == "f" and array.itemsize != 4
+    rare_float = array.dtype.kind == "f" and array.dtype.name != "float32"
     array = array.astype(float if rare_float else array.dtype.newbyteorder("="), copy=False)
     names = unique_names([""] * array.shape[1])
     return FileTable.of(pl.DataFrame(dict(zip(names, array.T, strict=True))))
@@ -112,7 +113,7 @@ def _write_mat(table: FileTable, labels: NDArray[Any], path: Path) -> None:
     def cell(value: Any) -> Any:
         if value is None:
             return np.empty((0, 0))
-        exact = isinstance(value, int | float) and abs(value) < 2**53
+        exact = isinstance(value, int | float) and abs(value) < _EXACT_IN_FLOAT
         return float(value) if exact or isinstance(value, float) else str(value)
 
     if _all_numbers(table.cells):
@@ -131,7 +132,10 @@ def _all_numbers(cells: pl.DataFrame) -> bool:
     return all(
         column.dtype in (pl.Boolean, pl.Null)
         or column.dtype.is_float()
-        or (column.dtype.is_numeric() and not (column.cast(pl.Float64).abs() >= 2**53).any())
+        or (
+            column.dtype.is_numeric()
+            and not (column.cast(pl.Float64).abs() >= _EXACT_IN_FLOAT).any()
+        )
         for column in cells
     )
 

@@ -12,12 +12,13 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 _USABLE = ("double", "single", "int", "uint", "logical", "cell", "sparse")
+_HDF5_VERSION = 2  # SciPy's number for MATLAB's 7.3
 
 
 def load(path: Path, variable: str | None) -> NDArray[Any]:
     """Return a numeric, logical or cell array: `variable`, or else the one that is the data."""
     with path.open("rb") as file, _readable(path):
-        is_hdf5 = scipy.io.matlab.matfile_version(file)[0] == 2
+        is_hdf5 = scipy.io.matlab.matfile_version(file)[0] == _HDF5_VERSION
         listing = _list_hdf5(path) if is_hdf5 else scipy.io.whosmat(file)
     name = _choose(path, listing, variable)
     with _readable(path):

@@ -14,6 +14,11 @@ from ckmeans.columns.text import is_number, tidy, unique_names
 
 _TOTAL = re.compile(r"(?i)(grand )?tota(l|ls|ux)( général)?\s*:?|somme|sum")
 _TOP_ROWS = 200  # titles and a header lie within these
+_ROWS_UNDER_HEADER = 5  # enough to show whether the data have decimals
+# Numbers that count up are names from three on, or from two if they start at 0 as pandas' do.
+_COUNTED_NAMES, _COUNTED_FROM_ZERO = 3, 2
+# What MATLAB and R write among numbers. The other words for a gap, such as `?`, may be names.
+_MISSING_NUMBERS = ("nan", "na")
 
 
 @dataclass(frozen=True)
@@ -106,7 +111,7 @@ def _blank(grid: pl.DataFrame) -> NDArray[np.bool_]:
 
 def _is_data(cell: str) -> bool:
     """Whether a cell is a number, or stands for a missing one, and so is no name."""
-    return is_number(cell) or cell.lower() in ("nan", "na")
+    return is_number(cell) or cell.lower() in _MISSING_NUMBERS
 
 
 def _recurs(row: list[str], below: list[list[str]]) -> list[bool]:
@@ -129,8 +134,11 @@ def _has_header(top: list[list[str]]) -> bool:
     recurs = _recurs(first, below)
     # Years, or pandas' default names 0, 1, 2, stand out above rows of other numbers.
     start = int(numbers[0]) if numbers and numbers[0].isdecimal() else -1
-    counts_up = numbers == [str(start + i) for i in range(max(len(numbers), 3 if start else 2))]
-    fractions = any(re.search(r"\d[.,]\d", cell) for row in below[:5] for cell in row)
+    fewest = _COUNTED_NAMES if start else _COUNTED_FROM_ZERO
+    counts_up = numbers == [str(start + i) for i in range(max(len(numbers), fewest))]
+    fractions = any(
+        re.search(r"\d[.,]\d", cell) for row in below[:_ROWS_UNDER_HEADER] for cell in row
+    )
     if numbers and all(recurs) and not (counts_up and fractions):
         warn("The first row was read as data. If it names the columns, use --header.", stacklevel=2)
         return False

@@ -12,9 +12,13 @@ import polars as pl
 import python_calamine
 import xlsxwriter
 
+from ckmeans.columns.cells import is_missing
+from ckmeans.columns.roles import LONG_NUMBER
 from ckmeans.files.table import FileTable, ReadOptions, from_grid
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 1_048_575, 16_384, 32_767
+_MOST_ROWS, _MOST_COLUMNS, _MOST_LETTERS = 1_048_575, 16_384, 32_767  # Excel's limits
+_COVER_RATIO = 10  # a sheet so many times smaller than the largest is a cover page
+_COLUMN_WIDTH = 14  # letters: room for a date
 _DATE_FORMATS = {
     datetime.date: "yyyy-mm-dd",
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -33,7 +37,9 @@ def read(path: Path, options: ReadOptions) -> FileTable:
             wanted = [options.sheet] if options.sheet else names
             sheets = [book.get_sheet_by_name(name) for name in wanted]
             most = max(sheet.height * sheet.width for sheet in sheets)
-            sheet = next(sheet for sheet in sheets if 10 * sheet.height * sheet.width >= most)
+            sheet = next(
+                sheet for sheet in sheets if _COVER_RATIO * sheet.height * sheet.width >= most
+            )
             name, rows = sheet.name, sheet.to_python(skip_empty_area=False)
     except python_calamine.CalamineError as error:
         raise ValueError(f"{path} cannot be read as a workbook: {error}") from error
@@ -69,7 +75,7 @@ def write(table: FileTable, path: Path) -> None:
     with xlsxwriter.Workbook(path, settings) as book:
         sheet = book.add_worksheet()
         sheet.freeze_panes(1, 0)
-        sheet.set_column(0, table.cells.width - 1, 14)
+        sheet.set_column(0, table.cells.width - 1, _COLUMN_WIDTH)
         dates = {kind: book.add_format({"num_format": f}) for kind, f in _DATE_FORMATS.items()}
         bold = book.add_format({"bold": True})
         for j, name in enumerate(table.header):
@@ -89,13 +95,17 @@ def write(table: FileTable, path: Path) -> None:
 
 def _plain(cell: Any) -> Any:
     """Make a gap None, and a whole number an int: a sheet stores 7 as 7.0."""
-    if cell == "" or cell != cell:
+    if cell == "" or is_missing(cell):
         return None
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+    return (
+        int(cell)
+        if isinstance(cell, float) and cell.is_integer() and abs(cell) < LONG_NUMBER
+        else cell
+    )
 
 
 def _fits_a_cell(cell: Any) -> bool:
     # A sheet keeps 15 digits, which would corrupt a longer identifier.
     if isinstance(cell, int):
-        return abs(cell) < 10**15
+        return abs(cell) < LONG_NUMBER
     return isinstance(cell, float) and math.isfinite(cell)
