@@ -18,17 +18,22 @@ class Advice(NamedTuple):
 
 DROP_COLUMN = Advice("Drop it, or give it 0 in column_weights.", "Leave it out with --drop.")
 FEWER_CLUSTERS = Advice("Lower n_clusters.", "Lower -k.")
+NO_ADVICE = Advice("", "")
+COUNTED_FROM_ZERO = "Rows and columns count from 0 here, without the header."
 
 
 def advised(kind: type[Raised], problem: str, advice: Advice) -> Raised:
     """An error or warning that ends in the advice for Python, and carries that for the command."""
-    raised = kind(f"{problem} {advice.python}")
+    raised = kind(f"{problem} {advice.python}".rstrip())
     raised.__dict__["for_command"] = f"{problem} {advice.command}"
     return raised
 
 
 def for_command(raised: Exception | str) -> str:
     """The text of an error or warning, as the command should print it."""
+    if isinstance(raised, BadRow):
+        # The command's own messages number the rows as a spreadsheet does.
+        return f"{raised.ending_in(raised.advice.command)} {COUNTED_FROM_ZERO}"
     return getattr(raised, "for_command", str(raised))
 
 
@@ -49,21 +54,28 @@ def listed(items: Any, most: int = 12) -> str:
 class BadRow(ValueError):
     """An error that names a row, whose number can be corrected when it was found in a block."""
 
-    def __init__(self, before: str, row: int, after: str) -> None:
+    def __init__(self, before: str, row: int, after: str, advice: Advice = NO_ADVICE) -> None:
         super().__init__(before, row, after)
+        self.advice = advice
 
     def __str__(self) -> str:
-        return "".join(map(str, self.args))
+        return self.ending_in(self.advice.python)
+
+    def ending_in(self, remedy: str) -> str:
+        before, row, after = self.args
+        return f"{before}{row}{after} {remedy}".rstrip()
 
     def shifted(self, offset: int) -> "BadRow":
         before, row, after = self.args
-        return type(self)(before, row + offset, after)
+        return type(self)(before, row + offset, after, self.advice)
 
 
 class BadType(BadRow, TypeError):
     """A cell of the wrong type."""
 
 
-def bad_cell(row: int, column: Any, problem: str, error: type[BadRow] = BadRow) -> BadRow:
+def bad_cell(
+    row: int, column: Any, problem: str, error: type[BadRow] = BadRow, advice: Advice = NO_ADVICE
+) -> BadRow:
     where = "" if column is None else f", column {column!r},"
-    return error("The cell in row ", int(row), f"{where} {problem}")
+    return error("The cell in row ", int(row), f"{where} {problem}", advice)

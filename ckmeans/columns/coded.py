@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import Floats
-from .._messages import bad_cell
+from .._messages import Advice, advised, bad_cell
 from .cells import in_order, is_uncertain, unhashable
 from .encoded import CellList
 from .factors import Factor, check_categories
@@ -16,6 +16,10 @@ from .masses import BeliefColumn, MassFunction, as_beliefs
 
 NOMINAL, ORDERED, UNCERTAIN = "nominal", "ordered", "uncertain"
 MAX_OVERLAPS = 50_000_000  # pairs of focal sets, which then take about a gigabyte
+
+
+def _add_to(parameter: str) -> Advice:
+    return Advice(f"Add it to {parameter}.", f"Correct it, or fit with it in --set {parameter}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,22 +70,29 @@ class CodedColumn:
             except TypeError:
                 raise unhashable(value, cells.first_row(i), self.name) from None
             if self.closed and not known:
-                problem = f"is {value!r}, which its cost table lacks. Add it to category_costs."
-                raise bad_cell(cells.first_row(i), self.name, problem)
+                problem = f"is {value!r}, which its cost table lacks."
+                raise bad_cell(
+                    cells.first_row(i), self.name, problem, advice=_add_to("category_costs")
+                )
         return cells
 
     def _check_frame(self, beliefs: BeliefColumn) -> None:
         for i, subset in enumerate(beliefs.focal):
             if subset is not None and not subset <= self.frame:
                 strangers = in_order(subset - self.frame)
-                problem = f"has {strangers[0]!r}, which is not in its frame. Add it to frames."
-                raise bad_cell(beliefs.first_row(i), self.name, problem)
+                problem = f"has {strangers[0]!r}, which is not in its frame."
+                raise bad_cell(beliefs.first_row(i), self.name, problem, advice=_add_to("frames"))
 
     def _only_certain(self) -> ValueError:
-        return ValueError(
+        problem = (
             f"Column {self.name!r} has uncertain cells, but this model takes only certain ones "
-            "there. Use BeliefKModes, or give KPrototypes the column's values in frames."
+            "there."
         )
+        advice = Advice(
+            "Use BeliefKModes, or give KPrototypes the column's values in frames.",
+            "Fit without --or, or without --set category_costs.",
+        )
+        return advised(ValueError, problem, advice)
 
     @property
     def may_turn_uncertain(self) -> bool:
@@ -153,7 +164,7 @@ class CodedColumn:
         if min(np.square(np.bincount(members)).sum(), len(subsets) ** 2) > 2 * MAX_OVERLAPS:
             raise ValueError(
                 f"Column {self.name!r} has {len(self.values):,} focal sets, with more than "
-                f"{MAX_OVERLAPS:,} overlapping pairs. Merge rare sets, or give their mass to None."
+                f"{MAX_OVERLAPS:,} overlapping pairs. Merge rare sets, or call them unknown."
             )
         offsets = np.concatenate([[0], sizes.cumsum()])
         holds = sparse.csr_array((np.ones(len(members), np.int32), members, offsets))

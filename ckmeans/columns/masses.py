@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._checks import Floats, Indices
-from .._messages import BadType, bad_cell
+from .._messages import Advice, BadType, bad_cell
 from .cells import in_order, is_missing, unhashable
 from .factors import Codes, Factor, looked_up, renumber
 
@@ -106,13 +106,13 @@ class BeliefColumn:
         if bad.any():
             row = int(np.argmax(bad[self.codes - 1]))
             cell = int(self.codes[row]) - 1
-            problem = (
-                "has a mass that is negative or NaN. Masses lie between 0 and 1."
-                if negative[cell]
-                else f"has masses that sum to {totals[cell]:.12g}, not 1. Rescale them, or give "
-                "the remainder to the whole frame (the key None) to mean 'unknown'."
-            )
-            raise bad_cell(row, name, problem)
+            if negative[cell]:
+                problem = "has a mass that is negative or NaN. Masses lie between 0 and 1."
+                raise bad_cell(row, name, problem)
+            problem = f"has masses that sum to {totals[cell]:.12g}, not 1."
+            remedy = "Rescale them, or give the remainder to {} to mean 'unknown'."
+            advice = Advice(remedy.format("the whole frame (the key None)"), remedy.format("*"))
+            raise bad_cell(row, name, problem, advice=advice)
         return replace(self, mass=self.mass / totals[cell_of])
 
 

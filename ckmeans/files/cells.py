@@ -90,7 +90,7 @@ class CellReader:
             return parse_column(column, self.options.separator)
         except BadRow as error:
             _, i, problem = error.args
-            raise ValueError(self.row(i) + problem) from None
+            raise ValueError(f"{self.row(i)}{problem} {error.advice.command}".rstrip()) from None
 
     def note_missing_words(self, text: pl.Series) -> None:
         text = written.tidied(text)
@@ -145,8 +145,8 @@ class CellReader:
         row, word = self.table.rows[stray.arg_true()[0]], text.filter(stray)[0]
         raise ValueError(
             f"{self.first(text, stray)} is not a number, in a column of {values.count()} "
-            f"numbers. Mend it, read it as a gap with --na={word[:_QUOTED_LETTERS]!r}, leave the row out "
-            f"with --skip {row}, or use --categorical {name!r} or --drop {name!r}."
+            f"numbers. Mend it, read it as a gap with --na={word[:_QUOTED_LETTERS]!r}, leave the "
+            f"row out with --skip {row}, or use --categorical {name!r} or --drop {name!r}."
         )
 
     def decimal_mark(self, text: pl.Series) -> str:

@@ -14,7 +14,7 @@ from dask.optimization import cull
 from dask.task_spec import TaskRef
 
 from .._checks import amounts
-from .._messages import BadRow, warn
+from .._messages import Advice, BadRow, advised, warn
 from ..columns.coded import UNCERTAIN
 from ..columns.raw import RawTable
 from ..columns.roles import GLANCE_ROWS, SAMPLE_ROWS
@@ -28,6 +28,11 @@ from .partitioned import Pass
 
 # Workers start to spill at 0.6 of their limit.
 KEPT_SHARE = 0.5
+_KEEP_SETS = Advice(
+    "Dask turns sets and dicts into text, unless you make the frame after "
+    "dask.config.set({'dataframe.convert-string': False}).",
+    "Write an uncertain cell as 'F or M', and use --or or.",
+)
 
 
 class DaskInput(BlockInput):
@@ -195,11 +200,11 @@ def _notice_printed_sets(schema: Schema, vocabulary: Vocabulary) -> None:
         cells = (cell for subset in values for cell in subset or ()) if as_sets else values
         printed = (c for c in cells if isinstance(c, str) and c.startswith(("{'", "frozenset(")))
         if (column.takes_sets or column.kind == UNCERTAIN) and (cell := next(printed, None)):
-            warn(
+            problem = (
                 f"Column {column.name!r} has the text {cell!r:.60}, which counts as one certain "
-                "value. Dask turns sets and dicts into text, unless you make the frame after "
-                "dask.config.set({'dataframe.convert-string': False})."
+                "value."
             )
+            warn(advised(UserWarning, problem, _KEEP_SETS))
 
 
 # The rest runs on the workers.
@@ -239,7 +244,7 @@ def _per_row(
     place = f" of partition {part}" if offset is None else ""
     if isinstance(outcome.error, BadRow):
         before, row, after = outcome.error.args
-        raise type(outcome.error)(before, row, place + after)
+        raise type(outcome.error)(before, row, place + after, outcome.error.advice)
     if outcome.error is not None:
         raise outcome.error
     if outcome.n_blank and not warned:

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from .._checks import amounts
-from .._messages import BadRow, warn
+from .._messages import COUNTED_FROM_ZERO, Advice, BadRow, advised, warn
 from ..columns.raw import RawTable
 from .input_source import Combine, Job
 
@@ -42,10 +42,11 @@ def report_blank(count: int, first: int | str) -> None:
     if (noted := _blank_rows.get()) is not None:
         noted[:] = count, int(first)
         return
-    warn(
+    problem = (
         f"{count} rows have no information in any column that counts, the first being row {first}. "
         "They go to the largest cluster."
     )
+    warn(advised(UserWarning, problem, Advice("", COUNTED_FROM_ZERO)))
 
 
 def attempt(job: Job[Any], rows: Any, weights: Any, part: int) -> Outcome:
