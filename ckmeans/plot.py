@@ -60,7 +60,8 @@ def weights(model: Any, ax: Axes | None = None, *, max_columns: int = 40) -> Axe
     """Draw each cluster's column weights as a heat map, of the most telling columns if many."""
     matrix = np.asarray(_fitted(model, "feature_weights_"))
     names = _names(model)
-    shown = np.sort(_ranked(model)[:max_columns])
+    ranked = _ranked(model)
+    shown = np.sort(ranked[:max_columns])
     values = matrix[:, shown]
     ax = _axes(ax, max(6.4, 2.5 + 0.22 * len(shown)), max(3.6, 2.2 + 0.2 * len(values)))
     image = ax.imshow(values, cmap="Blues", vmin=0, aspect="auto", interpolation="nearest")
@@ -68,7 +69,7 @@ def weights(model: Any, ax: Axes | None = None, *, max_columns: int = 40) -> Axe
     ax.figure.colorbar(image, ax=ax, label="Weight", format=percent, fraction=0.05)
     _column_ticks(ax, np.arange(len(shown)), [names[j] for j in shown], slant=True)
     ax.set_yticks(range(len(values)))
-    ax.set(ylabel="Cluster", title="Column weights" + _part(len(shown), len(names)))
+    ax.set(ylabel="Cluster", title="Column weights" + _part(len(shown), len(ranked)))
     return ax
 
 
@@ -144,7 +145,10 @@ def modes(
     usable = [j for j in _ranked(model) if _is_categorical(model, j)]
     shown = usable[:max_columns] if columns is None else _positions(columns, names)
     if not set(shown) <= set(usable):
-        raise ValueError(f"Numeric columns have no belief mode: columns={columns!r} names one.")
+        raise ValueError(
+            f"Numeric columns have no belief mode, nor have those left out: columns={columns!r} "
+            "names one."
+        )
     ax = _axes(ax, max(6.4, 1 + 2.3 * len(shown)), max(3, 1.4 + 0.27 * len(beliefs)))
     pitch = 1.08
     letters = ax.bbox.width / ax.figure.dpi * 14 / (pitch * len(shown))

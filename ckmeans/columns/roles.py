@@ -45,7 +45,8 @@ _ID_NAME = re.compile(
     + r"|[a-z]I[dD]$|^__.*index.*__$"
 )
 # Names that do so only if its values all differ: a `key` may be musical, an `index` a measure.
-_KEY_NAME = re.compile(r"(?i)(^|[\W_])(key|rownames?)$|^(index|no\.?|num|row|#)$|^Unnamed: ")
+# A saved index has no name, which pandas reads back as `Unnamed: 0`.
+_KEY_NAME = re.compile(r"(?i)(^|[\W_])(key|rownames?)$|^(index|no\.?|num|row|#|)$|^Unnamed: ")
 _CODE_NAME = re.compile(
     _words("code", "zip", "zipcode", "postcode", "phone", "téléphone", "numéro") + "|^[nN]°"
 )
@@ -103,12 +104,16 @@ def roles_of_numbers(rows: RawTable, columns: Sequence[int]) -> dict[int, Role]:
         has_fraction = (first % 1 > 0).any(axis=0).tolist()
         short = ~(np.abs(first) >= LONG_NUMBER).any(axis=0)
         repeats = (short & (first[1:] == first[:-1]).any(axis=0)).tolist()
-    roles = {}
+    doubtful = []
     for j, fraction, repeat in zip(columns, has_fraction, repeats, strict=True):
         name = str(rows.name(j))
-        coded = not fraction and (not repeat or _ID_NAME.search(name) or _CODE_NAME.search(name))
-        if coded or _DATE_NAME.search(name):
-            roles[j] = _role_of_numbers(name, first_cells(rows.column(j), SAMPLE_ROWS))
+        may_be_codes = not fraction and (not repeat or _is_named_as_codes(name))
+        if may_be_codes or _DATE_NAME.search(name):
+            doubtful.append(j)
+    if not doubtful:
+        return {}
+    sample = rows.head(SAMPLE_ROWS)
+    roles = {j: _role_of_numbers(sample, j) for j in doubtful}
     return {j: role for j, role in roles.items() if role is not Role.NUMBER}
 
 
@@ -121,7 +126,9 @@ def role_of_categories(name: Any, values: Collection[Any], n_cells: float) -> Ro
     texts = [value for value in some if isinstance(value, str)]
     if _mostly_dates(texts, len(some)):
         return Role.DATE
-    if len(values) > FEW_VALUES and _is_time(some[0]):
+    if some and _is_time(some[0]):
+        return Role.DATE if len(values) > FEW_VALUES else Role.CATEGORY
+    if isinstance(name, str) and _DATE_NAME.search(name) and _are_serial_days(some):
         return Role.DATE
     if are_measurements(values, n_cells) or _has_stray_words(texts, len(some)):
         return Role.NUMBER
@@ -146,22 +153,35 @@ def are_measurements(values: Collection[Any], n_cells: float) -> bool:
     return 2 * sum(map(_is_fraction, some)) > len(some)
 
 
-def _role_of_numbers(name: str, cells: Any) -> Role:
-    filled = _filled(cells)
+def _is_named_as_codes(name: str) -> bool:
+    return bool(_ID_NAME.search(name) or _CODE_NAME.search(name))
+
+
+def _role_of_numbers(sample: RawTable, j: int) -> Role:
+    name = str(sample.name(j))
     try:
-        values = np.array(filled, np.float64)
-    except (TypeError, ValueError, OverflowError):
+        values = sample.numbers([j], parse_text=True)[:, 0].astype(np.float64, copy=False)
+    except ValueError:
         return Role.NUMBER  # reading the column names the cell that is none
+    values = values[~np.isnan(values)]
     if not len(values) or not np.isfinite(values).all():
         return Role.NUMBER
-    if _DATE_NAME.search(name) and (values > SERIAL_DAY).all():
+    if _DATE_NAME.search(name) and _are_serial_days(values):
         return Role.DATE
     if (values % 1).any():
         return Role.NUMBER
-    is_long = isinstance(filled[0], int) and np.abs(values).max() >= LONG_NUMBER
-    if is_long or _ID_NAME.search(name) or _CODE_NAME.search(name):
+    is_long = np.abs(values).max() >= LONG_NUMBER and isinstance(_filled(sample.column(j))[0], int)
+    if is_long or _is_named_as_codes(name):
         return Role.CATEGORY
     return Role.IDENTIFIER if _number_the_rows(name, np.sort(values)) else Role.NUMBER
+
+
+def _are_serial_days(values: Any) -> bool:
+    try:
+        days = np.asarray(values, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return False
+    return bool(len(days) and (days > SERIAL_DAY).all())
 
 
 def _number_the_rows(name: str, rising: Floats) -> bool:

@@ -9,7 +9,7 @@ MOST_DIGITS = 15  # that a float, or a spreadsheet, is sure to keep
 # A number with either decimal mark. Other patterns are built on it, in Python's and Polars' syntax.
 NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _PLAIN_NUMBER = re.compile(rf"\s*{NUMBER}\s*")
-_THOUSANDS_MARK = re.compile(r"(?<=\d)[.,\s](?=\d{3})")
+_THOUSANDS_MARK = re.compile(r"(?<=\d)[.,\s](?=\d{3}(?!\d))")
 
 _MONTH = r"(jan|f[eé][bv]|mar|a[pv]r|ma[iy]|ju[inl]|a[uo][guû]|sep|oct|nov|d[eé]c)[^\W\d]*\.?"
 _DATE = re.compile(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from warnings import warn
 
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from ckmeans.columns.text import is_number, tidy, unique_names
 
 _TOTAL = re.compile(r"(?i)(grand )?tota(l|ls|ux)( général)?\s*:?|somme|sum")
+_FIGURES = re.compile(r"\d[\d.,\s]*")  # such as `03.03.2024`: no number, and no name either
 _TOP_ROWS = 200  # titles and a header lie within these
 _ROWS_UNDER_HEADER = 5  # enough to show whether the data have decimals
 # Numbers that count up are names from three on, or from two if they start at 0 as pandas' do.
@@ -46,6 +48,12 @@ class FileTable:
     """The separator and encoding, if the file was delimited text."""
     files: Any = None
     """Each row's file, if the table is part of a folder."""
+
+    @cached_property
+    def nameless(self) -> set[str]:
+        """The columns that the header leaves blank."""
+        pairs = zip(self.cells.columns, self.header, strict=True)
+        return {name for name, spelt in pairs if not tidy(spelt)}
 
     @classmethod
     def of(cls, frame: pl.DataFrame) -> "FileTable":
@@ -110,8 +118,8 @@ def _blank(grid: pl.DataFrame) -> NDArray[np.bool_]:
 
 
 def _is_data(cell: str) -> bool:
-    """Whether a cell is a number, or stands for a missing one, and so is no name."""
-    return is_number(cell) or cell.lower() in _MISSING_NUMBERS
+    """Whether a cell is in figures, or stands for a missing number, and so is no name."""
+    return is_number(cell) or bool(_FIGURES.fullmatch(cell)) or cell.lower() in _MISSING_NUMBERS
 
 
 def _recurs(row: list[str], below: list[list[str]]) -> list[bool]:

@@ -210,6 +210,11 @@ def test_any_text_can_name_a_column(text):
     assert text("*,^a$,,*\n1,a,3,1\n2,b,4,1\n9,a,5,2\n")[0].frame.shape == (3, 4)
 
 
+def test_a_first_row_with_a_dotted_date_is_data(text):
+    features, _ = text("03.03.2024,a\n04.03.2024,b\n05.03.2024,a\n")
+    assert features.frame["x2"].to_list() == ["a", "b", "a"]
+
+
 def test_postcodes_are_categories(text):
     features, _ = text("cp,x\n01000,1\n75001,2\n01000,4\n")
     assert features.frame["cp"].to_list() == ["01000", "75001", "01000"]
