@@ -3,7 +3,7 @@
 from argparse import Namespace
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 from warnings import warn
 
 import ckmeans
@@ -13,10 +13,18 @@ from ckmeans.cli.console import show
 from ckmeans.cli.paths import announce, require_suffix, writing
 from ckmeans.cli.source import CommandInput, opened, options_from
 from ckmeans.columns.file_reading import FileReading
+from ckmeans.columns.roles import Role
+from ckmeans.columns.settings import column_weights
 from ckmeans.files.cells import ColumnOptions
-from ckmeans.files.columns import Features, explain
+from ckmeans.files.columns import REASONS, Features, explain
 
 _USUAL_KS = range(2, 11)  # as many clusters as a reader can take in
+
+
+class _ColumnsUsed(NamedTuple):
+    numeric: list[str]
+    categorical: list[str]
+    left_out: dict[str, str]
 
 
 def run(args: Namespace) -> None:
@@ -32,7 +40,8 @@ def run(args: Namespace) -> None:
             warn(f"Left out {explain(features.left_out)}. {advice}", stacklevel=1)
         model, choice = _fit(_estimator(args, features), source, args.k)
         description = model.describe()
-        headline = _headline(model, source, choice)
+        used = _columns_used(model, features)
+        headline = _headline(model, source.n_rows, used, choice)
         if args.out:
             source.write(model.labels_, scratch["--out"])
         if args.model:
@@ -47,10 +56,8 @@ def run(args: Namespace) -> None:
         "algorithm": type(model).__name__,
         "k": model.n_clusters,
         "rows": source.n_rows,
-        "numeric": features.options.numeric,
-        "categorical": features.options.categorical,
-        "left_out": features.left_out,
-        "roles": features.roles | model.column_roles_,
+        **used._asdict(),
+        "roles": {name: role.value for name, role in features.roles.items()} | model.column_roles_,
         "choice": choice
         and {
             "ks": [int(k) for k in choice.ks],
@@ -121,12 +128,24 @@ def _fit(estimator: Any, source: CommandInput, ks: range | None) -> tuple[Any, A
     return choice.model, choice
 
 
-def _headline(model: Any, source: CommandInput, choice: Any) -> str:
-    options = source.features.options
-    kinds = {"numeric": len(options.numeric), "categorical": len(options.categorical)}
+def _columns_used(model: Any, features: Features) -> _ColumnsUsed:
+    """The estimator has the last word: it sees all of a folder's rows, and takes `--set`."""
+    schema = model.state_.schema
+    weights = column_weights(model.column_weights, schema.columns)
+    used = _ColumnsUsed([], [], dict(features.left_out))
+    for name, role, weight in zip(schema.names, schema.roles, weights, strict=True):
+        if role in REASONS or not weight:
+            used.left_out[name] = REASONS.get(role, "a weight of 0")
+        else:
+            (used.numeric if role is Role.NUMBER else used.categorical).append(name)
+    return used
+
+
+def _headline(model: Any, n_rows: int, used: _ColumnsUsed, choice: Any) -> str:
+    kinds = {"numeric": len(used.numeric), "categorical": len(used.categorical)}
     columns = " and ".join(f"{count} {kind}" for kind, count in kinds.items() if count)
-    plural = "s" if len(options.columns) > 1 else ""
-    text = f"{type(model).__name__} on {source.n_rows:,} rows and {columns} column{plural}. "
+    plural = "s" if sum(kinds.values()) > 1 else ""
+    text = f"{type(model).__name__} on {n_rows:,} rows and {columns} column{plural}. "
     if choice is None:
         return text + f"K = {model.n_clusters}."
     text += f"K = {choice.best_k}, the best of {choice.ks[0]} to {choice.ks[-1]}"

@@ -37,28 +37,28 @@ def run(args: Namespace) -> None:
 def _column_options(model: Any) -> ColumnOptions:
     """Recall how `fit` read the columns, or work it out for a model that was saved from Python."""
     schema = model.state_.schema
-    names = list(getattr(model, "feature_names_in_", ()))
+    named = all(isinstance(name, str) for name in schema.names)
+    # Without names, `ColumnOptions.numeric` lists positions.
+    names = [str(name if named else j) for j, name in enumerate(schema.names)]
+    options = ColumnOptions(
+        columns=[name for j, name in enumerate(names) if j not in schema.left_out],
+        all_categorical=True,
+        model_names=list(schema.names),
+        unread=list(schema.left_out),
+        positional=0 if named else len(names),
+    )
     if reading := schema.file_reading:
-        return ColumnOptions(
-            columns=names,
+        return replace(
+            options,
             numeric=[names[j] for j in schema.numeric],
-            all_categorical=True,
             na=reading.na,
             keep_na=reading.keep_na,
             separator=reading.separator,
             usual_decimals=dict(reading.decimals),
-            model_names=names,
         )
     # Categories that the model knows as numbers or booleans match the equal floats.
     numeric = [j for j in schema.numeric if j not in schema.dropped]
     for column in schema.coded:
         if not any(isinstance(value, str) for value in column.known_values):
             numeric.append(column.position)
-    return ColumnOptions(
-        columns=names,
-        numeric=[names[j] if names else str(j) for j in numeric],
-        all_categorical=True,
-        model_names=names,
-        positional=0 if names else model.n_features_in_,
-        verbatim=True,
-    )
+    return replace(options, numeric=[names[j] for j in numeric], verbatim=True)

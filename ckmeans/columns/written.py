@@ -38,6 +38,13 @@ def without_missing(text: pl.Series, na: Sequence[str], keep_na: bool = False) -
     return text.set(missing if keep_na else missing | is_missing_word(text), None)
 
 
+def truth_as_digits(text: pl.Series) -> pl.Series:
+    """Write `TRUE` as 1 and `faux` as 0, for a column that must be numbers."""
+    digits = {word: str(int(truth == "true")) for word, truth in TRUTH.items()}
+    found = text.str.to_lowercase().replace_strict(digits, default=None, return_dtype=pl.String)
+    return found.zip_with(found.is_not_null(), text)
+
+
 def category_text(text: pl.Series, na: Sequence[str], keep_na: bool) -> pl.Series:
     """Text that is the same whichever format a category came from."""
     clean = without_missing(text, na, keep_na).str.replace(r"^(-?[0-9]+)\.0$", "${1}")
@@ -52,7 +59,7 @@ def category_values(values: list[Any], na: Sequence[str], keep_na: bool) -> list
 
 def number_values(values: list[Any], decimal: str, na: Sequence[str]) -> list[Any]:
     """Python values with their text read as numbers. What cannot be read stays as it is."""
-    text = without_missing(_as_text(values), na)
+    text = truth_as_digits(without_missing(_as_text(values), na))
     return [
         None if word is None else number if isinstance(value, str) and number is not None else value
         for value, word, number in zip(values, text, parse_numbers(text, decimal), strict=True)

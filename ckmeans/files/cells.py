@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 from warnings import warn
 
 import polars as pl
@@ -36,8 +37,10 @@ class ColumnOptions:
     decimal: str | None = None
     usual_decimals: dict[str, str] = field(default_factory=dict)
     """Each column's mark in an earlier file, for when this file does not show its own."""
-    model_names: Sequence[str] = ()
-    """A saved model's own spelling of `columns`."""
+    model_names: Sequence[Any] = ()
+    """A saved model's own names for all its columns."""
+    unread: Sequence[int] = ()
+    """The places among those of the ones that it left out, which the file need not have."""
     positional: int = 0
     """The width of a model with no names, for which `numeric` lists positions."""
     verbatim: bool = False
@@ -103,9 +106,7 @@ class CellReader:
             text = text.set(text.str.strip_chars().is_in(list(self.options.na)), None)
         cells = written.sample(text)
         if insisted and cells.str.to_lowercase().is_in(list(written.TRUTH)).any():
-            text = (
-                text.str.to_lowercase().replace(written.TRUTH).replace({"true": "1", "false": "0"})
-            )
+            text = written.truth_as_digits(text)
         if not insisted and not any(written.parse_numbers(cells, mark).count() for mark in ".,"):
             return None
         if self.options.decimal != "," and self.table.dialect.get("sep") != ";":

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 from warnings import warn
 
 import polars as pl
@@ -25,8 +25,7 @@ from ckmeans.columns.uncertain_text import parse_column
 from ckmeans.files.cells import CellReader, ColumnOptions
 from ckmeans.files.table import FileTable
 
-_CONSTANT = "one value only"
-_REASONS = {Role.IDENTIFIER: "identifiers", Role.DATE: "dates", Role.FREE_TEXT: "free text"}
+REASONS = {Role.IDENTIFIER: "identifiers", Role.DATE: "dates", Role.FREE_TEXT: "free text"}
 
 
 @dataclass(frozen=True)
@@ -38,20 +37,27 @@ class Features:
     """Options that pick the same columns, with the same kinds, from any other table."""
     left_out: dict[str, str]
     """The reason for each column that was left out without the user asking."""
-
+    roles: dict[str, Role]
+    """What each column was taken for, whether it was kept or not."""
     X: Any
-    """The frame under the model's names; a dict of columns if it has uncertain cells."""
+    """The frame under the model's names; a dict of columns if Polars cannot hold it."""
     insisted: list[str]
     """The columns that are clustered whatever they look like."""
 
-    @property
-    def roles(self) -> dict[str, str]:
-        """What each column was taken for, as an estimator's `column_roles_` has it."""
-        by_reason = {reason: role for role, reason in _REASONS.items()}
-        roles = {name: by_reason[why] for name, why in self.left_out.items() if why in by_reason}
-        roles |= dict.fromkeys(self.options.numeric, Role.NUMBER)
-        roles |= dict.fromkeys(self.options.categorical, Role.CATEGORY)
-        return {name: role.value for name, role in roles.items()}
+
+class _Request(NamedTuple):
+    """The user's options, in the table's own names."""
+
+    columns: list[str]
+    numeric: set[str]
+    categorical: set[str]
+    insisted: set[str]
+
+
+class _Verdict(NamedTuple):
+    cells: pl.Series
+    role: Role | None  # None if the column was not read
+    why_left_out: str | None
 
 
 def select(table: FileTable, options: ColumnOptions, whole: bool = True) -> Features:
@@ -59,75 +65,109 @@ def select(table: FileTable, options: ColumnOptions, whole: bool = True) -> Feat
 
     `whole` is false for a sample, in which a column may look constant without being so.
     """
-    names = table.cells.columns
-    if width := options.positional:
-        if len(names) != width:
-            raise ValueError(
-                f"The model has {width} columns with no names, so the file must have just those, "
-                f"in order. It has {len(names)}."
-            )
-        numeric_names = [names[int(j)] for j in options.numeric]
-        options = replace(options, columns=names, numeric=numeric_names, positional=0)
-    chosen, dropped, numeric, categorical = (
-        _find(asked, names)
-        for asked in (options.columns, options.drop, options.numeric, options.categorical)
-    )
-    if both := set(numeric) & set(categorical):
-        raise ValueError(f"Column {min(both)!r} is in both --numeric and --categorical.")
+    options = _by_name(options, table.cells.columns)
+    request = _request(options, table.cells.columns)
     reader = CellReader(table, options)
-    kept, left_out = [], {}
-    for name in chosen or names:
-        if name in dropped:
-            continue
-        column = table.cells[name]
-        insisted = name in chosen or name in numeric or name in categorical
-        if not insisted and (reason := _unfit_as_stored(column, options.all_categorical)):
-            left_out[name] = reason
-            continue
-        as_categories = name in categorical or (options.all_categorical and name not in numeric)
-        cells = reader.read(column, name in numeric, as_categories)
-        role = Role.NUMBER
-        if cells.dtype != pl.String and name not in numeric:
-            role = _role_of_numbers(column if column.dtype.is_integer() else cells)
-        if role is Role.CATEGORY:
-            cells = reader.categories(column)
-        if cells.dtype == pl.String and not insisted and not column.dtype.is_temporal():
-            role = _role_of_text(cells, options.separator)
-        reason = None if insisted else _says_nothing(cells, whole) or _REASONS.get(role)
-        if reason:
-            left_out[name] = reason
-        else:
-            kept.append(cells)
+    verdicts = {name: _verdict(reader, name, request, whole) for name in request.columns}
+    kept = [verdict.cells for verdict in verdicts.values() if not verdict.why_left_out]
+    left_out = {name: v.why_left_out for name, v in verdicts.items() if v.why_left_out}
     if not kept:
-        unsplit = table.dialect and len(names) == 1
-        raise ValueError(
-            f"No column is left to cluster{': ' if left_out else ''}{explain(left_out)}. Name the "
-            + (
-                "separator with --sep, as in --sep ' '."
-                if unsplit
-                else "ones to use with --columns."
-            )
-        )
+        raise _nothing_left(table, left_out)
     if not options.separator:
         _suggest_separator(kept)
-    reader.report_missing_words([column.name for column in kept])
+    names = [column.name for column in kept]
+    reader.report_missing_words(names)
     settled = replace(
         options,
-        columns=[column.name for column in kept],
+        columns=names,
         drop=[],
         numeric=[column.name for column in kept if column.dtype != pl.String],
         categorical=[column.name for column in kept if column.dtype == pl.String],
         decimal=None,
         usual_decimals=reader.decimals,
     )
-    named = zip(kept, options.model_names or settled.columns, strict=True)
-    X: Any = {name: reader.with_uncertain_cells(column) for column, name in named}
-    X = X if options.separator and settled.categorical else pl.DataFrame(X)
-    asked = {*chosen, *numeric, *categorical}
     # Dates that are taken as categories have become text, which an estimator would leave out.
-    asked.update(column.name for column in table.cells if column.dtype.is_temporal())
-    insisted_on = [name for name in settled.columns if name in asked]
-    return Features(pl.DataFrame(kept), settled, left_out, X, insisted_on)
+    insisted = request.insisted | {c.name for c in table.cells if c.dtype.is_temporal()}
+    return Features(
+        frame=pl.DataFrame(kept),
+        options=settled,
+        left_out=left_out,
+        roles={name: verdict.role for name, verdict in verdicts.items() if verdict.role},
+        X=_for_the_model(kept, reader),
+        insisted=[name for name in names if name in insisted],
+    )
+
+
+def _by_name(options: ColumnOptions, names: list[str]) -> ColumnOptions:
+    """Give a model whose columns have only positions the names of the file's."""
+    if not options.positional:
+        return options
+    if len(names) != options.positional:
+        raise ValueError(
+            f"The model has {options.positional} columns with no names, so the file must have "
+            f"just those, in order. It has {len(names)}."
+        )
+    numeric = [names[int(j)] for j in options.numeric]
+    columns = [name for j, name in enumerate(names) if j not in options.unread]
+    return replace(options, columns=columns, numeric=numeric, positional=0)
+
+
+def _request(options: ColumnOptions, names: list[str]) -> _Request:
+    chosen, dropped, numeric, categorical = (
+        _find(asked, names)
+        for asked in (options.columns, options.drop, options.numeric, options.categorical)
+    )
+    if both := set(numeric) & set(categorical):
+        raise ValueError(f"Column {min(both)!r} is in both --numeric and --categorical.")
+    columns = [name for name in chosen or names if name not in dropped]
+    return _Request(columns, set(numeric), set(categorical), {*chosen, *numeric, *categorical})
+
+
+def _verdict(reader: CellReader, name: str, request: _Request, whole: bool) -> _Verdict:
+    column, options = reader.table.cells[name], reader.options
+    if name not in request.insisted and (verdict := _unfit_as_stored(column, options)):
+        return verdict
+    cells, role = _typed(reader, column, request)
+    if name in request.insisted:
+        return _Verdict(cells, Role.CATEGORY if cells.dtype == pl.String else Role.NUMBER, None)
+    if role is Role.CATEGORY and not column.dtype.is_temporal():
+        role = _role_of_text(cells, options.separator)
+    return _Verdict(cells, role, _says_nothing(cells, whole) or REASONS.get(role))
+
+
+def _typed(reader: CellReader, column: pl.Series, request: _Request) -> tuple[pl.Series, Role]:
+    """A column as numbers, with their role, or else as categories."""
+    numeric = column.name in request.numeric
+    categorical = column.name in request.categorical or reader.options.all_categorical
+    cells = reader.read(column, numeric, categorical and not numeric)
+    if cells.dtype == pl.String:
+        return cells, Role.CATEGORY
+    if numeric:
+        return cells, Role.NUMBER
+    # A float would lose the end of a long integer. A saved index is known by having no name.
+    numbers = column if column.dtype.is_integer() else cells
+    name = "" if column.name in reader.table.nameless else column.name
+    role = roles_of_numbers(RawTable({name: numbers}), [0]).get(0, Role.NUMBER)
+    return reader.categories(column) if role is Role.CATEGORY else cells, role
+
+
+def _nothing_left(table: FileTable, left_out: dict[str, str]) -> ValueError:
+    reasons = f": {explain(left_out)}" if left_out else ""
+    advice = "Name the ones to use with --columns."
+    if table.dialect and table.cells.width == 1:
+        advice = "Name the separator with --sep, as in --sep ' '."
+    return ValueError(f"No column is left to cluster{reasons}. {advice}")
+
+
+def _for_the_model(kept: list[pl.Series], reader: CellReader) -> Any:
+    options = reader.options
+    columns = [reader.with_uncertain_cells(column) for column in kept]
+    for j in sorted(options.unread):
+        columns.insert(j, pl.repeat(None, len(kept[0]), dtype=pl.Float64, eager=True))
+    names = options.model_names or [column.name for column in kept]
+    X = dict(zip(names, columns, strict=True))
+    plain = all(isinstance(name, str) and isinstance(X[name], pl.Series) for name in X)
+    return pl.DataFrame(X) if plain else X
 
 
 def explain(left_out: dict[str, str]) -> str:
@@ -163,24 +203,21 @@ def _find(asked: Sequence[str], names: list[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _unfit_as_stored(column: pl.Series, all_categorical: bool) -> str | None:
+def _unfit_as_stored(column: pl.Series, options: ColumnOptions) -> _Verdict | None:
     if re.fullmatch(r"cluster(_\d+)?", column.name):
-        return "an earlier result"
+        return _Verdict(column, None, "an earlier result")
     if column.dtype.is_nested() or column.dtype == pl.Binary:
-        return "neither numbers nor text"
-    if column.dtype.is_temporal() and not (all_categorical and column.n_unique() <= FEW_VALUES):
-        return _REASONS[Role.DATE]
-    return None
+        return _Verdict(column, None, "neither numbers nor text")
+    if not column.dtype.is_temporal():
+        return None
+    as_categories = options.all_categorical and column.drop_nulls().n_unique() <= FEW_VALUES
+    return None if as_categories else _Verdict(column, Role.DATE, REASONS[Role.DATE])
 
 
 def _says_nothing(cells: pl.Series, whole: bool) -> str | None:
     if not cells.count():
         return "empty"
-    return _CONSTANT if whole and cells.min() == cells.max() else None
-
-
-def _role_of_numbers(cells: pl.Series) -> Role:
-    return roles_of_numbers(RawTable({cells.name: cells}), [0]).get(0, Role.NUMBER)
+    return "one value only" if whole and cells.min() == cells.max() else None
 
 
 def _role_of_text(cells: pl.Series, separator: str | None) -> Role:
