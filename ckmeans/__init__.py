@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from . import belief, matlab, plot, progress, weights
     from ._config import show_config
     from .estimators.adaptive import AdaptiveKMeans
+    from .estimators.mixture import AdaptiveMixture
     from .estimators.modes import BeliefKModes, KModes
     from .estimators.prototypes import KPrototypes
     from .matlab import calcul_poids_entropie, kmeans_adaptatif_pondere
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "AdaptiveKMeans",
+    "AdaptiveMixture",
     "BeliefKModes",
     "KModes",
     "KPrototypes",
@@ -39,6 +41,7 @@ __all__ = [
 
 _HOMES = {
     "AdaptiveKMeans": "estimators.adaptive",
+    "AdaptiveMixture": "estimators.mixture",
     "BeliefKModes": "estimators.modes",
     "KModes": "estimators.modes",
     "KPrototypes": "estimators.prototypes",

@@ -51,10 +51,21 @@ def real(
     raise ValueError(f"{name} must be a finite number{bounds}, not {value!r}.")
 
 
+def is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value.lower() == "auto"
+
+
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
+
+
+def auto_or_flag(name: str, value: Any) -> bool | None:
+    """None for "auto"."""
+    if not is_auto(value) and not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, or 'auto', not {value!r}.")
+    return None if is_auto(value) else bool(value)
 
 
 def choice(name: str, value: Any, options: Collection[str]) -> str:

@@ -34,7 +34,7 @@ def test_check_estimator_fails_only_where_expected(cls):
 
 def test_the_defaults_are_the_documented_ones():
     shared = {"n_clusters": 8, "init": "auto", "n_init": 10, "n_jobs": -1, "random_state": None}
-    numeric = {"beta": 2, "smoothing": 0.2, "scale": True, "momentum": 0.5, "sharpness": 1.5}
+    numeric = {"beta": "auto", "smoothing": 0.2, "scale": "auto", "momentum": 0.5, "sharpness": 1.5}
     for cls, own in {
         AdaptiveKMeans: numeric | {"weighting": "power", "max_iter": 300, "tol": 1e-6},
         KModes: {"weighting": "none", "max_iter": 100},

@@ -17,6 +17,7 @@ from .file_reading import FileReading
 from .masses import BeliefColumn, as_beliefs
 from .raw import RawTable
 from .roles import Role
+from .transforms import Transform
 
 
 class Seen(NamedTuple):
@@ -101,6 +102,7 @@ class Schema:
     dropped: Sequence[int] = ()  # numeric columns of weight 0, which need not hold numbers
     left_out: Mapping[int, Role] = field(default_factory=dict)  # columns that are never read
     file_reading: FileReading | None = None  # of a model that the command fitted
+    transform: Transform | None = None  # of the numeric columns, unless they stay as they are
 
     def __post_init__(self) -> None:
         ranks = NOMINAL, ORDERED, UNCERTAIN
@@ -123,6 +125,9 @@ class Schema:
         placed = np.zeros((*array.shape[:-1], len(self.names)), array.dtype)
         placed[..., self.order] = array
         return placed
+
+    def in_user_units(self, centres: Floats) -> Floats:
+        return centres if self.transform is None else self.transform.in_user_units(centres)
 
     @property
     def columns(self) -> RawTable:
@@ -248,6 +253,10 @@ class Schema:
             n_threads,
             part,
         )
+
+    def transformed(self, table: EncodedTable) -> EncodedTable:
+        """The last step of the encoding, which a fit takes once it has chosen the transform."""
+        return table if self.transform is None else self.transform.apply(table)
 
 
 def _end_to_end(columns: Sequence[CodedColumn]) -> dict[CodedColumn, slice]:

@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from .._checks import Floats, flag, parameter
+from .._checks import Floats, parameter
 from ..algorithms.lloyd.algorithm import LloydRun
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.lloyd.weight_rules import weight_rule
 from ..columns.schema import Schema
+from ..search.prototype_search import Choices
 from .base import read_only
 from .column_plan import ColumnPlan
-from .lloyd_base import LloydClusterer
+from .lloyd_base import LloydClusterer, open_choices
 
 
 class AdaptiveKMeans(LloydClusterer):
@@ -55,9 +56,9 @@ class AdaptiveKMeans(LloydClusterer):
         n_clusters: int = 8,
         *,
         weighting: str = "power",
-        beta: float = 2.0,
+        beta: float | str = "auto",
         smoothing: float = 0.2,
-        scale: bool = True,
+        scale: bool | str = "auto",
         momentum: float = 0.5,
         sharpness: float = 1.5,
         column_weights: Any = None,
@@ -88,12 +89,17 @@ class AdaptiveKMeans(LloydClusterer):
     @property
     def cluster_centers_(self) -> Floats:
         """Clusters x columns, in X's units. A column that was left out has 0."""
-        return read_only(self.state_.schema.in_input_order(self.state_.summary.centres))
+        schema = self.state_.schema
+        return read_only(schema.in_input_order(schema.in_user_units(self.state_.summary.centres)))
 
     @cluster_centers_.setter
     def cluster_centers_(self, centres: Any) -> None:
         centres = self._replacement("cluster_centers_", centres, self.cluster_centers_)
-        self._replace_prototypes(centres=centres.take(self.state_.schema.order, axis=1))
+        schema = self.state_.schema
+        centres = centres.take(schema.order, axis=1)
+        if schema.transform is not None:
+            centres = schema.transform.of_points(centres)
+        self._replace_prototypes(centres=centres)
 
     @property
     def inertia_(self) -> float:
@@ -111,13 +117,10 @@ class AdaptiveKMeans(LloydClusterer):
             return [*run.costs, run.cost], run.n_iter + 1
         return run.costs, run.n_iter
 
-    def _distance(self) -> DistanceSettings:
-        return DistanceSettings(
-            rule=weight_rule(self.weighting, self.momentum, self.sharpness),
-            beta=parameter("beta", self.beta),
-            smoothing=parameter("smoothing", self.smoothing),
-            standardise=flag("scale", self.scale),
-        )
+    def _choices(self) -> Choices:
+        rule = weight_rule(self.weighting, self.momentum, self.sharpness)
+        settings = DistanceSettings(rule, smoothing=parameter("smoothing", self.smoothing))
+        return open_choices(settings, self.beta, self.scale)
 
     def _schema(self, plan: ColumnPlan) -> Schema:
         return plan.numbers_only()

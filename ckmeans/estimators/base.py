@@ -1,5 +1,6 @@
 """What the estimators share: the way down from X, predicting, and scikit-learn's conventions."""
 
+from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
@@ -21,14 +22,15 @@ from .._checks import Floats, choice, parameter, whole
 from .._config import thread_count
 from .._messages import FEWER_CLUSTERS, Advice, advised, warn
 from ..algorithms.loop import Limits
-from ..columns.encoded import EncodedTable
+from ..columns.encoded import EncodedTable, join_tables
 from ..columns.raw import RawTable
 from ..columns.schema import ParsedRows, Schema
 from ..columns.settings import column_weights
 from ..explain.description import Description, describe, importances
+from ..models.batches import is_surprising, matching, stand_ins
 from ..models.fitted import Fitted, check_model_size
-from ..search.stages import INITS
-from ..sources import InputSource, Source, is_lazy, open_input
+from ..search.restarts import INITS
+from ..sources import InMemory, InputSource, Source, is_lazy, open_input
 from .column_plan import ColumnPlan
 
 
@@ -38,7 +40,7 @@ class Task(NamedTuple):
     schema: Schema
     source: Source
     column_weights: Floats  # in the kernels' order
-    n_clusters: int
+    ks: range  # the numbers of clusters to choose from
     init: str | EncodedTable
     limits: Limits
     rng: np.random.Generator
@@ -62,6 +64,12 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     n_jobs: int | None
     verbose: int
 
+    _inits: Collection[str] = INITS
+
+    def _cluster_counts(self) -> range:
+        k = whole("n_clusters", self.n_clusters, 1)
+        return range(k, k + 1)
+
     def _check_parameters(self) -> None:
         """Refuse bad settings before any row is read."""
 
@@ -78,7 +86,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the clusters of X. `y` is ignored; a row of weight w counts as w rows."""
-        k = whole("n_clusters", self.n_clusters, 1)
+        ks = self._cluster_counts()
         self._check_parameters()
         limits, rng = self._limits(), self._generator()
         rows = open_input(X, sample_weight, thread_count(self.n_jobs))
@@ -86,23 +94,23 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         weights = column_weights(self.column_weights, head)
         plan = ColumnPlan(head, self.column_weights, weights)
         schema = self._schema(plan)
-        init = self._read_init(schema, k)
+        init = self._read_init(schema, ks.start)
 
         survey = rows.survey(schema)
         if not survey.n_kept:
             raise ValueError("sample_weight is zero for every row. Give some row a weight.")
-        if survey.n_rows < k:
-            problem = f"X has n_samples={survey.n_rows} rows, fewer than n_clusters={k}."
+        if survey.n_rows < ks.start:
+            problem = f"X has n_samples={survey.n_rows} rows, fewer than n_clusters={ks.start}."
             raise advised(ValueError, problem, FEWER_CLUSTERS)
         schema = plan.reviewed(schema, survey.vocabulary)
         schema = schema.extended(survey.vocabulary, learning=True)
         if not isinstance(init, str):
             schema = schema.extended(init.vocabulary, learning=False)
-        check_model_size(k, schema, schema.layout.width)
+        check_model_size(ks.start, schema, schema.layout.width)
 
         start = init if isinstance(init, str) else schema.encode(init, 1)
         source = rows.encoded(schema, survey)
-        task = Task(schema, source, weights[schema.order], k, start, limits, rng)
+        task = Task(schema, source, weights[schema.order], ks, start, limits, rng)
         with progress.listening(progress.print_line) if self.verbose else nullcontext():
             found = self._find(task)
         _warn_of_shortfalls(found, limits)
@@ -113,28 +121,47 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return self.set_state(found.fitted, labels)
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from one more batch. The first batch is a `fit`, and fixes the scaling."""
+        """Learn from one more batch. The first batch is a `fit`.
+
+        A batch that is plainly unlike the rows before it can open a cluster, and widen the scaling.
+        """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y, sample_weight)
-        if self.n_clusters != self._n_features_out:
+        if self.n_clusters_ not in self._cluster_counts():
             raise ValueError(
                 "n_clusters has changed since the first batch. Call fit to start anew."
             )
         refusal = "partial_fit takes a batch in memory. Pass this table to fit instead."
         rows, weights = self.open_rows(X, sample_weight).all_at_once(refusal)
-        fitted, table = self._fitted.encode(rows, weights, thread_count(self.n_jobs), learning=True)
-        table = table.without_blank_rows(fitted.metric.multiplicity)
+        n_threads, before = thread_count(self.n_jobs), self._fitted
+        fitted, as_given = before.encode_as_given(rows, weights, n_threads, learning=True)
+        as_given.refuse_infinity()
+        table = fitted.schema.transformed(as_given).without_blank_rows(fitted.metric.multiplicity)
         cost, labels = 0.0, None
-        if len(table):
+        if len(table) and is_surprising(fitted, table, fitted.nearest(table)[0]):
+            fitted = self._refitted(fitted, as_given)
+            cost = fitted.total_cost(fitted.schema.transformed(as_given))
+        elif len(table):
             with np.errstate(over="ignore", invalid="ignore"):
                 fitted, cost, labels = fitted.absorbed(table)
             if not np.isfinite(fitted.stats.sums).all():
                 raise ValueError("This batch is too far beyond the first for float64. Rescale X.")
             self._warn_of_overlooked(fitted)
         if labels is None or len(table) < rows.shape[0]:
-            labels = fitted.predict(thread_count(self.n_jobs), rows)
-        fitted = replace(fitted, costs=[*fitted.costs, cost], n_iter=fitted.n_iter + 1)
+            labels = fitted.predict(n_threads, rows)
+        fitted = replace(fitted, costs=[*before.costs, cost], n_iter=before.n_iter + 1)
         return self.set_state(fitted, labels)
+
+    def _refitted(self, fitted: Fitted, batch: EncodedTable) -> Fitted:
+        """A new fit, on the batch and on stand-ins for all the rows before it."""
+        rng, schema = self._generator(), replace(fitted.schema, transform=None)
+        earlier, labels = stand_ins(fitted, batch, rng)
+        source = InMemory(join_tables([earlier, batch]))
+        weights = column_weights(self.column_weights, schema.columns)[schema.order]
+        ks = self._cluster_counts()
+        fresh = self._find(Task(schema, source, weights, ks, "auto", self._limits(), rng)).fitted
+        new_labels, _ = fresh.nearest(fresh.schema.transformed(earlier))
+        return fresh.renumbered(matching(labels, new_labels, earlier.row_weights, fresh.n_clusters))
 
     def _warn_of_overlooked(self, fitted: Fitted) -> None:
         if fitted.metric.multiplicity.all():
@@ -181,6 +208,20 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """What each column was taken for, such as "number", "category" or "identifier"."""
         schema = self.state_.schema
         return {name: role.value for name, role in zip(schema.names, schema.roles, strict=True)}
+
+    @property
+    def transforms_(self) -> dict[Any, dict[str, float]]:
+        """For each column that `scale="auto"` changed, what was done, in the user's units.
+
+        Cells were kept within "low" and "high". With "log_from", a cell became the logarithm of its
+        distance from that value.
+        """
+        schema = self.state_.schema
+        return schema.transform.by_column(schema.kernel_names) if schema.transform else {}
+
+    @property
+    def n_clusters_(self) -> int:
+        return self.state_.n_clusters
 
     @property
     def cluster_sizes_(self) -> Floats:
@@ -271,7 +312,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def _read_init(self, schema: Schema, k: int) -> str | ParsedRows:
         if isinstance(self.init, str):
-            return choice("init", self.init, INITS)
+            return choice("init", self.init, self._inits)
         rows = RawTable(self._init_rows(schema), "init")
         if rows.shape != (k, len(schema.names)):
             raise ValueError(
@@ -303,7 +344,5 @@ def _warn_of_shortfalls(found: Found, limits: Limits) -> None:
         advice = Advice("Raise max_iter.", "Raise it with --set max_iter=N.")
         warn(advised(ConvergenceWarning, problem, advice))
     elif filled < k:
-        problem = (
-            f"Only {filled} of the n_clusters={k} clusters have rows: X has too few distinct rows."
-        )
+        problem = f"Only {filled} of the {k} clusters have rows: X has too few distinct rows."
         warn(advised(ConvergenceWarning, problem, FEWER_CLUSTERS))

@@ -1,27 +1,40 @@
 """What the estimators of the k-means family share: Lloyd's algorithm under some distance."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
-from .._checks import Floats, whole
-from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
-from ..algorithms.lloyd.metric import DistanceSettings, learn_metric
-from ..columns.encoded import EncodedTable
+from .._checks import Floats, auto_or_flag, is_auto, parameter, whole
+from ..algorithms.lloyd.algorithm import LloydRun
+from ..algorithms.lloyd.metric import DistanceSettings
 from ..models.fitted_lloyd import FittedLloyd
+from ..search.prototype_search import Choices, find_prototypes
 from ..search.restarts import PLAN
-from ..search.stages import search
+from ..search.scaling import scaled
 from ..statistics.clusters import ClusterStats
-from ..statistics.overview import overview
 from .base import Clusterer, Found, Task, read_only
+
+
+def open_choices(settings: DistanceSettings, beta: Any, scale: Any) -> Choices:
+    """Settle `beta` and `scale`, or leave to the search whichever of them is "auto"."""
+    scale = auto_or_flag("scale", scale)
+    if not is_auto(beta):
+        settings = settings._replace(beta=parameter("beta", beta))
+    if scale is not None:
+        settings = settings._replace(standardise=scale)
+    return Choices(
+        settings,
+        by_evidence=settings.rule.learns or scale is None,
+        opens_beta=is_auto(beta) and settings.rule.name == "power",
+        opens_scale=scale is None,
+    )
 
 
 class LloydClusterer(Clusterer):
     n_init: Any
 
-    def _distance(self) -> DistanceSettings:
+    def _choices(self) -> Choices:
         raise NotImplementedError
 
     def _history(self, run: LloydRun) -> tuple[list[float], int]:
@@ -30,28 +43,29 @@ class LloydClusterer(Clusterer):
 
     def _check_parameters(self) -> None:
         self._n_starts()
-        self._distance()
+        self._choices()
 
     def _n_starts(self) -> int:
-        return whole("n_init", len(PLAN) if str(self.n_init) == "auto" else self.n_init, 1)
+        return whole("n_init", len(PLAN) if is_auto(self.n_init) else self.n_init, 1)
 
     def _find(self, task: Task) -> Found:
-        schema, source, names = task.schema, task.source, task.schema.kernel_names
-        overall = overview(source, names)
-        metric = learn_metric(self._distance(), task.column_weights, overall, names)
-        if overall.has_missing or schema.coded:
-            keep = partial(EncodedTable.without_blank_rows, multiplicity=metric.multiplicity)
-            source = source.filtered(keep)
-        if not len(source):
-            raise ValueError("X has only gaps in the columns that count, so nothing to cluster.")
-        init = task.init
-        start = init if isinstance(init, str) else metric.from_rows(init, np.arange(len(init)))
-        lloyd, run = search(
-            Lloyd(metric), source, task.n_clusters, start, self._n_starts(), task.limits, task.rng
+        choices = self._choices()
+        rows = scaled(
+            task.schema, task.source, task.column_weights, choices.settings, choices.opens_scale
+        )
+        rows, lloyd, run = find_prototypes(
+            rows, choices, task.ks.start, task.init, self._n_starts(), task.limits, task.rng
         )
         stats = ClusterStats(run.stats.sums, run.stats.reference)
-        fitted = FittedLloyd(schema, lloyd.metric, stats, *self._history(run), run.model)
-        return Found(fitted, run.converged, len(source), run.scan.labels)
+        fitted = FittedLloyd(rows.schema, lloyd.metric, stats, *self._history(run), run.model)
+        return Found(fitted, run.converged, len(rows.source), run.scan.labels)
+
+    @property
+    def beta_(self) -> float:
+        """The exponent that the fit used. It is infinite if the search chose uniform weights."""
+        settings = self.state_.metric.settings
+        chose_uniform = self._choices().settings.rule.learns and not settings.rule.learns
+        return np.inf if chose_uniform else settings.beta
 
     @property
     def feature_weights_(self) -> Floats:

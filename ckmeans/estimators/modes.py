@@ -12,20 +12,14 @@ from ..algorithms.loop import Limits
 from ..columns.coded import CodedColumn
 from ..columns.schema import Schema
 from ..columns.settings import belief_schema, by_column, with_costs
+from ..search.prototype_search import Choices
+from .categories import TakesCategories
 from .column_plan import ColumnPlan
 from .lloyd_base import LloydClusterer
 
 
-class CategoricalClusterer(LloydClusterer):
-    """The names of the `kmodes` package."""
-
-    @property
-    def cluster_centroids_(self) -> NDArray[Any]:
-        """Clusters x columns, in X's own values. None where a column is empty or left out."""
-        cells = self._prototype_rows()
-        types = set(map(type, cells.flat))
-        plain = types in ({float}, {bool}) or (types == {int} and np.abs(cells).max() < 2**63)
-        return np.array(cells.tolist()) if plain else cells
+class CategoricalClusterer(LloydClusterer, TakesCategories):
+    """The costs, under the names of the `kmodes` package."""
 
     @property
     def cost_(self) -> float:
@@ -36,19 +30,6 @@ class CategoricalClusterer(LloydClusterer):
     def epoch_costs_(self) -> list[float]:
         """The cost of the start, and then after each iteration."""
         return list(self.state_.costs)
-
-    @property
-    def modes_(self) -> list[list[Any]]:
-        """`modes_[k][j]` maps focal sets to masses, or in a certain column is the typical value."""
-        return list(self._prototype_rows().tolist())
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        return tags
-
-    def _prototype_rows(self) -> NDArray[np.object_]:
-        return self.state_.as_rows(self.state_.summary)
 
 
 class KModes(CategoricalClusterer):
@@ -107,9 +88,10 @@ class KModes(CategoricalClusterer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _distance(self) -> DistanceSettings:
+    def _choices(self) -> Choices:
         rule = weight_rule(choice("weighting", self.weighting, ("none", "power")))
-        return DistanceSettings(rule, parameter("beta", self.beta), plain_sum=not rule.learns)
+        beta = parameter("beta", self.beta)
+        return Choices(DistanceSettings(rule, beta, plain_sum=not rule.learns))
 
     def _schema(self, plan: ColumnPlan) -> Schema:
         rows = plan.rows
@@ -170,7 +152,7 @@ class BeliefKModes(CategoricalClusterer):
     def cluster_centroids_(self) -> NDArray[Any]:
         """Each mode's most plausible value."""
         plausible = np.frompyfunc(lambda mode: getattr(mode, "most_plausible", None), 1, 1)
-        return np.asarray(plausible(self._prototype_rows()))
+        return np.asarray(plausible(self._typical_rows()))
 
     @property
     def frames_(self) -> list[frozenset[Any]]:
@@ -184,8 +166,8 @@ class BeliefKModes(CategoricalClusterer):
 
     epoch_costs_ = objective_history_  # type: ignore[assignment]
 
-    def _distance(self) -> DistanceSettings:
-        return DistanceSettings(plain_sum=True)
+    def _choices(self) -> Choices:
+        return Choices(DistanceSettings(plain_sum=True))
 
     def _limits(self) -> Limits:
         return super()._limits()._replace(history=False)

@@ -3,14 +3,15 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._checks import choice, flag, parameter, real
+from .._checks import choice, is_auto, parameter, real
 from ..algorithms.lloyd.metric import MISMATCH_SMOOTHING, DistanceSettings
 from ..algorithms.lloyd.weight_rules import weight_rule
 from ..columns.schema import Schema
 from ..columns.settings import selection
+from ..search.prototype_search import Choices
 from .column_plan import ColumnPlan
+from .lloyd_base import open_choices
 from .modes import CategoricalClusterer
 
 
@@ -52,7 +53,7 @@ class KPrototypes(CategoricalClusterer):
         gamma: float | None = None,
         weighting: str = "auto",
         scale: bool | str = "auto",
-        beta: float = 2.0,
+        beta: float | str = "auto",
         smoothing: float = 0.5,
         column_weights: Any = None,
         category_costs: Any = None,
@@ -93,7 +94,7 @@ class KPrototypes(CategoricalClusterer):
     def partial_fit(  # type: ignore[override]
         self, X: Any, y: Any = None, categorical: Any = None, sample_weight: Any = None
     ) -> Self:
-        """Learn from one more batch. The first batch is a `fit`, and fixes kinds and scaling."""
+        """Learn from one more batch. The first batch is a `fit`, and fixes the columns' roles."""
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y, categorical, sample_weight)
         self._check_hint(categorical)
@@ -103,12 +104,6 @@ class KPrototypes(CategoricalClusterer):
         """The nearest cluster of each row. `categorical`, if given, must be as in `fit`."""
         self._check_hint(categorical)
         return super().predict(X)
-
-    @property
-    def categorical_(self) -> NDArray[np.bool_]:
-        """Which columns were taken as categorical."""
-        coded = [column.position for column in self.state_.schema.coded]
-        return np.isin(np.arange(self.n_features_in_), coded)
 
     @property
     def gamma_(self) -> float:
@@ -123,7 +118,7 @@ class KPrototypes(CategoricalClusterer):
         if given.difference(schema.left_out) != set(fitted):
             raise ValueError(f"categorical is {categorical!r}, but fit used the columns {fitted}.")
 
-    def _distance(self) -> DistanceSettings:
+    def _choices(self) -> Choices:
         as_in_kmodes = self.gamma is not None
         weighting = choice("weighting", self.weighting, ("auto", "power", "none"))
         if weighting == "auto":
@@ -133,16 +128,16 @@ class KPrototypes(CategoricalClusterer):
         if as_in_kmodes and rule.learns:
             real("gamma", gamma, 0, above=True)  # a column that costs nothing takes all the weight
         smoothing = parameter("smoothing", self.smoothing)
-        return DistanceSettings(
+        settings = DistanceSettings(
             rule=rule,
-            beta=parameter("beta", self.beta),
             smoothing=smoothing,
-            standardise=not as_in_kmodes if self.scale == "auto" else flag("scale", self.scale),
             gamma=gamma,
             # A cluster is easily pure in a category, which must not outweigh every measurement.
             mismatch_smoothing=smoothing + MISMATCH_SMOOTHING if smoothing else 0,
             plain_sum=not rule.learns,
         )
+        scale = False if as_in_kmodes and is_auto(self.scale) else self.scale
+        return open_choices(settings, self.beta, scale)
 
     def _schema(self, plan: ColumnPlan) -> Schema:
         return plan.mixed(self._hint, self.category_costs, self.frames)

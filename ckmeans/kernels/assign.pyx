@@ -10,7 +10,7 @@ from .coarse cimport prepare_coarse
 from .distance cimport Batch, Distances, Geometry
 from .isa cimport TILE, Coarse, Screen, lowest_bit, vector
 from .pool cimport Task, parallel_for
-from .rows cimport Buffer
+from .rows cimport Buffer, expect_shape
 from .screen cimport prepare_screen
 
 # Tasks depend on the shape alone, so that their sums do not depend on the threads. Their sizes are
@@ -71,6 +71,16 @@ cdef class Labels:
     def array(self):
         """The labels themselves, which the next assignment overwrites."""
         return self.current.base[:self.rows.n_rows]
+
+    def put(self, const int32_t[::1] labels not None):
+        """Take labels that were found in some other way."""
+        cdef Py_ssize_t row
+        expect_shape("labels", labels.shape, self.rows.n_rows, -1)
+        for row in range(self.rows.n_rows):
+            if not 0 <= labels[row] < self.n_clusters:
+                raise ValueError("A label lies outside the clusters.")
+            self.current[row] = labels[row]
+        self.complete = True
 
     def assign(self, Distances model not None, Tiles tiles, int n_threads):
         if model.rows is not self.rows or model.n_clusters != self.n_clusters or (

@@ -56,6 +56,29 @@ cdef extern from "vector.h" nogil:
         Py_ssize_t width, stride
         bint skip_nan
 
+    ctypedef struct Product:
+        const double* left
+        const double* right
+        double* total
+        Py_ssize_t n_rows, n_inner, width
+        Py_ssize_t left_down, left_across, right_down, total_down
+        bint lower_only
+
+    ctypedef struct Memberships:
+        Py_ssize_t n_clusters
+        double tails
+        double* distances
+        double* logs
+        double* shares
+        double* share_sums
+        double* pull_sums
+        double* dimensions
+        double* weights
+        double* best
+        double* log_likelihoods
+        const char* next
+        Py_ssize_t next_bytes
+
     ctypedef struct VectorOps:
         uint64_t gather(const Matrix*, const Py_ssize_t*, Py_ssize_t, int, Py_ssize_t, int,
                         const double*, double*) noexcept nogil
@@ -74,6 +97,22 @@ cdef extern from "vector.h" nogil:
                                int32_t*) noexcept nogil
         void add_moments(const Matrix*, const Entries*, Py_ssize_t, Py_ssize_t,
                          const Moments*) noexcept nogil
+        void add_product(const Product*) noexcept nogil
+        void add_whitened_squares(const double*, Py_ssize_t, Py_ssize_t, const double*,
+                                  double*) noexcept nogil
+        void transpose_matrix(const double*, Py_ssize_t, Py_ssize_t, Py_ssize_t, double*,
+                              Py_ssize_t) noexcept nogil
+        void add_listed_rows(double*, const int32_t*, const double*, const int32_t*, int,
+                             Py_ssize_t) noexcept nogil
+        void scale_listed_rows(const double*, Py_ssize_t, const int32_t*, const double*, int,
+                               Py_ssize_t, double*) noexcept nogil
+        void logarithms(double*, Py_ssize_t) noexcept nogil
+        void exponentials(const double*, Py_ssize_t, double*) noexcept nogil
+        void widen_range(const double*, int, double*, double*) noexcept nogil
+        void standard_scores(const double*, double, double, double*, double*,
+                             double*) noexcept nogil
+        void log_densities(const Memberships*) noexcept nogil
+        void memberships(const Memberships*) noexcept nogil
 
     const VectorOps* vector_build(int level)
 

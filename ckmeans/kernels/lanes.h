@@ -54,12 +54,17 @@ INLINE doubles all_doubles(double x) { return x - (doubles){0}; }
 
 #ifdef X86
 INLINE floats multiply_add(floats a, floats b, floats c) { return X86(fmadd_ps)(a, b, c); }
+INLINE doubles multiply_add_doubles(doubles a, doubles b, doubles c)
+{
+    return X86(fmadd_pd)(a, b, c);
+}
 INLINE floats min_floats(floats a, floats b) { return X86(min_ps)(a, b); }
 INLINE floats max_floats(floats a, floats b) { return X86(max_ps)(a, b); }
 INLINE doubles min_doubles(doubles a, doubles b) { return X86(min_pd)(a, b); }
 INLINE doubles max_doubles(doubles a, doubles b) { return X86(max_pd)(a, b); }
 #else
 INLINE floats multiply_add(floats a, floats b, floats c) { return a * b + c; }
+INLINE doubles multiply_add_doubles(doubles a, doubles b, doubles c) { return a * b + c; }
 INLINE floats min_floats(floats a, floats b) { return SELECT(a < b, a, b); }
 INLINE floats max_floats(floats a, floats b) { return SELECT(a > b, a, b); }
 INLINE doubles min_doubles(doubles a, doubles b) { return SELECT(a < b, a, b); }

@@ -3,7 +3,7 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, fabs, isnan
+from libc.math cimport INFINITY, isnan
 from libc.stdint cimport int32_t
 
 from .formulas cimport power
@@ -252,20 +252,6 @@ cdef class Grouping:
             best = min(best, k * k * max(squares - explained[bins], 0.0))
         if within_one > 0:
             self.scores[column] = best / within_one
-
-
-def separated(const double[:, ::1] centres not None, const double[:, ::1] reach not None):
-    """Whether each two centres lie, in some column, beyond the reach of both."""
-    cdef Py_ssize_t a, b, j
-    expect_shape("reach", reach.shape, centres.shape[0], centres.shape[1])
-    for a in range(centres.shape[0]):
-        for b in range(a):
-            for j in range(centres.shape[1]):
-                if fabs(centres[a, j] - centres[b, j]) > max(reach[a, j], reach[b, j]):
-                    break
-            else:
-                return False
-    return True
 
 
 def shrink(double[:, ::1] centres not None, double[:, ::1] dispersion not None,

@@ -14,6 +14,8 @@ enum {
     SQUARE = 2, /* the coarse screen divides a cell's square by this, to match the cell in size */
     PADDING = 8, /* rows of moments are padded to a multiple of this */
     ENTRIES = 16 * TILE, /* rows added in one call: enough to prefetch along, few for the stack */
+    SCORE_REACH = 1 << 24, /* a standard score is cut off here, so that its square keeps digits */
+    NIL_LOG_ODDS = 30, /* a cluster this far behind a row's best has no share in it: under 1e-13 */
     SCREEN_REACH = 1 << 20 /* a packed cell beyond this becomes NaN, so no score overflows */
 };
 
@@ -59,6 +61,30 @@ typedef struct {
     int skip_nan;
 } Moments;
 
+/* total += left x right. Strides are in doubles, and `width` is a multiple of PADDING. */
+typedef struct {
+    const double *left, *right;
+    double *total;
+    ptrdiff_t n_rows, n_inner, width;
+    ptrdiff_t left_down, left_across, right_down, total_down;
+    int lower_only; /* what lies above the diagonal may be left undone */
+} Product;
+
+/* One tile's rows against the components of a mixture. */
+typedef struct {
+    ptrdiff_t n_clusters;
+    double tails; /* Student's degrees of freedom, or infinity for a bell */
+    /* These have TILE values for each cluster. */
+    double *distances; /* squared; `memberships` leaves here how hard each row pulls on the mean */
+    double *logs; /* of each cluster's share times the row's density, but for the distance's part */
+    double *shares; /* each row's weight, shared out among the clusters */
+    double *share_sums, *pull_sums; /* over the tiles so far, lane by lane */
+    /* These have one value for each row. */
+    double *dimensions, *weights, *best, *log_likelihoods;
+    const char *next; /* the next tile's cells, which are fetched while the arithmetic runs */
+    ptrdiff_t next_bytes;
+} Memberships;
+
 typedef struct {
     /* Copy cells times `factor` (NULL for 1) to a tile; code 0 becomes NaN. The rows are those
        listed, or if `rows` is NULL those from `first`. Returns a bit per row with NaN or Inf. */
@@ -91,6 +117,31 @@ typedef struct {
        multiple of PADDING, and so is `last` unless it is the end. */
     void (*add_moments)(const Matrix *matrix, const Entries *entries, ptrdiff_t first,
                         ptrdiff_t last, const Moments *moments);
+    void (*add_product)(const Product *product);
+    /* totals[row] += |whitening x row|^2, for a lower triangle that is padded with zeros. */
+    void (*add_whitened_squares)(const double *whitening, ptrdiff_t n, ptrdiff_t down,
+                                 const double *tile, double *totals);
+    /* In these three, sizes and widths are multiples of PADDING. */
+    void (*transpose_matrix)(const double *from, ptrdiff_t from_down, ptrdiff_t n_rows,
+                             ptrdiff_t n_columns, double *to, ptrdiff_t to_down);
+    void (*add_listed_rows)(double *to, const int32_t *to_rows, const double *from,
+                            const int32_t *from_rows, int count, ptrdiff_t width);
+    /* Copy the listed rows of a tile one after another, each times the root of its factor. */
+    void (*scale_listed_rows)(const double *from, ptrdiff_t from_down, const int32_t *rows,
+                              const double *factors, int count, ptrdiff_t width, double *to);
+    /* In place, for positive and finite values. `count` is a multiple of PADDING. */
+    void (*logarithms)(double *values, ptrdiff_t count);
+    /* The same for logs of at most 0. */
+    void (*exponentials)(const double *logs, ptrdiff_t count, double *values);
+    /* One column of a tile, as `gather` leaves it. NaN is passed over. */
+    void (*widen_range)(const double *cells, int count, double *low, double *high);
+    /* One column of a tile. If `missing` is given, a NaN cell scores 0 and is marked there by 1. */
+    void (*standard_scores)(const double *cells, double origin, double scale, double *scores,
+                            double *squares, double *missing);
+    /* Add the distances' part to the logs, and find each row's best. */
+    void (*log_densities)(const Memberships *tile);
+    /* After that, find each row's log-likelihood, shares and pulls. */
+    void (*memberships)(const Memberships *tile);
 } VectorOps;
 
 extern const VectorOps vector_portable;

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import Floats, choice, parameter, real
-from .._messages import warn
+from .._messages import Advice, advised, warn
 from ..algorithms.loop import iterate
 from ..columns.encoded import EncodedTable
 from ..kernels.assign import Labels, Tiles
@@ -21,10 +21,7 @@ ROUGH_ROWS = 32  # enough for a rough middle and width of each column
 TRICKLE = 1000  # if under one row in so many still moves, the stop has spoiled nothing
 MOST_WEIGHTS = 2**28  # 2 GiB
 EPS = float(np.finfo(np.float64).eps)
-OVERFLOW = (
-    "X is so large that its squares overflow, where the original returns NaN. Rescale X, or use "
-    "AdaptiveKMeans."
-)
+OVERFLOW = "X is so large that its squares overflow, where the original returns NaN."
 
 
 class _Model(NamedTuple):
@@ -130,7 +127,7 @@ class _Scan:
                 part[sizes == 0] = old[sizes == 0]
         criterion = original_criterion(new.weights, variances, sizes, self.beta)
         if not criterion < np.inf:
-            raise ValueError(OVERFLOW)
+            raise advised(ValueError, OVERFLOW, _or_refit("Rescale X"))
         return _Step(new, criterion, sizes, variances)
 
 
@@ -138,17 +135,21 @@ def _warn_of_quirks(step: _Step, still_moving: int, n: int, n_steps: int) -> Non
     flat = (step.variances < EPS) & (step.sizes[:, None] > 1)
     if flat.any() and (spoiled := flat & ~flat.all(axis=1, keepdims=True)).any():
         cluster, column = np.argwhere(spoiled)[0] + 1
-        warn(
+        problem = (
             f"Column {column} is constant within cluster {cluster} (counting from 1), so it takes "
-            "all of that cluster's weight and the other columns are ignored, as in the original. "
-            "Drop the column, or use AdaptiveKMeans."
+            "all of that cluster's weight and the other columns are ignored, as in the original."
         )
+        warn(advised(UserWarning, problem, _or_refit("Drop the column")))
     elif still_moving > n // TRICKLE:
-        warn(
+        problem = (
             f"The original's absolute stop of {STOP:g} ended the run at step {n_steps}, with "
-            f"{still_moving} labels still moving. Multiply X by a large number, or use "
-            "AdaptiveKMeans."
+            f"{still_moving} labels still moving."
         )
+        warn(advised(UserWarning, problem, _or_refit("Multiply X by a large number")))
+
+
+def _or_refit(remedy: str) -> Advice:
+    return Advice(f"{remedy}, or use AdaptiveKMeans.", f"{remedy}, or use `ckmeans fit`.")
 
 
 def calcul_poids_entropie(
@@ -170,5 +171,5 @@ def calcul_poids_entropie(
     variances = RowOrderMoments(table.rows, k, table.n_threads).update(labels)[2]
     if not np.isfinite(variances).all():
         arguments.refuse_non_finite(table)
-        raise ValueError(OVERFLOW)
+        raise advised(ValueError, OVERFLOW, _or_refit("Rescale X"))
     return entropy_weights(variances, np.ones(d), alpha)

@@ -79,14 +79,29 @@ class Fitted(ABC):
     @abstractmethod
     def absorbed(self, batch: EncodedTable) -> Absorbed: ...
 
+    def renumbered(self, order: Indices) -> Self:
+        """The same clusters, of which the first is now the one that was `order[0]`."""
+        return replace(self, stats=self.stats.select(order))
+
+    def correlated(self, cluster: int, scores: Floats) -> Floats:
+        """Give independent numeric scores the correlations that the model knows in a cluster."""
+        return scores
+
     @property
     def n_clusters(self) -> int:
         return len(self.stats.sums)
 
     def encode(
-        self, rows: RawTable, weights: Floats | None, n_threads: int, *, learning: bool = False
+        self, rows: RawTable, weights: Floats | None, n_threads: int
     ) -> tuple[Self, EncodedTable]:
         """Code new rows. Also returns this model, with room for any values that it has not seen."""
+        fitted, table = self.encode_as_given(rows, weights, n_threads, learning=False)
+        return fitted, fitted.schema.transformed(table)
+
+    def encode_as_given(
+        self, rows: RawTable, weights: Floats | None, n_threads: int, *, learning: bool
+    ) -> tuple[Self, EncodedTable]:
+        """`encode`, with the numbers still in the user's units."""
         parsed = self.schema.read(rows, n_threads, learning=learning).weighed(weights)
         fitted = self
         if parsed.coded:
@@ -127,10 +142,10 @@ class Fitted(ABC):
     def label(self, table: EncodedTable) -> NDArray[np.int32]:
         labels, has_missing = self.nearest(table)
         if has_missing:
-            labels[self._blank(table)] = self.stats.sizes.argmax()
+            labels[self.blank_rows(table)] = self.stats.sizes.argmax()
         return labels
 
-    def _blank(self, table: EncodedTable) -> NDArray[np.bool_]:
+    def blank_rows(self, table: EncodedTable) -> NDArray[np.bool_]:
         blank = table.rows.blank(self.metric.multiplicity)
         if blank.any():
             report_blank(int(blank.sum()), int(blank.argmax()))
@@ -148,7 +163,7 @@ class Fitted(ABC):
         if has_missing:
             # A blank row is at 0 from every cluster: break that tie as `label` does.
             others = np.arange(self.n_clusters) != self.stats.sizes.argmax()
-            distances[self._blank(table)] = others * np.finfo(np.float64).tiny
+            distances[self.blank_rows(table)] = others * np.finfo(np.float64).tiny
         return distances
 
     def cost(self, n_threads: int, rows: RawTable, weights: Floats | None, *_: Any) -> float:
@@ -159,7 +174,7 @@ class Fitted(ABC):
         """Clusters as rows of the user's values, in the input's column order."""
         schema, k = self.schema, len(summary.centres)
         cells = np.empty((k, len(schema.names)), object)
-        cells[:, list(schema.numeric)] = summary.centres
+        cells[:, list(schema.numeric)] = schema.in_user_units(summary.centres)
         for column, codes in zip(schema.coded, summary.modes.T.tolist(), strict=False):
             values = [column.values[code - 1] if code else None for code in codes]
             cells[:, column.position] = np.fromiter(values, object, k)

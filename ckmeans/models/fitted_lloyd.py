@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Floats
+from .._checks import Floats, Indices
 from ..algorithms.lloyd.algorithm import Lloyd
 from ..algorithms.lloyd.model import Prototypes, total_cost
 from ..algorithms.lloyd.scan import nearest
@@ -49,6 +49,9 @@ class FittedLloyd(Fitted):
         scan = source.scanner(lloyd, self.n_clusters)
         run = absorb(lloyd, source, scan, self.prototypes, self.stats)
         return Absorbed(replace(self, prototypes=run.model, stats=run.stats), run.cost, scan.labels)
+
+    def renumbered(self, order: Indices) -> Self:
+        return replace(super().renumbered(order), prototypes=self.prototypes.select(order))
 
     def widened(self, widening: Widening) -> Self:
         n_masses = widening.schema.layout.n_masses

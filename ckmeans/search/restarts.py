@@ -1,7 +1,7 @@
 """Run several starts on one table, and keep the best. docs/api.md gives the reasons."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import cycle, islice
 
@@ -10,7 +10,7 @@ import numpy as np
 from .. import progress
 from .._checks import Floats
 from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
-from ..algorithms.lloyd.model import Prototypes, smallest_distances
+from ..algorithms.lloyd.model import Prototypes
 from ..algorithms.loop import TIE, Limits, converge, iterate
 from ..columns.encoded import EncodedTable
 from ..sources import InMemory
@@ -20,7 +20,6 @@ from . import start_weights, starts
 HOLD = 3  # iterations for which a start keeps the column weights that it was drawn under
 GENTLE_STEPS = 10  # iterations over which it lets go of them, on a crowded table
 CROWDED = 10  # rows per cluster and column, below which chance quirks matter
-FAR = 100  # times the mean distance
 SIDE_BY_SIDE = 4  # starts drawn at once, which share each pass over the rows
 # Where the column weights of successive starts come from, with init="auto".
 PLAN = (
@@ -28,6 +27,8 @@ PLAN = (
     *("correlation", "grouping", "learned", "correlation", "learned"),
 )
 DRAWN_STARTS = {"random": starts.random_rows, "huang": starts.huang}
+FIXED_STARTS = {"cao": starts.cao, "farthest": starts.farthest}
+INITS = "auto", "k-means++", *FIXED_STARTS, *DRAWN_STARTS
 
 
 class Restarts:
@@ -41,57 +42,47 @@ class Restarts:
             InMemory(table),
         )
         self.k, self.limits, self.rng = k, limits, rng
-        self.best: LloydRun | None = None
-        self.apart: Prototypes | None = None  # a start whose clusters have empty space between them
+        self.held: list[ClusterStats] = []  # the clusters of each start while its weights were held
 
-    def best_of(self, init: str, n_init: int) -> tuple[Lloyd, LloydRun]:
+    def cheapest(self, init: str, n_init: int) -> LloydRun:
+        """Of runs that cost the same, the earliest."""
+        best = None
+        for run in self.runs(init, n_init):
+            if best is None or run.cost < best.cost * (1 - TIE):
+                best = run
+        assert best is not None
+        return best
+
+    def runs(self, init: str, n_init: int) -> Iterator[LloydRun]:
+        for done, run in enumerate(self._runs(init, n_init), 1):
+            progress.report("start", done, n_init)
+            yield run
+
+    def _runs(self, init: str, n_init: int) -> Iterator[LloydRun]:
         table, metric, k = self.table, self.metric, self.k
+        if init in DRAWN_STARTS:
+            for _ in range(n_init):
+                start = metric.from_rows(table, DRAWN_STARTS[init](table, metric, k, self.rng))
+                yield self.lloyd.run(self.source, start, self.limits)
+            return
         plan = Counter({"uniform": n_init})
         if init == "auto" and metric.learns and k > 1:
             plan = Counter(islice(cycle(PLAN), n_init))
-        if init in DRAWN_STARTS:
-            for done in range(n_init):
-                self._run(metric.from_rows(table, DRAWN_STARTS[init](table, metric, k, self.rng)))
-                progress.report("start", done + 1, n_init)
-        else:
-            weights = [metric.uniform_weights] * plan["uniform"]
-            if plan["grouping"]:
-                weights += [start_weights.by_grouping(table, metric, k)] * plan["grouping"]
-            if plan["correlation"]:
-                weights += [start_weights.by_correlation(table, metric)] * plan["correlation"]
-            self._run_under(weights, 0, n_init)
-            if plan["learned"] and self.best:
-                learned = start_weights.by_explained_share(table, metric, self.best.stats)
-                self._run_under([learned] * plan["learned"], len(weights), n_init)
-        assert self.best is not None
-        if init == "auto" and k > 1:
-            self._run_with_far_row(self.best)
-        if self.apart and not start_weights.stand_apart(table, metric, self.best.stats):
-            # Clusters with empty space between them are real. If J prefers to slice through
-            # correlated columns, smoothing has blurred that space, so go on with less of it.
-            sharper = Lloyd(metric.sharpened())
-            run = sharper.run(self.source, self.apart, self.limits)
-            if start_weights.stand_apart(table, metric, run.stats):
-                return sharper, run
-        return self.lloyd, self.best
+        weights = [metric.uniform_weights] * plan["uniform"]
+        if plan["grouping"]:
+            weights += [start_weights.by_grouping(table, metric, k)] * plan["grouping"]
+        if plan["correlation"]:
+            weights += [start_weights.by_correlation(table, metric)] * plan["correlation"]
+        lowest, best_stats = np.inf, None
+        for run in self._run_under(weights):
+            if best_stats is None or run.cost < lowest * (1 - TIE):
+                lowest, best_stats = run.cost, run.stats
+            yield run
+        if plan["learned"] and best_stats:
+            learned = start_weights.by_explained_share(table, metric, best_stats)
+            yield from self._run_under([learned] * plan["learned"])
 
-    def _run(self, start: Prototypes) -> None:
-        self._consider(self.lloyd.run(self.source, start, self.limits))
-
-    def _consider(self, run: LloydRun) -> None:
-        if self.best is None or run.cost < self.best.cost * (1 - TIE):
-            self.best = run
-
-    def _run_with_far_row(self, best: LloydRun) -> None:
-        """If some row lies very far from every cluster, try the smallest cluster there."""
-        misfits = smallest_distances(self.table, best.model, self.metric.unsmoothed)
-        if misfits.max() * best.stats.sizes.sum() > FAR * (misfits * self.table.row_weights).sum():
-            start = best.model.select(np.arange(self.k))
-            far = self.metric.from_rows(self.table, [misfits.argmax()])
-            start.overwrite([best.stats.sizes.argmin()], far)
-            self._run(start)
-
-    def _run_under(self, weights: list[Floats], done: int, n_init: int) -> None:
+    def _run_under(self, weights: list[Floats]) -> Iterator[LloydRun]:
         """One greedy k-means++ start under each of these column weights."""
         table, metric = self.table, self.metric
         for first in range(0, len(weights), SIDE_BY_SIDE):
@@ -100,23 +91,20 @@ class Restarts:
             for rows, own in zip(chosen, batch, strict=True):
                 start = metric.from_rows(table, rows, own)
                 if own is metric.uniform_weights:
-                    self._run(start)
+                    yield self.lloyd.run(self.source, start, self.limits)
                 else:
-                    self._run_guided(start)
-                done += 1
-                progress.report("start", done, n_init)
+                    yield self._run_guided(start)
 
-    def _run_guided(self, start: Prototypes) -> None:
+    def _run_guided(self, start: Prototypes) -> LloydRun:
         """Hold the start's weights, let go of them, and run."""
         scan = self.source.scanner(self.lloyd, self.k)
         held = partial(self.lloyd.update, self.source, hold_weights=True)
         model, stats = _warmed_up(start, scan, held, HOLD)
-        if not self.apart and start_weights.stand_apart(self.table, self.metric, stats):
-            self.apart = model
+        self.held.append(ClusterStats(stats.sums.copy(), stats.reference.copy(), stats.cost))
         # With many columns for its rows, a cluster holds on to them by its chance quirks.
         if CROWDED * start.centres.size > len(self.table):
             model, _ = _warmed_up(model, scan, self._cautious_update, GENTLE_STEPS)
-        self._consider(converge(self.lloyd, self.source, scan, model, self.limits))
+        return converge(self.lloyd, self.source, scan, model, self.limits)
 
     def _cautious_update(self, model: Prototypes, stats: ClusterStats) -> Prototypes:
         """Believe that a cluster differs from the table only where it does so clearly."""
@@ -125,6 +113,21 @@ class Restarts:
         shrunk = start_weights.shrunk_to_overall(self.table, self.metric, stats)
         weights = self.metric.next_weights(shrunk.dispersion, model.weights)
         return Prototypes(shrunk.centres, shrunk.modes, shrunk.masses, weights)
+
+
+def distinct(labellings: Iterable[ClusterStats]) -> list[ClusterStats]:
+    """The first of those that have the same clusters, however they are numbered."""
+    seen: dict[bytes, ClusterStats] = {}
+    for stats in labellings:
+        seen.setdefault(identity(stats), stats)
+    return list(seen.values())
+
+
+def identity(stats: ClusterStats) -> bytes:
+    """The clusters' sizes and sums of squares, to fewer digits than rounding disturbs."""
+    figures = stats.members + stats.squares.sum(axis=1) + np.square(stats.histogram).sum(axis=1)
+    with np.errstate(over="ignore"):
+        return bytes(np.sort(figures).astype(np.float32).tobytes())
 
 
 def _warmed_up(

@@ -1,14 +1,20 @@
-"""Find the clusters: search on a sample if the table is large, and refine the best on all rows."""
+"""Search on a sample if the table is large, and refine the best on ever more of the rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
-from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
-from ..algorithms.lloyd.model import Prototypes
-from ..algorithms.loop import Limits
+from ..algorithms.lloyd.metric import Metric
+from ..algorithms.loop import Run
+from ..columns.encoded import EncodedTable
 from ..sources import InMemory, Source
-from . import starts
-from .restarts import DRAWN_STARTS, Restarts
+from ..sources.source import Step
 from .sampling import sample_keeping_far_rows
+
+Model = TypeVar("Model")
+Stats = TypeVar("Stats")
 
 SAMPLE_ROWS = 4096  # enough to place a few dozen clusters, and small enough for the cache
 SAMPLE_ROWS_PER_CLUSTER = 32
@@ -17,37 +23,50 @@ GROWTH = 16  # from one sample to the next, which leaves little for the passes o
 MOST_SAMPLE_CELLS = 2**22
 ROW_OVERHEAD = 16  # what drawing a row costs in memory beside its cells, in cells
 
-FIXED_STARTS = {"cao": starts.cao, "farthest": starts.farthest}
-INITS = "auto", "k-means++", *FIXED_STARTS, *DRAWN_STARTS
+
+def sample_size(k: int) -> int:
+    return max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER * k)
 
 
-def search(
-    lloyd: Lloyd,
-    source: Source,
-    k: int,
-    init: str | Prototypes,
-    n_init: int,
-    limits: Limits,
-    rng: np.random.Generator,
-) -> tuple[Lloyd, LloydRun]:
-    if isinstance(init, Prototypes):
-        return lloyd, lloyd.run(source, init, limits, report=True)
-    size = max(SAMPLE_ROWS, SAMPLE_ROWS_PER_CLUSTER * k)
-    if init in FIXED_STARTS:
-        size = max(size, starts.FARTHEST_EXACT_ROWS)
-    table = source.gathered(WORTH_SAMPLING * size)
-    if table is not None and source.is_one_block:
-        if init in FIXED_STARTS:
-            start = lloyd.metric.from_rows(table, FIXED_STARTS[init](table, lloyd.metric, k, rng))
-            return lloyd, lloyd.run(source, start, limits, report=True)
-        if len(table) <= WORTH_SAMPLING * size:
-            return Restarts(lloyd, table, k, limits, rng).best_of(init, n_init)
-    if table is None or len(table) > WORTH_SAMPLING * size:
-        most_rows = MOST_SAMPLE_CELLS // (source.layout.n_columns + ROW_OVERHEAD)
-        step = min(len(source) // GROWTH, most_rows)
-        size = step if step > WORTH_SAMPLING * size else size
-        table = sample_keeping_far_rows(source, lloyd.metric, size, rng)
-    lloyd, run = search(lloyd, InMemory(table), k, init, n_init, limits, rng)
-    start = run.model
-    del run, table  # before the whole table's tiles take their memory
-    return lloyd, lloyd.run(source, start, limits, report=True)
+@dataclass
+class Stages:
+    """`table` is where the search happens. `larger` lead from it up to `source`, largest first."""
+
+    table: EncodedTable
+    larger: list[EncodedTable]
+    source: Source
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the table has all the rows."""
+        return len(self.table) == len(self.source)
+
+    @property
+    def is_final(self) -> bool:
+        """Whether a run on the table is one on the source."""
+        return self.is_whole and self.source.is_one_block
+
+    def change(self, step: Step) -> None:
+        self.larger, self.source = list(map(step, self.larger)), self.source.changed(step)
+
+    def refine(
+        self, run_on: Callable[[Source, Model], Run[Model, Stats]], model: Model
+    ) -> Run[Model, Stats]:
+        """Go on from this model, on each larger sample and then on all the rows."""
+        while self.larger:
+            model = run_on(InMemory(self.larger.pop()), model).model
+        return run_on(self.source, model)
+
+
+def staged(source: Source, metric: Metric, size: int, rng: np.random.Generator) -> Stages:
+    """Draw samples, each from the one before, down to about `size` rows."""
+    most_rows = MOST_SAMPLE_CELLS // (source.layout.n_columns + ROW_OVERHEAD)
+    tables, current = [], source
+    while len(current) > WORTH_SAMPLING * size:
+        step = min(len(current) // GROWTH, most_rows)
+        wanted = step if step > WORTH_SAMPLING * size else size
+        tables.append(sample_keeping_far_rows(current, metric, wanted, rng))
+        current = InMemory(tables[-1])
+    table = tables.pop() if tables else source.gathered(len(source))
+    assert table is not None
+    return Stages(table, tables, source)

@@ -6,7 +6,7 @@ from .._checks import Floats
 from ..algorithms.lloyd.metric import Metric, plain_geometry
 from ..columns.encoded import EncodedTable, numeric_table
 from ..kernels.distance import Distances
-from ..kernels.seeding import Grouping, separated, shrink
+from ..kernels.seeding import Grouping, shrink
 from ..kernels.sweep import all_distances
 from ..statistics.clusters import ClusterStats, Summary
 
@@ -20,9 +20,6 @@ ROUNDING_PENALTY = 4  # a column of two or three values is lumpy by rounding alo
 NOT_LUMPY_PENALTY = 100  # many lumps in a row lie close together, so any noise would drown them
 LEAST_SHARE = 0.02  # keeps the ratio of any two guessed weights bounded
 NO_VARIANCE = 1e-9  # keeps a constant column from dividing by 0
-SIZEABLE = 8  # rows; fewer are outliers rather than a cluster
-APART = 5  # standard deviations; the halves of a bell stand 2.7 apart, and of a flat column 3.5
-UNEVEN = 25  # a cluster so many times smaller than the mean one is no sign of real groups
 
 
 def by_grouping(table: EncodedTable, metric: Metric, k: int) -> Floats:
@@ -75,18 +72,3 @@ def shrunk_to_overall(table: EncodedTable, metric: Metric, stats: ClusterStats) 
     overall = metric.typical.centres[0], metric.typical.dispersion[0], metric.inverse_std
     shrink(summary.centres, summary.dispersion, stats.members, *overall, CLEAR)
     return summary
-
-
-def stand_apart(table: EncodedTable, metric: Metric, stats: ClusterStats) -> bool:
-    """Whether the clusters are all sizeable, with empty space between each two in some column.
-
-    Such clusters are real, even where J is lower for slices through strongly correlated columns.
-    """
-    d, sizes = table.layout.n_numeric, stats.sizes
-    if not d or stats.members.min() < SIZEABLE or UNEVEN * len(sizes) * sizes.min() < sizes.sum():
-        return False
-    summary = stats.summary(table.layout, metric.typical)
-    relative = summary.dispersion[:, :d] / metric.overall_dispersion[:d]
-    reach = APART * np.sqrt(relative + metric.rounding_variance[:d])
-    reach = np.where(metric.multiplicity[:d] > 0, reach * metric.std, np.inf)
-    return separated(summary.centres, reach)

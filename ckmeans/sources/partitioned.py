@@ -41,9 +41,12 @@ class Partitioned:
         return _PartitionedScan(self, algorithm, n_clusters)
 
     def filtered(self, step: Step) -> "Partitioned":
-        source = replace(self, steps=(*self.steps, step))
+        source = self.changed(step)
         n_rows = sum(source.map(len))
         return self if n_rows == self.n_rows else replace(source, n_rows=n_rows)
+
+    def changed(self, step: Step) -> "Partitioned":
+        return replace(self, steps=(*self.steps, step))
 
     def gathered(self, most_rows: int) -> EncodedTable | None:
         if self.n_rows > most_rows:

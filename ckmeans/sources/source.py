@@ -60,6 +60,9 @@ class Source(Protocol):
     def filtered(self, step: Step) -> "Source":
         """The source of the rows that `step` keeps of each block."""
 
+    def changed(self, step: Step) -> "Source":
+        """The source of the blocks that `step` makes, which keeps all their rows."""
+
     def gathered(self, most_rows: int) -> EncodedTable | None:
         """All the rows as one table, unless that means fetching more than `most_rows`."""
 
@@ -89,6 +92,8 @@ class InMemory:
     def filtered(self, step: Step) -> "InMemory":
         table = step(self.table)
         return self if table is self.table else InMemory(table)
+
+    changed = filtered
 
     def gathered(self, most_rows: int) -> EncodedTable:
         return self.table

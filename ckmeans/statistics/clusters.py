@@ -88,6 +88,14 @@ class ClusterStats:
         return Summary(*summarise(layout, self.sums, self.reference, typical, True))
 
 
+def largest_first(stats: ClusterStats) -> Indices:
+    """The clusters by falling size. Equal ones go by their values, never by the rows' order."""
+    if len(set(stats.sizes.tolist())) == len(stats.sizes):
+        return np.argsort(-stats.sizes)
+    keys = np.column_stack([-stats.sizes, stats.reference, -stats.histogram])
+    return np.array(sorted(range(len(keys)), key=keys.tolist().__getitem__), np.intp)
+
+
 def scattered(array: Floats, places: Indices, width: int) -> Floats:
     """A wider array of zeros, with this one's columns at `places`."""
     wider = np.zeros((len(array), width))

@@ -1,6 +1,7 @@
 """Count a table's rows into the statistics of their clusters."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._checks import Floats
 from ..columns.encoded import EncodedTable
@@ -49,3 +50,12 @@ def count(table: EncodedTable, labels: Labels | None, near: Floats, unit: Floats
         counter.skip_nan = True
         counter.count_all(labels, near)
     return ClusterStats(counter.sums, counter.reference)
+
+
+def count_labelled(
+    table: EncodedTable, labels: NDArray[np.int32], near: Floats, unit: Floats
+) -> ClusterStats:
+    """`count`, for an array of labels. `near` has a row for each cluster."""
+    given = Labels(table.rows, len(near))
+    given.put(labels)
+    return count(table, given, near, unit)

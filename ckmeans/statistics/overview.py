@@ -34,9 +34,9 @@ class Overview(NamedTuple):
         return int(self.stats.members[0])
 
     @property
-    def n_counted(self) -> int:
-        """The rows, or as many as their sample weights stand for."""
-        return max(self.n_rows, int(self.stats.sizes[0]))
+    def row_weight(self) -> float:
+        """The sample weight that counts as one row: 1, unless the rows weigh less on average."""
+        return min(1.0, float(self.stats.sizes[0]) / self.n_rows)
 
     @property
     def has_missing(self) -> bool:
@@ -52,7 +52,7 @@ class _Span(NamedTuple):
     values: dict[int, Floats]  # of the columns that have few, if another block may have others
 
 
-def rounding_variance(n_values: Indices, span: Floats, std: Floats | float = 1.0) -> Floats:
+def rounding_variance(n_values: Indices | int, span: Any, std: Floats | float = 1.0) -> Floats:
     """What a column's variance lacks, as a share of `std` squared, for having only a few values.
 
     A value stands for anything within half a step of it, and a uniform step has variance 1/12.

@@ -25,10 +25,11 @@ def _from_version_1(document: Document, arrays: Arrays) -> None:
         arrays[new] = arrays.pop(old)
     distance = document["distance"] = document.pop("rule")
     distance["standardise"] = distance.pop("scale")
-    document["left_out"], document["file_reading"] = [], None
+    document["left_out"], document["file_reading"], document["mixture"] = [], None, None
     # The command kept its way of reading the file among the user's notes.
     notes = from_json(document["notes"])
-    if isinstance(notes, dict) and isinstance(options := notes.get("command_line"), dict):
+    options = notes.get("command_line") if isinstance(notes, dict) else None
+    if isinstance(options, dict) and "usual_decimals" in options:
         document["file_reading"] = {
             "na": options["na"],
             "keep_na": options["keep_na"],

@@ -1,9 +1,8 @@
 """The fields of a model file that hold what was learned. Each is named here, and checked."""
 
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._checks import flag, parameter, real, whole
 from ..algorithms.lloyd.metric import DistanceSettings, Metric
@@ -12,15 +11,16 @@ from ..algorithms.lloyd.weight_rules import weight_rule
 from ..columns.schema import Schema
 from ..models.fitted import Fitted
 from ..models.fitted_lloyd import FittedLloyd
+from ..models.fitted_mixture import FittedMixture
 from ..statistics.clusters import ClusterStats, Summary
+from .arrays import ArrayReader
 from .migrations import Arrays, Document
-
-MOST_SHARE = 1 + 1e-9  # a weight or a mass, with room for rounding
+from .mixture_fields import pack_mixture, unpack_mixture
 
 
 def pack_fitted(fitted: Fitted) -> tuple[Document, Arrays]:
-    metric, prototypes = fitted.metric, cast(FittedLloyd, fitted).prototypes
-    document = {"distance": _pack_distance(metric.settings), "n_iter": fitted.n_iter}
+    metric = fitted.metric
+    document: Document = {"distance": _pack_distance(metric.settings), "n_iter": fitted.n_iter}
     arrays: Arrays = {
         "multiplicity": metric.multiplicity,
         "floor": metric.floor,
@@ -34,6 +34,12 @@ def pack_fitted(fitted: Fitted) -> tuple[Document, Arrays]:
         "sums": fitted.stats.sums,
         "reference": fitted.stats.reference,
         "history": np.array(fitted.costs),
+    }
+    if isinstance(fitted, FittedMixture):
+        document["mixture"], own_arrays = pack_mixture(fitted)
+        return document, arrays | own_arrays
+    prototypes, document["mixture"] = cast(FittedLloyd, fitted).prototypes, None
+    arrays |= {
         "centres": prototypes.centres,
         "modes": prototypes.modes,
         "masses": prototypes.masses,
@@ -43,7 +49,8 @@ def pack_fitted(fitted: Fitted) -> tuple[Document, Arrays]:
 
 
 def unpack_fitted(schema: Schema, document: Document, arrays: Arrays) -> Fitted:
-    read, layout = _Reader(schema, arrays), schema.layout
+    read, layout = ArrayReader(arrays), schema.layout
+    n_slots = [column.n_slots for column in schema.coded[: layout.n_modes]]
     k, d, width = max(len(arrays["sums"]), 1), layout.n_numeric, layout.n_columns
     metric = Metric(
         settings=_unpack_distance(document["distance"]),
@@ -54,7 +61,7 @@ def unpack_fitted(schema: Schema, document: Document, arrays: Arrays) -> Fitted:
         robust_std=read.amounts("robust_std", d),
         typical=Summary(
             centres=read.numbers("typical_centres", 1, d),
-            modes=read.modes("typical_modes", 1),
+            modes=read.codes("typical_modes", 1, n_slots),
             masses=read.shares("typical_masses", 1, layout.n_masses),
             dispersion=read.amounts("typical_dispersion", 1, width),
         ),
@@ -65,13 +72,16 @@ def unpack_fitted(schema: Schema, document: Document, arrays: Arrays) -> Fitted:
     if not np.isfinite(metric.geometry.gain_array).all():
         raise ValueError("its column weights are out of range")
     costs = read.numbers("history", max(arrays["history"].size, 1)).tolist()
+    n_iter = whole("n_iter", document["n_iter"], 1)
+    if document["mixture"] is not None:
+        own = unpack_mixture(schema, k, document["mixture"], arrays)
+        return FittedMixture(schema, metric, stats, costs, n_iter, *own)
     prototypes = Prototypes(
         centres=read.numbers("centres", k, d),
-        modes=read.modes("modes", k),
+        modes=read.codes("modes", k, n_slots),
         masses=read.shares("masses", k, layout.n_masses),
         weights=read.shares("weights", k, width),
     )
-    n_iter = whole("n_iter", document["n_iter"], 1)
     return FittedLloyd(schema, metric, stats, costs, n_iter, prototypes)
 
 
@@ -99,35 +109,3 @@ def _unpack_distance(stored: Document) -> DistanceSettings:
         gamma=None if stored["gamma"] is None else parameter("gamma", stored["gamma"]),
         plain_sum=flag("plain_sum", stored["plain_sum"]),
     )
-
-
-class _Reader:
-    """Hands out a stored array once it is known to have the type, shape and range expected."""
-
-    def __init__(self, schema: Schema, arrays: Arrays) -> None:
-        self.schema, self.arrays = schema, arrays
-
-    def numbers(self, name: str, *shape: int, dtype: type = np.float64) -> NDArray[Any]:
-        array = self.arrays[name]
-        if array.shape != shape or array.dtype != dtype:
-            raise ValueError(f"{name} is {array.dtype} of shape {array.shape}, not {shape}")
-        return array
-
-    def amounts(self, name: str, *shape: int, dtype: type = np.float64) -> NDArray[Any]:
-        array = self.numbers(name, *shape, dtype=dtype)
-        if (array < 0).any():
-            raise ValueError(f"{name} is negative")
-        return array
-
-    def shares(self, name: str, *shape: int) -> NDArray[Any]:
-        array = self.amounts(name, *shape)
-        if (array > MOST_SHARE).any():
-            raise ValueError(f"{name} is above 1")
-        return array
-
-    def modes(self, name: str, n_rows: int) -> NDArray[Any]:
-        columns = self.schema.coded[: self.schema.layout.n_modes]
-        array = self.amounts(name, n_rows, len(columns), dtype=np.int32)
-        if (array >= [column.n_slots for column in columns]).any():
-            raise ValueError(f"{name} lies outside its column's values")
-        return array

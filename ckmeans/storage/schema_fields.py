@@ -2,19 +2,25 @@
 
 from typing import Any
 
+import numpy as np
+
 from .._checks import choice, flag, whole
 from ..columns.coded import NOMINAL, ORDERED, UNCERTAIN, CodedColumn
 from ..columns.file_reading import FileReading
 from ..columns.roles import LEFT_OUT, Role
 from ..columns.schema import Schema
+from ..columns.transforms import Transform
+from .arrays import ArrayReader
 from .migrations import Arrays, Document
 from .values import from_json, to_json
+
+NO_LIMIT = np.finfo(np.float64).max
 
 
 def pack_schema(schema: Schema) -> tuple[Document, Arrays]:
     document = {
         "named": not isinstance(schema.names, range),
-        "names": to_json(schema.names),
+        "names": to_json(list(schema.names)),
         "columns": [_pack_column(column) for column in schema.coded],
         "left_out": [{"position": j, "role": role.value} for j, role in schema.left_out.items()],
         "dropped": list(schema.dropped),
@@ -22,7 +28,10 @@ def pack_schema(schema: Schema) -> tuple[Document, Arrays]:
         "parse_text": schema.parse_text,
         "file_reading": schema.file_reading and _pack_reading(schema.file_reading),
     }
-    return document, {f"costs_{c.position}": c.costs for c in schema.coded if c.costs is not None}
+    arrays = {f"costs_{c.position}": c.costs for c in schema.coded if c.costs is not None}
+    if schema.transform is not None:
+        arrays |= _pack_transform(schema.transform)
+    return document, arrays
 
 
 def unpack_schema(document: Document, arrays: Arrays) -> Schema:
@@ -46,6 +55,7 @@ def unpack_schema(document: Document, arrays: Arrays) -> Schema:
         parse_text=flag("parse_text", document["parse_text"]),
         dropped=[whole("dropped", j, 0) for j in document["dropped"]],
         left_out=left_out,
+        transform=_unpack_transform(arrays, len(numeric)) if "log_width" in arrays else None,
         file_reading=None if reading is None else _unpack_reading(reading),
     )
 
@@ -83,6 +93,29 @@ def _unpack_column(stored: Document, names: list[Any], arrays: Arrays) -> CodedC
     ):
         raise ValueError(f"column {column.name!r} is malformed")
     return column
+
+
+def _pack_transform(transform: Transform) -> Arrays:
+    """A file holds finite numbers only, so the largest one stands for no limit."""
+    return {
+        "lowest": np.maximum(transform.low, -NO_LIMIT),
+        "highest": np.minimum(transform.high, NO_LIMIT),
+        "log_edge": transform.edge,
+        "log_width": transform.width,
+    }
+
+
+def _unpack_transform(arrays: Arrays, n_numeric: int) -> Transform:
+    read = ArrayReader(arrays)
+    low, high = read.numbers("lowest", n_numeric), read.numbers("highest", n_numeric)
+    if (low > high).any():
+        raise ValueError("a column's lowest cell is above its highest")
+    return Transform(
+        low=np.where(low > -NO_LIMIT, low, -np.inf),
+        high=np.where(high < NO_LIMIT, high, np.inf),
+        edge=read.numbers("log_edge", n_numeric),
+        width=read.numbers("log_width", n_numeric),
+    )
 
 
 def _pack_reading(reading: FileReading) -> Document:

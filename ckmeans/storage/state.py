@@ -8,6 +8,7 @@ from .._config import thread_count
 from ..columns.cells import is_a
 from ..estimators.adaptive import AdaptiveKMeans
 from ..estimators.base import Clusterer
+from ..estimators.mixture import AdaptiveMixture
 from ..estimators.modes import BeliefKModes, KModes
 from ..estimators.prototypes import KPrototypes
 from .migrations import Arrays, Document
@@ -15,7 +16,10 @@ from .model_fields import pack_fitted, unpack_fitted
 from .schema_fields import pack_schema, unpack_schema
 from .values import from_json, to_json
 
-ESTIMATORS = {cls.__name__: cls for cls in (AdaptiveKMeans, KModes, BeliefKModes, KPrototypes)}
+ESTIMATORS = {
+    cls.__name__: cls
+    for cls in (AdaptiveMixture, AdaptiveKMeans, KModes, BeliefKModes, KPrototypes)
+}
 
 
 def pack(model: Clusterer, notes: Any) -> tuple[Document, Arrays]:
@@ -58,6 +62,8 @@ def unpack(document: Document, arrays: Arrays) -> Clusterer:
     model = ESTIMATORS[document["estimator"]](**parameters)
     thread_count(model.n_jobs)  # the one parameter that predicting reads
     fitted = unpack_fitted(unpack_schema(document, arrays), document, arrays)
+    if isinstance(model, AdaptiveMixture) != (document["mixture"] is not None):
+        raise ValueError("its estimator is not the one that fitted it")
     model.set_state(fitted, arrays.get("labels"))
     if document["notes"] is not None:
         model.__dict__["notes_"] = from_json(document["notes"])

@@ -27,6 +27,7 @@ _AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
 # Types that are made of other values, and how to put those together again.
 _FROM_PARTS: dict[str, Callable[[list[Any]], Any]] = {
     "tuple": tuple,
+    "range": lambda parts: range(*parts),
     "set": set,
     "frozenset": frozenset,
     "dict": dict,
@@ -46,7 +47,7 @@ def to_json(value: Any) -> Any:
         value = value.item()
     if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
         return value
-    if isinstance(value, list | range):
+    if isinstance(value, list):
         return [to_json(item) for item in value]
     if is_missing(value) and not isinstance(value, float):
         return None
@@ -60,6 +61,8 @@ def to_json(value: Any) -> Any:
 def _parts(value: Any) -> tuple[str, Any]:
     if isinstance(value, tuple):
         return "tuple", value
+    if isinstance(value, range):
+        return "range", (value.start, value.stop, value.step)
     if isinstance(value, set | frozenset):
         return "set" if isinstance(value, set) else "frozenset", in_order(value)
     if isinstance(value, Mapping) or is_a(value, "pandas", "Series"):

@@ -1,13 +1,13 @@
 """The distance of one fit: scaling, smoothing and the rule that learns the weights."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._checks import Floats
-from ..._messages import DROP_COLUMN, advised
+from ..._messages import DROP_COLUMN, Advice, advised
 from ...columns.encoded import EncodedTable
 from ...kernels import formulas
 from ...kernels.distance import Geometry
@@ -125,14 +125,6 @@ class Metric:
             scale=self.inverse_std,
         )
 
-    def sharpened(self) -> "Metric":
-        """The same with a tenth of the numeric columns' smoothing, but all their rounding term."""
-        d, floor, smoothing = self.n_numeric, self.floor.copy(), self.settings.smoothing
-        if smoothing:
-            rounding = (self.rounding_variance * self.typical.dispersion[0])[:d]
-            floor[:d] = floor[:d] / 10 + 0.9 * rounding
-        return replace(self, floor=floor, settings=self.settings._replace(smoothing=smoothing / 10))
-
     def next_weights(self, dispersion: Floats, previous: Floats) -> Floats:
         """The rule's weights for clusters of these dispersions."""
         if not self.learns:
@@ -213,10 +205,12 @@ def _mean(variances: Floats, multiplicity: Floats) -> float:
 def _check_squares(std: Floats, total_weight: float, names: Any) -> None:
     widest = std.max(initial=0)
     if widest and not SMALLEST_STD < widest < LARGEST_STD / max(total_weight, 1) ** 0.5:
-        raise ValueError(
+        problem = (
             f"Column {names[std.argmax()]!r} has a standard deviation of {widest:.3g}, whose "
-            "squares float64 cannot add up. Use scale=True, or change its unit."
+            "squares float64 cannot add up."
         )
+        advice = Advice("Use scale=True, or change its unit.", "Use --set scale=true.")
+        raise advised(ValueError, problem, advice)
 
 
 def _check_beta(settings: DistanceSettings, multiplicity: Floats) -> None:

@@ -1,0 +1,13 @@
+from .._checks import Floats
+from .rows import Layout
+
+def column_moments(sizes: Floats, pulls: Floats, moments: Floats) -> Floats: ...
+def shrink_means(
+    counts: Floats, means: Floats, noise: Floats, multiplicity: Floats, grid: Floats
+) -> Floats: ...
+def shrink_variances(
+    counts: Floats, log_ratios: Floats, multiplicity: Floats, grid: Floats
+) -> tuple[Floats, Floats]: ...
+def shrink_frequencies(
+    layout: Layout, counts: Floats, multiplicity: Floats, grid: Floats
+) -> tuple[Floats, float]: ...

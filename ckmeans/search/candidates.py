@@ -1,0 +1,107 @@
+"""Choose among runs of the k-means family by the evidence for their clusters, not by their cost.
+
+The cost prefers slices of one column to round clusters, and halves of a large group to a small one.
+It also cannot compare two distances.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
+from ..algorithms.lloyd.metric import DistanceSettings
+from ..algorithms.loop import Limits
+from ..algorithms.mixture.model import DIAGONAL, SHARED
+from ..statistics.clusters import ClusterStats
+from .mixture_search import n_starts
+from .moves import improved_by_swaps
+from .restarts import Restarts, identity
+from .views import LabelArray, Trial, View, best, gain
+
+MARGIN = 1.0  # nats by which a candidate must beat those before it
+# Without a covariance, slices through correlated columns would pass for clusters.
+RATED_BY = DIAGONAL, SHARED
+OTHER_STARTS = 0.5  # of `n_init`, for each distance with uniform weights
+
+
+class Candidate(NamedTuple):
+    view: View
+    lloyd: Lloyd
+    run: LloydRun
+    trial: Trial  # the mixture that rates it
+
+
+def best_candidate(
+    views: Sequence[View],
+    distances: Sequence[DistanceSettings],
+    k: int,
+    n_init: int,
+    limits: Limits,
+    rng: np.random.Generator,
+) -> Candidate:
+    """The first view and distance are the plain choice, which the others must clearly beat."""
+    top = plain = None
+    for view in views:
+        # A logarithm has no unit of the user's to keep.
+        own = [d for d in distances if view is views[0] or d.standardise]
+        for candidate in _Contest(view, own, k, limits).candidates(n_init, rng):
+            top = _better(top, candidate)
+            if not candidate.lloyd.metric.learns:
+                plain = _better(plain, candidate)
+    assert top is not None
+    # With no evidence for any clusters, learned weights would only fix on chance.
+    return plain if plain and gain(top.trial, views, RATED_BY) <= 0 else top
+
+
+def _better(earlier: Candidate | None, later: Candidate) -> Candidate:
+    if earlier is None or later.trial.evidence > earlier.trial.evidence + MARGIN:
+        return later
+    return earlier
+
+
+class _Contest:
+    def __init__(
+        self, view: View, distances: Sequence[DistanceSettings], k: int, limits: Limits
+    ) -> None:
+        self.view, self.k, self.limits = view, k, limits
+        self.lloyds = [Lloyd(view.rows.metric(distances[0]))]
+        for settings in distances[1:]:
+            with suppress(ValueError):  # float64 cannot hold this table in this distance
+                self.lloyds.append(Lloyd(view.rows.metric(settings)))
+        self.ratings: dict[bytes, Trial] = {}
+
+    def candidates(self, n_init: int, rng: np.random.Generator) -> Iterator[Candidate]:
+        """The runs from drawn starts, cheapest first; then each distance from the best mixture."""
+        for lloyd in self.lloyds:
+            is_first = lloyd is self.lloyds[0]
+            if lloyd.metric.learns and not is_first:
+                continue
+            restarts = Restarts(lloyd, self.view.table, self.k, self.limits, rng)
+            count = n_init if is_first else n_starts(self.view, self.k, ceil(OTHER_STARTS * n_init))
+            found = [self._candidate(lloyd, run) for run in restarts.runs("auto", count)]
+            yield from sorted(found, key=lambda candidate: np.float32(candidate.run.cost))
+            for stats in restarts.held:
+                self._rated(lloyd, stats)
+        rated = best(list(self.ratings.values()))
+        labels = improved_by_swaps(self.view.tried(rated.model)).labels
+        for lloyd in self.lloyds:
+            yield self._candidate(lloyd, run_from(self.view, lloyd, labels, self.k, self.limits))
+
+    def _candidate(self, lloyd: Lloyd, run: LloydRun) -> Candidate:
+        return Candidate(self.view, lloyd, run, self._rated(lloyd, run.stats))
+
+    def _rated(self, lloyd: Lloyd, stats: ClusterStats) -> Trial:
+        key = identity(stats)
+        if key not in self.ratings:
+            sums = self.view.sums(stats, lloyd.metric.unit)
+            self.ratings[key] = best(self.view.rated_in_each_form(sums, RATED_BY))
+        return self.ratings[key]
+
+
+def run_from(view: View, lloyd: Lloyd, labels: LabelArray, k: int, limits: Limits) -> LloydRun:
+    stats = view.counted(labels, k, lloyd.metric.unit)
+    anywhere = lloyd.metric.from_rows(view.table, np.zeros(k, np.intp))
+    return lloyd.run(view.source, lloyd.update(view.source, anywhere, stats), limits)

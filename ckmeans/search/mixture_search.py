@@ -1,0 +1,87 @@
+"""Find the mixture of K clusters with the highest evidence, over starts, forms and swaps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..algorithms.lloyd.algorithm import Lloyd
+from ..algorithms.lloyd.metric import DistanceSettings, learn_metric
+from ..algorithms.lloyd.weight_rules import PowerRule
+from ..algorithms.loop import Limits
+from ..algorithms.mixture.model import DIAGONAL, SHARED, MixtureStats
+from ..columns.encoded import numeric_table
+from ..sources import InMemory
+from ..statistics.overview import overview
+from .moves import grown, improved_by_swaps
+from .restarts import PLAN, Restarts, distinct
+from .views import LabelArray, Trial, View, best
+
+START_LIMITS = Limits(max_iter=50, tol=1e-4)  # a start need not have settled to the last row
+WEIGHTED = DistanceSettings(PowerRule())
+PLAIN = DistanceSettings(smoothing=0, standardise=False)
+PLAIN_STARTS = 8
+# In passes of EM: about what a start of k-means takes, and a search that tries everything.
+START_PASSES, THOROUGH_PASSES = 8, 600
+# Among categories, the cheapest k-means is a poorer guide, so EM gets several to start from.
+RUNS_WITH_CATEGORIES = 4
+
+
+def best_mixture(
+    views: Sequence[View], k: int, covariances: Sequence[str], rng: np.random.Generator
+) -> Trial:
+    finalists = []
+    for view in views:
+        by_form: dict[str, list[Trial]] = {}
+        for sums in _starts(view, k, rng):
+            for trial in view.in_each_form(sums, covariances):
+                by_form.setdefault(trial.covariance, []).append(trial)
+        finalists += [best(trials) for trials in by_form.values()]
+    if not views[0].affordable(k, THOROUGH_PASSES):
+        finalists = [best(finalists)]
+    return best([improved_by_swaps(trial) for trial in finalists])
+
+
+def n_starts(view: View, k: int, wanted: int) -> int:
+    """As many as are wanted, or on a heavy table as it can afford."""
+    return min(wanted, max(view.affordable(k, START_PASSES), 1))
+
+
+def _starts(view: View, k: int, rng: np.random.Generator) -> Iterator[MixtureStats]:
+    if k == 1 or view.affordable(k, THOROUGH_PASSES):
+        yield view.sums_of(grown(view, k), k)
+    if k == 1:
+        return
+    if view.space.n_scores:
+        yield from _weighted_starts(view, k, rng)
+    for labels in plain_labellings(view, k, rng):
+        yield view.sums_of(labels, k)
+
+
+def _weighted_starts(view: View, k: int, rng: np.random.Generator) -> Iterator[MixtureStats]:
+    """Of the runs of weighted k-means, the cheapest, and the best by each kind of evidence."""
+    metric = view.rows.metric(WEIGHTED)
+    restarts = Restarts(Lloyd(metric), view.table, k, START_LIMITS, rng)
+    found = [run.stats for run in restarts.runs("auto", n_starts(view, k, len(PLAN)))]
+    cheapest = min(found, key=lambda stats: stats.cost)
+    pool = [view.sums(stats, metric.unit) for stats in distinct([cheapest, *found, *restarts.held])]
+    ratings = [view.rated_in_each_form(sums, (DIAGONAL, SHARED)) for sums in pool]
+    chosen = {0}
+    for rated in [own[0] for own in ratings], [own[-1] for own in ratings]:
+        chosen.add(rated.index(best(rated)))
+    return (pool[i] for i in sorted(chosen))
+
+
+def plain_labellings(view: View, k: int, rng: np.random.Generator) -> Iterator[LabelArray]:
+    """Plain k-means on the standard scores and the categories' marks."""
+    table = replace(numeric_table(view.points, view.table.n_threads), weights=view.table.weights)
+    ones = np.ones(view.points.shape[1])
+    metric = learn_metric(PLAIN, ones, overview(InMemory(table), table.names), table.names)
+    restarts = Restarts(Lloyd(metric), table, k, START_LIMITS, rng)
+    n_runs = RUNS_WITH_CATEGORIES if len(ones) > view.space.n_scores else 1
+    for _ in range(n_runs):
+        labels = restarts.cheapest(
+            "k-means++", n_starts(view, k, PLAIN_STARTS // n_runs)
+        ).scan.labels
+        assert labels is not None
+        yield labels

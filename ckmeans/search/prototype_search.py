@@ -1,0 +1,111 @@
+"""Find the clusters of the k-means family: from a given start, by lowest cost, or by evidence."""
+
+from dataclasses import replace
+from functools import partial
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
+from ..algorithms.lloyd.metric import DistanceSettings
+from ..algorithms.lloyd.weight_rules import WeightRule
+from ..algorithms.loop import Limits, converge
+from ..columns.encoded import EncodedTable
+from ..sources import InMemory, Source
+from ..statistics.clusters import largest_first
+from . import starts
+from .candidates import best_candidate
+from .judged_search import on_enough_rows
+from .restarts import FIXED_STARTS, Restarts
+from .scaling import Scaled
+from .stages import WORTH_SAMPLING, Stages, sample_size, staged
+from .views import whole_rows
+
+EVENER_BETA = 4.0  # between the usual 2, which can fix on one column, and uniform weights
+SHARPENING = 10  # smoothing blurs the space between many groups along one column; less does not
+RENUMBERINGS = 8  # one nearly always does
+
+
+class Choices(NamedTuple):
+    """The distance, and what the search may change in it under `init="auto"`."""
+
+    settings: DistanceSettings
+    by_evidence: bool = False  # rather than by the lowest cost
+    opens_beta: bool = False
+    opens_scale: bool = False
+
+
+def find_prototypes(
+    rows: Scaled,
+    choices: Choices,
+    k: int,
+    init: str | EncodedTable,
+    n_init: int,
+    limits: Limits,
+    rng: np.random.Generator,
+) -> tuple[Scaled, Lloyd, LloydRun]:
+    """The rows under the transform that was chosen, the distance, and the last run."""
+    lloyd = Lloyd(rows.metric(choices.settings))
+    if not isinstance(init, str):
+        start = rows.start_at(init, lloyd.metric)
+        return rows, lloyd, lloyd.run(rows.source, start, limits, report=True)
+    if init in FIXED_STARTS:
+        stages = _stages_for_fixed_start(rows, lloyd, k, rng)
+        chosen = FIXED_STARTS[init](stages.table, lloyd.metric, k, rng)
+        start = lloyd.metric.from_rows(stages.table, chosen)
+        run = lloyd.run(InMemory(stages.table), start, limits, report=True)
+    elif init == "auto" and choices.by_evidence and k > 1:
+        distances = _distances(choices)
+        search = partial(
+            best_candidate, distances=distances, k=k, n_init=n_init, limits=limits, rng=rng
+        )
+        (view, lloyd, run, _), _, stages = on_enough_rows(rows, k, search, attrgetter("trial"), rng)
+        rows = whole_rows(view, rows, stages)
+        if not stages.is_final:
+            lloyd = Lloyd(rows.metric(lloyd.metric.settings))
+    else:
+        stages = staged(rows.source, lloyd.metric, sample_size(k), rng)
+        run = Restarts(lloyd, stages.table, k, limits, rng).cheapest(init, n_init)
+    if not stages.is_final:
+        run = stages.refine(partial(lloyd.run, limits=limits, report=True), run.model)
+    if init not in FIXED_STARTS:
+        run = _numbered_from_largest(lloyd, rows.source, run, limits)
+    return rows, lloyd, run
+
+
+def _stages_for_fixed_start(rows: Scaled, lloyd: Lloyd, k: int, rng: np.random.Generator) -> Stages:
+    """Such a start is taken from all the rows, unless very many would have to be fetched."""
+    size = max(sample_size(k), starts.FARTHEST_EXACT_ROWS)
+    table = rows.source.gathered(WORTH_SAMPLING * size)
+    if table is None:
+        return staged(rows.source, lloyd.metric, size, rng)
+    return Stages(table, [], rows.source)
+
+
+def _distances(choices: Choices) -> list[DistanceSettings]:
+    """The plain choice first."""
+    first = choices.settings
+    distances = [first]
+    if choices.opens_beta:
+        distances += [first._replace(beta=EVENER_BETA), first._replace(rule=WeightRule())]
+    if choices.opens_scale:
+        distances += [settings._replace(standardise=False) for settings in distances]
+    if first.rule.learns and first.smoothing:
+        distances.append(first._replace(smoothing=first.smoothing / SHARPENING))
+    return distances
+
+
+def _numbered_from_largest(lloyd: Lloyd, source: Source, run: LloydRun, limits: Limits) -> LloydRun:
+    """A tied row goes to the first of its clusters, so a new order may move rows, and the model."""
+    for rounds_left in reversed(range(RENUMBERINGS)):
+        order = largest_first(run.stats)
+        if (order == np.arange(len(order))).all():
+            break
+        model, members = run.model.select(order), run.stats.members[order]
+        scan = source.scanner(lloyd, len(order))
+        run = replace(run, model=model, stats=scan(model), scan=scan)
+        moved = (run.stats.members != members).any()
+        if moved and run.converged and rounds_left >= RENUMBERINGS // 2:
+            run = converge(lloyd, source, scan, model, limits)
+    return run

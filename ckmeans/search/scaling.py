@@ -1,0 +1,85 @@
+"""Make a table ready for a search: survey it, drop blank rows, and settle what to transform."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+
+from .._checks import Floats, Indices
+from ..algorithms.lloyd.metric import DistanceSettings, Metric, learn_metric
+from ..algorithms.lloyd.model import Prototypes
+from ..columns.encoded import EncodedTable
+from ..columns.schema import Schema
+from ..columns.transforms import Transform
+from ..sources import Source
+from ..statistics.far_cells import far_limits
+from ..statistics.long_tails import with_logarithms
+from ..statistics.overview import Overview, overview
+from ..statistics.probe import Probe, probe
+
+
+@dataclass(frozen=True, eq=False)
+class Scaled:
+    """Rows under the schema's transform, with their overview."""
+
+    schema: Schema
+    source: Source
+    column_weights: Floats  # in the kernels' order
+    overview: Overview
+    may_transform: bool
+    probed: Callable[[], Probe]  # of the columns as they were given; a given start needs none
+
+    @property
+    def shapes(self) -> Probe:
+        return self.probed()
+
+    def metric(self, settings: DistanceSettings) -> Metric:
+        return learn_metric(settings, self.column_weights, self.overview, self.schema.kernel_names)
+
+    def start_at(self, rows: EncodedTable, metric: Metric) -> Prototypes:
+        """A cluster on each of these rows, which are in the user's units."""
+        return metric.from_rows(self.schema.transformed(rows), np.arange(len(rows)))
+
+    def logarithms(self) -> Transform | None:
+        """The transform that would also straighten the long tails, if there are any."""
+        if not self.may_transform:
+            return None
+        transform = self.schema.transform or Transform.identity(len(self.overview.std))
+        return with_logarithms(transform, self.shapes, self.measurements())
+
+    def under(self, transform: Transform, source: Source) -> "Scaled":
+        """The same for a source whose rows have had this transform."""
+        schema = replace(self.schema, transform=transform)
+        found = overview(source, schema.kernel_names)
+        return replace(self, schema=schema, source=source, overview=found)
+
+    def measurements(self) -> Indices:
+        """The numeric columns that count."""
+        std = self.overview.std
+        return np.flatnonzero((std > 0) & (self.column_weights[: len(std)] > 0))
+
+
+def scaled(
+    schema: Schema,
+    source: Source,
+    column_weights: Floats,
+    settings: DistanceSettings,
+    may_transform: bool,
+) -> Scaled:
+    """With `may_transform`, far cells are pulled in. `settings` say which columns count."""
+    found = overview(source, schema.kernel_names)
+    probed = cache(partial(probe, source, found))
+    rows = Scaled(schema, source, column_weights, found, may_transform, probed)
+    if may_transform and len(columns := rows.measurements()):
+        low, high = far_limits(source, rows.shapes, columns)
+        transform = replace(Transform.identity(len(low)), low=low, high=high)
+        if not transform.is_identity:
+            rows = rows.under(transform, source.changed(transform.apply))
+    if rows.overview.has_missing or schema.coded:
+        multiplicity = rows.metric(settings).multiplicity
+        keep = partial(EncodedTable.without_blank_rows, multiplicity=multiplicity)
+        rows = replace(rows, source=rows.source.filtered(keep))
+    if not len(rows.source):
+        raise ValueError("X has only gaps in the columns that count, so nothing to cluster.")
+    return rows

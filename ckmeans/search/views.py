@@ -1,0 +1,252 @@
+"""The table that is searched, under one choice of transform, and the evidence for its mixtures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Floats, Indices
+from ..algorithms.lloyd.metric import DistanceSettings
+from ..algorithms.loop import Limits
+from ..algorithms.mixture.algorithm import ExpectationMaximisation, measured
+from ..algorithms.mixture.model import (
+    DIAGONAL,
+    NO_COLUMNS,
+    OWN,
+    SHARED,
+    Components,
+    MixtureStats,
+    from_clusters,
+)
+from ..algorithms.mixture.space import Space, learn_space
+from ..algorithms.mixture.update import maximise, separating_share
+from ..columns.encoded import EncodedTable
+from ..kernels import posterior
+from ..sources import InMemory
+from ..statistics.clusters import ClusterStats
+from ..statistics.counting import count_labelled
+from .points import as_points
+from .scaling import Scaled
+from .stages import Stages
+
+LabelArray = NDArray[np.int32]
+
+TRIAL = Limits(max_iter=25, tol=3e-4)  # enough of EM to tell a good start from a bad one
+# Rows x clusters x columns that an optional part of the search may go through: about a second's.
+BUDGET = 5 * 10**9
+# What the M step costs, counted as rows, and a logarithm and an exponential, counted as columns.
+STEP_ROWS, DENSITY_COLUMNS = 300, 16
+TIE_PER_ROW = 1e-6  # nats; evidence closer than this differs by rounding, or by where EM stopped
+LEAST_SAMPLE_WEIGHT = 0.5  # a far row stands for few others, but a small cluster of them must count
+MOST_CORRELATED = 400  # scores, past which correlations are not looked for
+MOST_JOINT = 200  # scores in a covariance, whose factorisation grows with their cube
+MOST_OWN_CELLS = 2**22  # in the clusters' own covariances together
+SEPARATES = 0.9  # the share kept of a score's means, from which it joins the covariance
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A mixture of a view's rows. Its evidence compares with any other's, in any view."""
+
+    view: "View"
+    model: Components
+    stats: MixtureStats
+    evidence: float
+
+    @property
+    def n_clusters(self) -> int:
+        return len(self.model.shares)
+
+    @property
+    def covariance(self) -> str:
+        return self.model.covariance
+
+    @property
+    def labels(self) -> LabelArray:
+        return self._rivalry[0]
+
+    @property
+    def disputed(self) -> Floats:
+        """For each two clusters, the weight of the rows that might belong to either."""
+        (labels, rivals, products), k = self._rivalry, self.n_clusters
+        pairs = labels.astype(np.intp) * k + rivals
+        weights = np.bincount(pairs, products * self.view.table.row_weights, k * k).reshape(k, k)
+        np.fill_diagonal(weights, 0)
+        return np.asarray(weights + weights.T)
+
+    @cached_property
+    def _rivalry(self) -> tuple[LabelArray, LabelArray, Floats]:
+        return measured(posterior.with_rivals, self.view.table, self.view.space, self.model)[0]
+
+
+def best(trials: Sequence[Trial]) -> Trial:
+    """The one of highest evidence. A later one must beat an earlier by more than rounding."""
+    top = trials[0]
+    for trial in trials[1:]:
+        if trial.evidence > top.evidence + TIE_PER_ROW * trial.view.n_rows:
+            top = trial
+    return top
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    rows: Scaled
+    table: EncodedTable
+    blur: float = 0.0  # added to the variance of every score
+    _singles: dict[tuple[str, ...], Trial] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def source(self) -> InMemory:
+        return InMemory(self.table)
+
+    @cached_property
+    def space(self) -> Space:
+        rows = self.rows
+        multiplicity = rows.metric(DistanceSettings()).multiplicity
+        space = learn_space(rows.schema, rows.overview, multiplicity, rows.shapes.heaviest_share)
+        row_weight = min(1.0, float(self.table.row_weights.mean()))
+        rounding = space.rounding_variance + self.blur
+        return replace(space, row_weight=row_weight, rounding_variance=rounding)
+
+    @cached_property
+    def n_rows(self) -> float:
+        """As many as the sample weights stand for."""
+        return float(self.table.row_weights.sum()) / self.space.row_weight
+
+    @cached_property
+    def points(self) -> NDArray[np.float32]:
+        return as_points(self.table, self.space, list(self.rows.schema.histogram_slots.values()))
+
+    @cached_property
+    def log_slope(self) -> float:
+        """What turns a log-likelihood of the scores into one of the user's numbers."""
+        slopes = self.space.log_slopes(self.table, self.rows.schema.transform)
+        return float((slopes * self.table.row_weights).sum()) / self.space.row_weight
+
+    def affordable(self, k: int, passes_each: int) -> int:
+        """How many things that take so many passes of EM an optional part of the search may try."""
+        cells = (len(self.table) + STEP_ROWS) * k * (self.table.layout.n_columns + DENSITY_COLUMNS)
+        return BUDGET // (cells * passes_each)
+
+    @cached_property
+    def _whole_sums(self) -> MixtureStats:
+        return self.sums_of(np.zeros(len(self.table), np.int32), 1)
+
+    def one_cluster(self, covariances: Sequence[str]) -> Trial:
+        """The best mixture of a single cluster."""
+        key = tuple(covariances)
+        if key not in self._singles:
+            self._singles[key] = best(self.in_each_form(self._whole_sums, covariances))
+        return self._singles[key]
+
+    def counted(self, labels: LabelArray, k: int, unit: Floats) -> ClusterStats:
+        """The statistics of a labelling, with deviations in `unit`."""
+        near = np.tile(self.space.origin[: len(unit)], (k, 1))
+        return count_labelled(self.table, labels, near, unit)
+
+    def sums(self, stats: ClusterStats, unit: Floats) -> MixtureStats:
+        return from_clusters(self.space, stats, unit)
+
+    def sums_of(self, labels: LabelArray, k: int) -> MixtureStats:
+        unit = self.space.scale[: self.table.layout.n_numeric]
+        return self.sums(self.counted(labels, k, unit), unit)
+
+    def start(self, sums: MixtureStats, covariance: str) -> Components:
+        """The mixture of a hard labelling, ready for EM to learn this kind of covariance."""
+        return next(self.starts(sums, [covariance]))
+
+    def starts(self, sums: MixtureStats, covariances: Sequence[str]) -> Iterator[Components]:
+        """`start` for each kind, but for those that come to the same as an earlier one."""
+        diagonal, seen = maximise(self.space, sums), set()
+        joint = self._joint(sums) if set(covariances) != {DIAGONAL} else NO_COLUMNS
+        too_large = len(sums.sizes) * len(joint) ** 2 > MOST_OWN_CELLS
+        for covariance in covariances:
+            kind = SHARED if covariance == OWN and too_large else covariance
+            model = diagonal.with_covariance(kind, joint)
+            if model.covariance not in seen:
+                seen.add(model.covariance)
+                yield model
+
+    def tried(self, start: Components, limits: Limits = TRIAL) -> Trial:
+        run = ExpectationMaximisation(self.space).run(self.source, start, limits)
+        return Trial(self, run.model, run.stats, self.log_slope - run.cost)
+
+    def from_labels(
+        self, labels: LabelArray, k: int, covariance: str, limits: Limits = TRIAL
+    ) -> Trial:
+        return self.tried(self.start(self.sums_of(labels, k), covariance), limits)
+
+    def in_each_form(
+        self, sums: MixtureStats, covariances: Sequence[str], limits: Limits = TRIAL
+    ) -> list[Trial]:
+        return [self.tried(start, limits) for start in self.starts(sums, covariances)]
+
+    def rated_in_each_form(self, sums: MixtureStats, covariances: Sequence[str]) -> list[Trial]:
+        """The evidence for a labelling as it stands. A covariance takes one step to learn."""
+        return [
+            self.tried(start, Limits(max_iter=0 if start.covariance == DIAGONAL else 1))
+            for start in self.starts(sums, covariances)
+        ]
+
+    def _joint(self, sums: MixtureStats) -> Indices:
+        """Only the scores that correlate, or that part the clusters, pay for a covariance."""
+        if not len(self._may_join):
+            return self._may_join
+        separating = separating_share(self.space, sums)[self._may_join] > SEPARATES
+        joint = (
+            self._may_join if separating.all() else self._may_join[separating | self._correlated]
+        )
+        return joint if len(joint) <= MOST_JOINT else joint[:0]
+
+    @cached_property
+    def _may_join(self) -> Indices:
+        """A covariance has no way to count a column more or less than once."""
+        columns = np.flatnonzero(self.space.score_multiplicity == 1)
+        return columns if 2 <= len(columns) <= MOST_CORRELATED else columns[:0]
+
+    @cached_property
+    def _correlated(self) -> NDArray[np.bool_]:
+        """Whether each score goes with another beyond what chance gives among so many pairs."""
+        columns, space = self._may_join, replace(self.space, tails=np.inf)
+        model = maximise(space, self._whole_sums).with_covariance(SHARED, columns)
+        stats = self.source.scanner(ExpectationMaximisation(space), 1)(model)
+        means = stats.moments[0, 0, columns] / stats.sizes[0]
+        covariance = stats.scatter[0] / stats.sizes[0] - np.outer(means, means)
+        variances = np.maximum(covariance.diagonal(), np.finfo(float).eps)
+        squares = np.square(covariance) / np.outer(variances, variances)
+        np.fill_diagonal(squares, 0)
+        chance = np.log(self.n_rows) + 4 * np.log(len(columns))
+        return np.asarray((self.n_rows * squares > chance).any(axis=1))
+
+
+def gain(trial: Trial, views: Sequence[View], covariances: Sequence[str]) -> float:
+    """The evidence for a mixture, beyond that for the best single cluster."""
+    return trial.evidence - max(view.one_cluster(covariances).evidence for view in views)
+
+
+def views(rows: Scaled, stages: Stages) -> list[View]:
+    """The table as it is, and then with logarithms if any column is skewed."""
+    table = stages.table
+    if not stages.is_whole:
+        # A sample is as much evidence as it has rows, not as it stands for.
+        weights = table.row_weights / table.row_weights.mean()
+        table = replace(table, weights=np.maximum(weights, LEAST_SAMPLE_WEIGHT))
+    found = [View(rows, table)]
+    if transform := rows.logarithms():
+        straight = transform.apply(table)
+        found.append(View(rows.under(transform, InMemory(straight)), straight))
+    return found
+
+
+def whole_rows(view: View, rows: Scaled, stages: Stages) -> Scaled:
+    """All the rows under the transform of the view that won. The stages are changed to match."""
+    transform = view.rows.schema.transform
+    if transform is None or transform is rows.schema.transform:
+        return rows
+    if stages.is_final:
+        stages.source = view.source
+        return view.rows
+    stages.change(transform.apply)
+    return rows.under(transform, stages.source)
