@@ -101,6 +101,19 @@ class EncodedTable:
         self.refuse_infinity()  # while the rows' numbers are still the user's
         return self.take(np.flatnonzero(~blank))
 
+    def in_canonical_order(self) -> "EncodedTable":
+        """The rows in an order that their cells alone decide, and that follows no column."""
+        d = self.layout.n_numeric
+        factors = np.random.default_rng(0).integers(
+            2**63, size=self.layout.n_columns, dtype=np.uint64
+        )
+        bits = np.nan_to_num(self.numbers.astype(np.float64) + 0.0).view(np.uint64)
+        keys = ((bits ^ (bits >> np.uint64(32))) * factors[:d]).sum(axis=1)
+        if self.codes is not None:
+            certain = self.codes[: self.layout.n_modes].T.astype(np.uint64)
+            keys += (certain * factors[d : d + self.layout.n_modes]).sum(axis=1)
+        return self.take(np.argsort(keys, kind="stable"))
+
     def distinct_rows(self) -> Indices:
         """The first of each set of identical rows."""
         parts = [self.numbers + 0.0] + ([] if self.codes is None else [self.codes.T])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._checks import Floats, auto_or_flag, choice, is_auto, real, whole
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.mixture.algorithm import Labelling
-from ..algorithms.mixture.model import DIAGONAL, OWN, SHARED
+from ..algorithms.mixture.model import COVARIANCES
 from ..columns.schema import Schema
 from ..models.fitted_mixture import FittedMixture
 from ..search.cluster_count import MOST_CLUSTERS
@@ -19,8 +19,6 @@ from ..statistics.clusters import largest_first
 from .base import Found, Task, read_only
 from .categories import TakesCategories
 from .column_plan import ColumnPlan
-
-COVARIANCES = DIAGONAL, SHARED, OWN
 
 
 class AdaptiveMixture(TakesCategories):
@@ -32,7 +30,8 @@ class AdaptiveMixture(TakesCategories):
     Parameters
     ----------
     n_clusters : "auto", int or range
-        "auto" looks as far as the data asks, and a range chooses among its numbers.
+        "auto" looks as far as the data asks, and a range chooses among its numbers. Either gives
+        the same answer for any `random_state`.
     covariance : "auto", "diagonal", "shared" or "own"
         Whether columns may correlate within a cluster: not at all, alike in all clusters, or in
         each its own way. "auto" takes whichever has the most evidence.
@@ -55,7 +54,7 @@ class AdaptiveMixture(TakesCategories):
 
     Attributes
     ----------
-    labels_, n_clusters_, has_structure_, covariance_, weights_, cluster_centers_,
+    labels_, n_clusters_, has_structure_, scores_, covariance_, weights_, cluster_centers_,
     cluster_centroids_, categorical_, column_roles_, transforms_, feature_weights_,
     feature_importances_, cluster_sizes_, objective_history_, n_iter_
 
@@ -127,6 +126,15 @@ class AdaptiveMixture(TakesCategories):
         return self._mixture.has_structure
 
     @property
+    def scores_(self) -> dict[int, float]:
+        """The score of each number of components that was tried, if the fit chose K.
+
+        Components with no valley between them are then joined, so `n_clusters_` may be lower than
+        the best. A model file does not keep these.
+        """
+        return dict(getattr(self, "_scores", {})) if self.state_ else {}
+
+    @property
     def covariance_(self) -> str:
         """The covariance that the fit has: "diagonal", "shared" or "own"."""
         return self._mixture.components.covariance
@@ -178,7 +186,7 @@ class AdaptiveMixture(TakesCategories):
         rows = scaled(
             task.schema, task.source, task.column_weights, DistanceSettings(), is_auto(self.scale)
         )
-        rows, space, run, verdict = find_mixture(
+        rows, space, run, verdict, self._scores = find_mixture(
             rows, task.ks, task.init, self._covariances(), task.limits, task.rng
         )
         metric = rows.metric(DistanceSettings())

@@ -16,10 +16,11 @@ from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.loop import Limits
 from ..algorithms.mixture.model import DIAGONAL, SHARED
 from ..statistics.clusters import ClusterStats
+from .evidence import gain
 from .mixture_search import n_starts
 from .moves import improved_by_swaps
 from .restarts import Restarts, identity
-from .views import LabelArray, Trial, View, best, gain
+from .views import LabelArray, Trial, View, best
 
 MARGIN = 1.0  # nats by which a candidate must beat those before it
 # Without a covariance, slices through correlated columns would pass for clusters.

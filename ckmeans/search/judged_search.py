@@ -6,10 +6,11 @@ from typing import TypeVar
 import numpy as np
 
 from ..algorithms.lloyd.metric import DistanceSettings
+from .evidence import gain
 from .mixed_tables import heeding_categories
 from .scaling import Scaled
 from .stages import Stages, sample_size, staged
-from .views import Trial, View, gain, views
+from .views import Trial, View, views
 
 T = TypeVar("T")
 ROWS_PER_MEAN = 4  # for each cluster and column, where clusters differ a little in many columns
@@ -30,7 +31,7 @@ def on_enough_rows(
     trial, size = trial_of(found), ROWS_PER_MEAN * k * rows.source.layout.n_columns
     if stages.is_whole or size <= len(stages.table):
         return found, forms, stages
-    if gain(trial, forms, [trial.covariance]) > trial.model.price:
+    if gain(trial, forms, [trial.covariance]) > trial.model.price / trial.view.n_rows:
         return found, forms, stages
     stages = staged(rows.source, metric, size, rng)
     forms = views(rows, stages)

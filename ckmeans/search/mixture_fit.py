@@ -15,7 +15,8 @@ from ..algorithms.mixture.model import from_clusters
 from ..algorithms.mixture.space import Space
 from ..algorithms.mixture.update import maximise
 from ..columns.encoded import EncodedTable
-from .cluster_count import Verdict, choose_count, judged
+from .cluster_count import choose_count
+from .evidence import Verdict, judged
 from .judged_search import on_enough_rows
 from .mixture_search import best_mixture
 from .moves import SETTLING
@@ -24,7 +25,7 @@ from .segments import has_withered, segments
 from .stages import sample_size, staged
 from .views import Trial, View, best, views, whole_rows
 
-FIXED_SEED = 0  # for a sample on which nothing that the user asked to be random depends
+FIXED_SEED = 0  # so that a given start, and the choice of K, depend on the table alone
 
 
 class MixtureFit(NamedTuple):
@@ -32,6 +33,7 @@ class MixtureFit(NamedTuple):
     space: Space
     run: MixtureRun
     verdict: Verdict
+    scores: dict[int, float]  # of each number of components, if there was a choice
 
 
 def find_mixture(
@@ -44,6 +46,7 @@ def find_mixture(
 ) -> MixtureFit:
     if not isinstance(init, str):
         return _from_centres(rows, init, covariances, limits)
+    scores: dict[int, float] = {}
     if len(ks) == 1:
         search = partial(best_mixture, k=ks.start, covariances=covariances, rng=rng)
         trial, forms, stages = on_enough_rows(rows, ks.start, search, lambda found: found, rng)
@@ -53,7 +56,8 @@ def find_mixture(
     else:
         rng = np.random.default_rng(FIXED_SEED)
         stages = staged(rows.source, rows.metric(DistanceSettings()), sample_size(ks.start), rng)
-        trial, verdict = choose_count(views(rows, stages), ks, covariances, rng)
+        stages.table = stages.table.in_canonical_order()
+        trial, verdict, scores = choose_count(views(rows, stages), ks, covariances, rng)
     rows = whole_rows(trial.view, rows, stages)
     algorithm = ExpectationMaximisation(_for_all_rows(trial.view, rows))
     if has_withered(trial, verdict.beats_one):
@@ -62,7 +66,7 @@ def find_mixture(
         run = replace(algorithm.run(rows.source, model, Limits(max_iter=0)), converged=True)
     else:
         run = stages.refine(partial(algorithm.run, limits=limits, report=True), trial.model)
-    return MixtureFit(rows, algorithm.space, run, verdict)
+    return MixtureFit(rows, algorithm.space, run, verdict, scores)
 
 
 def _from_centres(
@@ -79,7 +83,7 @@ def _from_centres(
     start = maximise(space, from_clusters(space, stats, metric.unit))
     start = start.with_covariance(trial.covariance, trial.model.joint)
     run = ExpectationMaximisation(space).run(rows.source, start, limits, report=True)
-    return MixtureFit(rows, space, run, judged(trial, forms, covariances))
+    return MixtureFit(rows, space, run, judged(trial, forms, covariances), {})
 
 
 def _trials_from(view: View, centres: EncodedTable, covariances: Sequence[str]) -> list[Trial]:

@@ -21,6 +21,7 @@ START_LIMITS = Limits(max_iter=50, tol=1e-4)  # a start need not have settled to
 WEIGHTED = DistanceSettings(PowerRule())
 PLAIN = DistanceSettings(smoothing=0, standardise=False)
 PLAIN_STARTS = 8
+QUICK_PLAIN_STARTS, QUICK_WEIGHTED_STARTS = 2, 4  # four give each kind of guessed weights a turn
 # In passes of EM: about what a start of k-means takes, and a search that tries everything.
 START_PASSES, THOROUGH_PASSES = 8, 600
 # Among categories, the cheapest k-means is a poorer guide, so EM gets several to start from.
@@ -58,30 +59,57 @@ def _starts(view: View, k: int, rng: np.random.Generator) -> Iterator[MixtureSta
         yield view.sums_of(labels, k)
 
 
+def quick_starts(
+    view: View, k: int, covariances: Sequence[str], rng: np.random.Generator
+) -> list[Trial]:
+    """The best of a few runs of k-means by each kind of evidence, when many K are to be tried."""
+    pool = [
+        view.sums_of(labels, k) for labels in plain_labellings(view, k, rng, QUICK_PLAIN_STARTS)
+    ]
+    if view.space.n_scores:
+        pool += _weighted_runs(view, k, QUICK_WEIGHTED_STARTS, rng)
+    forms = [DIAGONAL] if list(covariances) == [DIAGONAL] else [DIAGONAL, SHARED]
+    return [trial for _, trial in _best_by_each_form(view, pool, forms)]
+
+
 def _weighted_starts(view: View, k: int, rng: np.random.Generator) -> Iterator[MixtureStats]:
     """Of the runs of weighted k-means, the cheapest, and the best by each kind of evidence."""
-    metric = view.rows.metric(WEIGHTED)
-    restarts = Restarts(Lloyd(metric), view.table, k, START_LIMITS, rng)
-    found = [run.stats for run in restarts.runs("auto", n_starts(view, k, len(PLAN)))]
-    cheapest = min(found, key=lambda stats: stats.cost)
-    pool = [view.sums(stats, metric.unit) for stats in distinct([cheapest, *found, *restarts.held])]
-    ratings = [view.rated_in_each_form(sums, (DIAGONAL, SHARED)) for sums in pool]
-    chosen = {0}
-    for rated in [own[0] for own in ratings], [own[-1] for own in ratings]:
-        chosen.add(rated.index(best(rated)))
+    pool = _weighted_runs(view, k, len(PLAN), rng)
+    chosen = {0, *(i for i, _ in _best_by_each_form(view, pool, (DIAGONAL, SHARED)))}
     return (pool[i] for i in sorted(chosen))
 
 
-def plain_labellings(view: View, k: int, rng: np.random.Generator) -> Iterator[LabelArray]:
+def _weighted_runs(view: View, k: int, count: int, rng: np.random.Generator) -> list[MixtureStats]:
+    """The cheapest run first, then the others, then the starts while their weights were held."""
+    metric = view.rows.metric(WEIGHTED)
+    restarts = Restarts(Lloyd(metric), view.table, k, START_LIMITS, rng)
+    found = [run.stats for run in restarts.runs("auto", n_starts(view, k, count))]
+    cheapest = min(found, key=lambda stats: stats.cost)
+    return [view.sums(stats, metric.unit) for stats in distinct([cheapest, *found, *restarts.held])]
+
+
+def _best_by_each_form(
+    view: View, pool: list[MixtureStats], forms: Sequence[str]
+) -> list[tuple[int, Trial]]:
+    """The place in the pool, and the rating, of the best labelling under each covariance."""
+    by_form: dict[str, dict[Trial, int]] = {}
+    for i, sums in enumerate(pool):
+        for trial in view.rated_in_each_form(sums, forms):
+            by_form.setdefault(trial.covariance, {})[trial] = i
+    winners = [(places, best(list(places))) for places in by_form.values()]
+    return [(places[trial], trial) for places, trial in winners]
+
+
+def plain_labellings(
+    view: View, k: int, rng: np.random.Generator, count: int = PLAIN_STARTS
+) -> Iterator[LabelArray]:
     """Plain k-means on the standard scores and the categories' marks."""
     table = replace(numeric_table(view.points, view.table.n_threads), weights=view.table.weights)
     ones = np.ones(view.points.shape[1])
     metric = learn_metric(PLAIN, ones, overview(InMemory(table), table.names), table.names)
     restarts = Restarts(Lloyd(metric), table, k, START_LIMITS, rng)
-    n_runs = RUNS_WITH_CATEGORIES if len(ones) > view.space.n_scores else 1
+    n_runs = min(RUNS_WITH_CATEGORIES, count) if len(ones) > view.space.n_scores else 1
     for _ in range(n_runs):
-        labels = restarts.cheapest(
-            "k-means++", n_starts(view, k, PLAIN_STARTS // n_runs)
-        ).scan.labels
+        labels = restarts.cheapest("k-means++", n_starts(view, k, count // n_runs)).scan.labels
         assert labels is not None
         yield labels

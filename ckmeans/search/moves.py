@@ -68,23 +68,33 @@ def filled(view: View, labels: LabelArray, k: int) -> LabelArray:
     return labels
 
 
+def merged(trial: Trial, spared: tuple[int, int] | None = None) -> LabelArray | None:
+    """The labels with the two closest clusters joined, and the last number free; None if none are.
+
+    The two `spared` ones are not joined with each other.
+    """
+    pair = _closest_pair(trial, spared)
+    if pair is None:
+        return None
+    kept, freed = pair
+    labels = np.where(trial.labels == freed, np.int32(kept), trial.labels)
+    return labels - (labels > freed)
+
+
 def _swaps(trial: Trial) -> Iterator[LabelArray]:
     """First a merge and then a split; failing that, a split and then a merge."""
     view, k = trial.view, trial.n_clusters
     if k < 2:
         return
-    if pair := _closest_pair(trial):
-        kept, freed = pair
-        yield filled(view, np.where(trial.labels == freed, np.int32(kept), trial.labels), k)
+    if (fewer := merged(trial)) is not None:
+        yield filled(view, fewer, k)
     for cluster, labels in splits(trial):
         larger = view.from_labels(labels, k + 1, trial.covariance, SETTLING)
-        if pair := _closest_pair(larger, spared=(cluster, k)):
-            kept, freed = pair
-            merged = np.where(larger.labels == freed, np.int32(kept), larger.labels)
-            yield merged - (merged > freed)
+        if (fewer := merged(larger, spared=(cluster, k))) is not None:
+            yield fewer
 
 
-def _closest_pair(trial: Trial, spared: tuple[int, int] | None = None) -> tuple[int, int] | None:
+def _closest_pair(trial: Trial, spared: tuple[int, int] | None) -> tuple[int, int] | None:
     """The two clusters that overlap most, or one and a cluster that has no rows."""
     members = np.bincount(trial.labels, minlength=trial.n_clusters)
     if not members.all():

@@ -44,7 +44,7 @@ class Stages:
     @property
     def is_final(self) -> bool:
         """Whether a run on the table is one on the source."""
-        return self.is_whole and self.source.is_one_block
+        return self.source.gathered(0) is self.table
 
     def change(self, step: Step) -> None:
         self.larger, self.source = list(map(step, self.larger)), self.source.changed(step)

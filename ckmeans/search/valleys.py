@@ -8,7 +8,8 @@ from .._checks import Floats, Indices
 from .moves import overlaps
 from .views import Trial
 
-APART = 0.01  # clusters that dispute less of their rows stand apart, even if only by their spread
+APART = 0.01  # clusters that dispute less of their rows do not touch
+PLAINLY_APART = 1.2  # the distance between two bells whose means lie 3 standard deviations apart
 SHALLOW = 0.9  # a valley must be lower than this share of the lower peak
 CAUTION = 0.7  # standard errors by which the valley is raised first
 BANDWIDTH = 0.45  # of the two clusters' deviation along the line: less shows dips by chance
@@ -26,11 +27,8 @@ class _Cluster(NamedTuple):
     variance: Floats
 
 
-def groups(trial: Trial, apart: float = APART) -> Indices:
-    """Number each component's group, joining those that touch with no valley between them.
-
-    Two that dispute less than the share `apart` of their rows do not touch.
-    """
+def groups(trial: Trial) -> Indices:
+    """Number each component's group, joining those that touch with no valley between them."""
     view, k = trial.view, trial.n_clusters
     overlap = np.triu(overlaps(trial.disputed, trial.stats.sizes), 1)
     rounding = np.full(view.points.shape[1], MARK_ROUNDING)
@@ -46,13 +44,15 @@ def groups(trial: Trial, apart: float = APART) -> Indices:
             )
             group[group == group[c]] = group[rival]
     for pair in np.argsort(-overlap, axis=None, kind="stable")[
-        : np.count_nonzero(overlap >= apart)
+        : np.count_nonzero(overlap >= APART)
     ]:
         a, b = divmod(int(pair), k)
         first, second = clusters[a], clusters[b]
         if group[a] == group[b] or first is None or second is None:
             continue
         blur = ROUNDING_BLUR * rounding
+        if _spread_out_distance(trial, a, b) > PLAINLY_APART:
+            continue
         if _flatness(first, second, _axis(trial, a, b, first, second, blur), blur) >= SHALLOW:
             group[group == group[b]] = group[a]
     return np.asarray(np.unique(group, return_inverse=True)[1])
@@ -66,6 +66,29 @@ def _cluster(trial: Trial, c: int) -> _Cluster | None:
     shares = weights / weights.sum()
     mean = np.einsum("i,ij->j", shares, points)
     return _Cluster(points, weights, mean, np.einsum("i,ij->j", shares, np.square(points - mean)))
+
+
+def _spread_out_distance(trial: Trial, a: int, b: int) -> float:
+    """Bhattacharyya's distance between two components, less its largest single part.
+
+    A line cannot show clusters that differ by their spread, or by many categories. But columns that
+    are independent within the clusters and still agree on them are no accident of one's shape.
+    """
+    space, model = trial.view.space, trial.model
+    variances = model.variances[[a, b]]
+    usual = variances.mean(axis=0)
+    parts = np.square(model.means[a] - model.means[b]) / (8 * usual)
+    parts += np.log(usual / np.sqrt(variances.prod(axis=0))) / 2
+    parts *= space.score_multiplicity
+    parts[model.joint] = 0
+    agreement = np.sqrt(model.probabilities[a] * model.probabilities[b])
+    agreement[space.members.sets] = 0
+    firsts = [span.start for span in trial.view.rows.schema.histogram_slots.values()]
+    if firsts:
+        shared = np.add.reduceat(agreement, firsts)
+        coded = -np.log(np.where(shared > 0, shared, 1)) * space.coded_multiplicity
+        parts = np.concatenate([parts, coded])
+    return float(parts.sum() - parts.max())
 
 
 def _axis(trial: Trial, a: int, b: int, first: _Cluster, second: _Cluster, blur: Floats) -> Floats:

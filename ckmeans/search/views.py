@@ -221,11 +221,6 @@ class View:
         return np.asarray((self.n_rows * squares > chance).any(axis=1))
 
 
-def gain(trial: Trial, views: Sequence[View], covariances: Sequence[str]) -> float:
-    """The evidence for a mixture, beyond that for the best single cluster."""
-    return trial.evidence - max(view.one_cluster(covariances).evidence for view in views)
-
-
 def views(rows: Scaled, stages: Stages) -> list[View]:
     """The table as it is, and then with logarithms if any column is skewed."""
     table = stages.table

@@ -10,7 +10,7 @@ from ..algorithms.lloyd.metric import Metric
 from ..columns.encoded import EncodedTable
 from ..columns.raw import as_column, factor
 from ..kernels.sweep import reduce_distances
-from .choice import prepared
+from .pipelines import prepared
 
 BLOCK = 128  # rows measured against all others in one pass
 

@@ -12,6 +12,7 @@ from ...statistics.clusters import ClusterStats
 from .space import Space
 
 DIAGONAL, SHARED, OWN = "diagonal", "shared", "own"
+COVARIANCES = DIAGONAL, SHARED, OWN
 NO_COLUMNS = np.empty(0, np.intp)
 NO_MATRICES = np.empty((0, 0, 0))
 
