@@ -233,7 +233,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """The cost after each iteration of the last run."""
         return np.array(self.state_.costs[-self.n_iter_ :])
 
-    # The library's tools reach a model through these three. They may change in any release.
+    # The library's tools reach a model through these four. They may change in any release.
 
     @property
     def state_(self) -> Fitted:
@@ -254,6 +254,14 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         if all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, object)
         return self
+
+    def fit_encoded(self, schema: Schema, table: EncodedTable, rng: np.random.Generator) -> Fitted:
+        """Fit as many clusters afresh, to rows in the user's units. This model stays as it is."""
+        k, schema = self.n_clusters_, replace(schema, transform=None)
+        weights = column_weights(self.column_weights, schema.columns)[schema.order]
+        init = self.init if isinstance(self.init, str) else "auto"
+        task = Task(schema, InMemory(table), weights, range(k, k + 1), init, self._limits(), rng)
+        return self._find(task).fitted
 
     def open_rows(self, X: Any, sample_weight: Any = None) -> InputSource:
         """Open new rows, and check that they have the columns of the fit."""
