@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,9 +13,10 @@ from .._messages import Advice, advised
 from ..algorithms.lloyd.metric import Metric
 from ..columns.encoded import EncodedTable
 from ..columns.raw import RawTable
-from ..columns.schema import Schema
-from ..sources.outcomes import report_blank
+from ..columns.schema import Schema, Vocabulary
+from ..sources.outcomes import report_blank, report_changes
 from ..statistics.clusters import ClusterStats, Summary, merge, scattered
+from .guard import FEWEST_ROWS, Guard
 
 MAX_MODEL_CELLS = 2**27  # 1 GiB of statistics
 
@@ -92,23 +94,33 @@ class Fitted(ABC):
         return len(self.stats.sums)
 
     def encode(
-        self, rows: RawTable, weights: Floats | None, n_threads: int
+        self, rows: RawTable, weights: Floats | None, n_threads: int, *, guarded: bool = True
     ) -> tuple[Self, EncodedTable]:
-        """Code new rows. Also returns this model, with room for any values that it has not seen."""
+        """Code new rows. Also returns this model, with room for any values that it has not seen.
+
+        If `guarded`, it warns of columns that have changed since the fit.
+        """
         fitted, table = self.encode_as_given(rows, weights, n_threads, learning=False)
+        if guarded and len(table.numbers) >= FEWEST_ROWS:
+            report_changes(self._guard.changes(fitted.schema, table))
         return fitted, fitted.schema.transformed(table)
+
+    @cached_property
+    def _guard(self) -> Guard:
+        return Guard(self.schema, self.metric, self.stats)
 
     def encode_as_given(
         self, rows: RawTable, weights: Floats | None, n_threads: int, *, learning: bool
     ) -> tuple[Self, EncodedTable]:
         """`encode`, with the numbers still in the user's units."""
         parsed = self.schema.read(rows, n_threads, learning=learning).weighed(weights)
-        fitted = self
-        if parsed.coded:
-            wider = self.schema.extended(parsed.vocabulary, learning=learning)
-            if wider is not self.schema:
-                fitted = self.widened(self._widening(wider, learning))
+        fitted = self.with_values(parsed.vocabulary, learning=learning) if parsed.coded else self
         return fitted, fitted.schema.encode(parsed, n_threads)
+
+    def with_values(self, vocabulary: Vocabulary, *, learning: bool) -> Self:
+        """This model with room for those values, or itself if none is new."""
+        wider = self.schema.extended(vocabulary, learning=learning)
+        return self if wider is self.schema else self.widened(self._widening(wider, learning))
 
     def _widening(self, schema: Schema, learning: bool) -> Widening:
         if len(schema.uncertain) != len(self.schema.uncertain):
@@ -151,10 +163,15 @@ class Fitted(ABC):
             report_blank(int(blank.sum()), int(blank.argmax()))
         return blank
 
-    # With `n_threads` bound, these three have the shape of a job on a block.
+    # With `n_threads` bound, these have the shape of a job on a block.
 
     def predict(self, n_threads: int, rows: RawTable, *_: Any) -> NDArray[np.int32]:
         fitted, table = self.encode(rows, None, n_threads)
+        return fitted.label(table)
+
+    def own_labels(self, n_threads: int, rows: RawTable, *_: Any) -> NDArray[np.int32]:
+        """`predict` for the rows of a fit, among which those of weight 0 may hold anything."""
+        fitted, table = self.encode(rows, None, n_threads, guarded=False)
         return fitted.label(table)
 
     def transform(self, n_threads: int, rows: RawTable, *_: Any) -> Floats:
@@ -167,7 +184,7 @@ class Fitted(ABC):
         return distances
 
     def cost(self, n_threads: int, rows: RawTable, weights: Floats | None, *_: Any) -> float:
-        fitted, table = self.encode(rows, weights, n_threads)
+        fitted, table = self.encode(rows, weights, n_threads, guarded=False)
         return fitted.total_cost(table)
 
     def as_rows(self, summary: Summary) -> NDArray[np.object_]:

@@ -1,15 +1,31 @@
 """What a job found in some blocks, told as a table in memory would tell it: once, by its row."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from .._checks import amounts
-from .._messages import COUNTED_FROM_ZERO, Advice, BadRow, advised, warn
+from .._messages import COUNTED_FROM_ZERO, Advice, BadRow, advised, listed, warn
 from ..columns.raw import RawTable
 from .input_source import Combine, Job
+
+MOST_NAMED = 30  # columns with one problem; more mean that the whole table has it
+_AS_IN_THE_FIT = Advice(
+    "Give the columns as they were in fit, or fit again.",
+    "Give the columns as they were in the file of the fit, or run ckmeans fit again.",
+)
+
+
+class Change(NamedTuple):
+    """How a column differs from that of the fit. Blocks that agree give equal changes."""
+
+    column: Any
+    problem: str  # completes the sentence "Column 'x' ..."
+    is_fatal: bool = False  # no other column is recognised either
 
 
 class Outcome(NamedTuple):
@@ -20,6 +36,16 @@ class Outcome(NamedTuple):
     error: Exception | None = None
     n_blank: int = 0
     first_blank: int = 0
+    changes: tuple[tuple[Change, int], ...] = ()  # each with the rows of the blocks that show it
+
+    def changes_in_most_rows(self) -> list[Change]:
+        """One block of a sorted table may be unlike the fit, where the whole is not."""
+        n_rows = sum(self.lengths)
+        rows: Counter[Change] = Counter()
+        for change, n in self.changes:
+            rows[change._replace(is_fatal=False)] += n
+        fatal = {change.column for change, n in self.changes if change.is_fatal and 2 * n > n_rows}
+        return [c._replace(is_fatal=c.column in fatal) for c, n in rows.items() if 2 * n > n_rows]
 
     def shifted(self, offset: int) -> "Outcome":
         error = self.error.shifted(offset) if isinstance(self.error, BadRow) else self.error
@@ -29,18 +55,51 @@ class Outcome(NamedTuple):
         """The values, after raising or warning as a table in memory would have."""
         if self.error is not None:
             raise self.error
+        report_changes(self.changes_in_most_rows())
         if self.n_blank:
             report_blank(self.n_blank, self.first_blank)
         return self.values
 
 
-_blank_rows: ContextVar[list[int] | None] = ContextVar("blank_rows", default=None)
+@dataclass
+class _Notes:
+    """What a job on a block would have warned of."""
+
+    n_blank: int = 0
+    first_blank: int = 0
+    changes: Sequence[Change] = ()
+
+
+_notes: ContextVar[_Notes | None] = ContextVar("notes", default=None)
+
+
+def report_changes(changes: Sequence[Change]) -> None:
+    """Warn of columns that have changed. In a block, note them for one warning at the end."""
+    if not changes:
+        return
+    if (notes := _notes.get()) is not None:
+        notes.changes = changes
+        return
+    columns: dict[str, list[str]] = {}
+    for change in changes:
+        columns.setdefault(change.problem, []).append(repr(change.column))
+    found = " ".join(
+        f"Column {names[0]} {problem}."
+        if len(names) == 1
+        else f"Each of the columns {listed(names, MOST_NAMED)} {problem}."
+        for problem, names in columns.items()
+    )
+    if all(change.is_fatal for change in changes):
+        problem = f"The model recognises no column of these rows. {found}"
+        raise advised(ValueError, problem, _AS_IN_THE_FIT)
+    problem = f"These rows are unlike those of the fit, so their clusters may be wrong. {found}"
+    warn(advised(UserWarning, problem, _AS_IN_THE_FIT))
 
 
 def report_blank(count: int, first: int | str) -> None:
     """Warn of rows with no information. In a block, note them for one warning at the end."""
-    if (noted := _blank_rows.get()) is not None:
-        noted[:] = count, int(first)
+    if (notes := _notes.get()) is not None:
+        notes.n_blank, notes.first_blank = count, int(first)
         return
     problem = (
         f"{count} rows have no information in any column that counts, the first being row {first}. "
@@ -69,15 +128,21 @@ def follow(function: Callable[[Any], Any], earlier: Outcome) -> Outcome:
 
 def _outcome(lengths: list[int], work: Callable[[], Any]) -> Outcome:
     """A user's mistake is returned, as only the whole table knows its row. None is no value."""
-    blank = [0, 0]
-    token = _blank_rows.set(blank)
+    notes = _Notes()
+    token = _notes.set(notes)
     try:
         value = work()
     except (ValueError, TypeError) as error:
         return Outcome(lengths, [], error)
     finally:
-        _blank_rows.reset(token)
-    return Outcome(lengths, [] if value is None else [value], None, *blank)
+        _notes.reset(token)
+    return Outcome(
+        lengths,
+        [] if value is None else [value],
+        n_blank=notes.n_blank,
+        first_blank=notes.first_blank,
+        changes=tuple((change, sum(lengths)) for change in notes.changes),
+    )
 
 
 def joined(combine: Combine, outcomes: Sequence[Outcome]) -> Outcome:
@@ -90,7 +155,11 @@ def joined(combine: Combine, outcomes: Sequence[Outcome]) -> Outcome:
             return Outcome(lengths, [], outcome.error)
     values = [value for outcome in outcomes for value in outcome.values]
     total = _outcome(lengths, partial(combine, values)) if combine and values else None
+    changes: Counter[Change] = Counter()
+    for outcome in outcomes:
+        changes.update(dict(outcome.changes))
     return (total or Outcome(lengths, values))._replace(
         n_blank=sum(outcome.n_blank for outcome in outcomes),
         first_blank=next((outcome.first_blank for outcome in outcomes if outcome.n_blank), 0),
+        changes=tuple(changes.items()),
     )
