@@ -23,7 +23,7 @@ from .block_input import BlockInput
 from .dask_graphs import Parcel, Parts, pool
 from .input_source import Combine, Job, Survey, refuse_empty
 from .lazy import is_dask
-from .outcomes import Outcome, attempt, follow, report_blank
+from .outcomes import Outcome, attempt, follow, report_blank, report_changes
 from .partitioned import Pass
 
 # Workers start to spill at 0.6 of their limit.
@@ -247,6 +247,8 @@ def _per_row(
         raise type(outcome.error)(before, row, place + after, outcome.error.advice)
     if outcome.error is not None:
         raise outcome.error
+    if not warned:
+        report_changes(outcome.changes_in_most_rows())
     if outcome.n_blank and not warned:
         report_blank(outcome.n_blank, f"{outcome.first_blank}{place}")
     return outcome.values[0] if outcome.values else np.empty((0, *shape), dtype)
