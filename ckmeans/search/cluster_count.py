@@ -9,7 +9,7 @@ from .._checks import Indices
 from ..algorithms.mixture.model import OWN
 from .evidence import Verdict
 from .ladder import Ladder
-from .valleys import groups
+from .valleys import groups, stand_apart
 from .views import Trial, View
 
 MOST_CLUSTERS = 100  # under "auto"; a range may go higher
@@ -35,7 +35,9 @@ def choose_count(
     trial = ladder.chosen
     group = groups(trial)
     n_groups = int(group.max()) + 1
-    verdict = Verdict(beats_one=trial.n_clusters > 1, has_structure=n_groups > 1)
+    verdict = Verdict(
+        beats_one=trial.n_clusters > 1, has_structure=n_groups > 1 and stand_apart(trial)
+    )
     if fewest <= n_groups < trial.n_clusters:
         trial = _joined(ladder, trial, group, fewest)
     elif trial.n_clusters < fewest:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .valleys import groups
+from .valleys import groups, stand_apart
 from .views import Trial, View, best
 
 # On a real table the evidence creeps up for ever, as more bells trace its shapes. So one more
@@ -49,7 +49,7 @@ def discounted(gain: float, k: int) -> float:
     """The gain that two clusters would need, to be as good as k that gain this much."""
     cuts = k - 1
     if gain <= 0 or cuts <= 1:
-        return gain
+        return float(gain)
     # Undo the cuts one by one, each at the lower of its two prices. That changes at `turn` cuts.
     scale = np.log1p(gain) / cuts**SHARE_OF_AVERAGE
     turn = (scale * SHARE_OF_AVERAGE / CLEAR_STEP) ** (1 / (1 - SHARE_OF_AVERAGE))
@@ -59,7 +59,7 @@ def discounted(gain: float, k: int) -> float:
 
 def judged(trial: Trial, views: Sequence[View], covariances: Sequence[str]) -> Verdict:
     beats_one = trial.n_clusters > 1 and gain(trial, views, covariances) > 0
-    return Verdict(beats_one, beats_one and bool(groups(trial).any()))
+    return Verdict(beats_one, beats_one and stand_apart(trial))
 
 
 def score(labels: np.ndarray, views: Sequence[View], covariances: Sequence[str]) -> float:
@@ -71,11 +71,11 @@ def score(labels: np.ndarray, views: Sequence[View], covariances: Sequence[str])
     k, own = trial.n_clusters, discounted(gain(trial, views, covariances), trial.n_clusters)
     if k == 1 or own <= 0:
         return min(own, 0.0)
+    if not stand_apart(trial):
+        return -NO_VALLEY / (1 + own)
     group = groups(trial)
     if group.max() + 1 == k:
         return own
-    if not group.any():
-        return -NO_VALLEY / (1 + own)
     compact = np.unique(labels, return_inverse=True)[1]
     joined = _rated(group[compact], views, covariances)
     needless = _entropy(compact) - _entropy(group[compact])

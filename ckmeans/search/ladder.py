@@ -15,7 +15,7 @@ RISE = 1.28  # from one rung to the next, once that is more than 1; the gaps are
 LOOK_PAST, LEAST_REACH = 2, 8
 GLANCE_RISE = 1.5  # and beyond that, glance at k-means, in case many groups lie in a lattice
 GLANCE_PASSES = 100  # of EM: about what a glance takes
-PROMISING = 0.9  # of the best score so far
+PROMISING = 0.85  # of the best score so far
 
 
 class Ladder:
@@ -78,9 +78,12 @@ class Ladder:
         return self.rungs[k]
 
     def _settle(self) -> None:
-        """Merge down from the best and from the rung above it, then split up, while that pays."""
-        above = [k for k in sorted(self.rungs) if k >= self.chosen.n_clusters][:2]
-        for k in reversed(above):
+        """Merge down from the best and from promising rungs above, then split up, while it pays."""
+        chosen = self.chosen.n_clusters
+        above = [k for k in sorted(self.rungs) if k > chosen]
+        far = [k for k in above if k > LOOK_PAST * chosen]
+        promising = [k for k in far if self.score(k) > PROMISING * self.score(chosen)]
+        for k in sorted({chosen, *above[:1], *promising}, reverse=True):
             trial = self.rungs[k]
             while trial.n_clusters > 2 and (labels := merged(trial)) is not None:
                 fewer = trial.view.from_labels(labels, trial.n_clusters - 1, trial.covariance)

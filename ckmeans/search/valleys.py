@@ -12,6 +12,7 @@ APART = 0.01  # clusters that dispute less of their rows do not touch
 PLAINLY_APART = 1.2  # the distance between two bells whose means lie 3 standard deviations apart
 SHALLOW = 0.9  # a valley must be lower than this share of the lower peak
 CAUTION = 0.7  # standard errors by which the valley is raised first
+STRICT_CAUTION = 1.6  # the same, before the table as a whole is said to have structure
 BANDWIDTH = 0.45  # of the two clusters' deviation along the line: less shows dips by chance
 PLACES = 17  # where the density is taken, from one cluster's mean to the other's
 FEWEST_ROWS = 3  # fewer have no shape
@@ -27,7 +28,12 @@ class _Cluster(NamedTuple):
     variance: Floats
 
 
-def groups(trial: Trial) -> Indices:
+def stand_apart(trial: Trial) -> bool:
+    """Whether some clusters have a valley between them, deeper than chance makes in a flat table."""
+    return bool(groups(trial, STRICT_CAUTION).any())
+
+
+def groups(trial: Trial, caution: float = CAUTION) -> Indices:
     """Number each component's group, joining those that touch with no valley between them."""
     view, k = trial.view, trial.n_clusters
     overlap = np.triu(overlaps(trial.disputed, trial.stats.sizes), 1)
@@ -53,7 +59,10 @@ def groups(trial: Trial) -> Indices:
         blur = ROUNDING_BLUR * rounding
         if _spread_out_distance(trial, a, b) > PLAINLY_APART:
             continue
-        if _flatness(first, second, _axis(trial, a, b, first, second, blur), blur) >= SHALLOW:
+        if (
+            _flatness(first, second, _axis(trial, a, b, first, second, blur), blur, caution)
+            >= SHALLOW
+        ):
             group[group == group[b]] = group[a]
     return np.asarray(np.unique(group, return_inverse=True)[1])
 
@@ -102,7 +111,9 @@ def _axis(trial: Trial, a: int, b: int, first: _Cluster, second: _Cluster, blur:
     return np.asarray(axis)
 
 
-def _flatness(first: _Cluster, second: _Cluster, axis: Floats, blur: Floats) -> float:
+def _flatness(
+    first: _Cluster, second: _Cluster, axis: Floats, blur: Floats, caution: float
+) -> float:
     """The lowest density between two clusters, along a line, over that of the lower peak."""
     lines = [np.einsum("ij,j->i", cluster.points, axis) for cluster in (first, second)]
     middles = [float((cluster.mean * axis).sum()) for cluster in (first, second)]
@@ -119,4 +130,4 @@ def _flatness(first: _Cluster, second: _Cluster, axis: Floats, blur: Floats) -> 
     weights = np.concatenate([first.weights, second.weights])
     density = np.einsum("pi,i->p", np.exp(-steps * steps / 2), weights) + np.finfo(float).eps
     peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
-    return float(((density + CAUTION * np.sqrt(density + peaks)) / peaks).min())
+    return float(((density + caution * np.sqrt(density + peaks)) / peaks).min())

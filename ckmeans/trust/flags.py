@@ -10,7 +10,7 @@ from .._checks import Floats
 from ..columns.encoded import EncodedTable
 from ..columns.raw import RawTable, as_column
 from ..models.fitted import Fitted
-from ..selection.choice import prepared
+from ..selection.pipelines import prepared
 from .odd_categories import CategoryJudge
 from .odd_numbers import NumberJudge
 

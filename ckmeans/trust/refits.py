@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .. import progress
 from .._checks import Floats, whole
 from ..columns.encoded import EncodedTable
-from ..selection.choice import prepared
+from ..selection.pipelines import prepared
 from .resamples import halves, sample_by_cluster
 
 STABLE, DOUBTFUL = 0.85, 0.7  # plain groups score above the first, cuts of one below the second
