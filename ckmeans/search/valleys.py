@@ -10,6 +10,7 @@ from .views import Trial
 
 APART = 0.01  # clusters that dispute less of their rows do not touch
 PLAINLY_APART = 1.2  # the distance between two bells whose means lie 3 standard deviations apart
+CATEGORY_TRUST = 3  # categories have no shape to misfit, so less of their agreement is needed
 SHALLOW = 0.9  # a valley must be lower than this share of the lower peak
 CAUTION = 0.7  # standard errors by which the valley is raised first
 STRICT_CAUTION = 1.6  # the same, before the table as a whole is said to have structure
@@ -96,7 +97,7 @@ def _spread_out_distance(trial: Trial, a: int, b: int) -> float:
     if firsts:
         shared = np.add.reduceat(agreement, firsts)
         coded = -np.log(np.where(shared > 0, shared, 1)) * space.coded_multiplicity
-        parts = np.concatenate([parts, coded])
+        parts = np.concatenate([parts, CATEGORY_TRUST * coded])
     return float(parts.sum() - parts.max())
 
 
