@@ -16,7 +16,7 @@ cdef enum:
     THREADED_CELLS = 20_000  # fewer are done before a thread has woken
     LANES = 8  # sums side by side, which the compiler turns into vectors
 
-cdef double LEAST_STD = 0.05  # added to each column's, so that a nearly constant one is not blown up
+cdef double LEAST_STD = 0.05  # added to each column's, so a nearly constant one is not blown up
 cdef double AXIS_FLOOR = 0.01  # the variance below which a side counts as no tighter
 
 
@@ -81,7 +81,7 @@ cdef class Cuts:
 
     cdef void project(self, Members* members, float* memory) noexcept nogil:
         """Place the members along the main axis of their standardised columns."""
-        cdef Py_ssize_t i, j, step, farthest = 0, d = self.points.shape[1]
+        cdef Py_ssize_t i, j, farthest = 0, d = self.points.shape[1]
         cdef float* mean = memory
         cdef float* scale = memory + d
         cdef float* axis = memory + 2 * d
@@ -110,7 +110,7 @@ cdef class Cuts:
             if length > longest:
                 longest, farthest = length, i
         standardise(&self.points[members.rows[farthest], 0], mean, scale, following, d)
-        for step in range(POWER_STEPS + 1):
+        for _ in range(POWER_STEPS + 1):
             length = sqrt(dot(following, following, d))
             for j in range(d):
                 axis[j], following[j] = following[j] / length if length > 0 else 0, 0

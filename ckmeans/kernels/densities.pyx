@@ -24,6 +24,7 @@ cdef enum:
     PANEL = 96  # columns whose features stay in the cache; a covariance needs all at once
     ONE_PANEL = 320  # up to here, a fuller cache costs less than reading the cells twice
 
+
 @cython.final
 cdef class Densities:
     """A mixture made ready to measure one table's rows.
@@ -333,8 +334,8 @@ cdef class Densities:
     cdef void marginalise(self, Tile* tile, int r) noexcept nogil:
         """Integrate out a row's holes H, its missing joint columns.
 
-        With g = (P (z - m))[H], the distance falls by g' P[H, H]^-1 g whatever z holds in the holes,
-        and the covariance's determinant is multiplied by that of P[H, H].
+        With g = (P (z - m))[H], the distance falls by g' P[H, H]^-1 g whatever z holds in the
+        holes, and the covariance's determinant is multiplied by that of P[H, H].
         """
         cdef Py_ssize_t k, n_holes = self.find_holes(tile, r)
         cdef double log_determinant = 0

@@ -13,7 +13,7 @@ from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
 from .densities cimport MISSING, N_FEATURES, SCORES, SQUARES, Densities, Tile, carve, fill
-from .isa cimport PADDING, TILE, Product, lowest_bit, padded, vector
+from .isa cimport PADDING, TILE, Product, lowest_bit, vector
 from .pool cimport Task, parallel_for
 from .rows cimport Buffer
 from .triangles cimport invert
@@ -31,7 +31,7 @@ cdef enum:
 
 
 def expect(Densities model not None, int n_threads):
-    """Each cluster's weight and pull, its pulled moments, scatter and histogram; the log-likelihood.
+    """Each cluster's weight, pull, pulled moments, scatter and histogram; the log-likelihood.
 
     The moments are 3 x clusters x columns: sums of scores, of squares, and of missing cells. In a
     joint column, a missing cell counts as its expectation instead.
@@ -241,6 +241,7 @@ cdef class Expectation:
         cdef double* whitening = room.hole_whitening
         cdef double* scatter
         cdef double* moments
+        cdef const double* line
         cdef double pull, share, root, expected, covariance
         cdef bint factorised = False
         if n_holes == 0:
@@ -267,7 +268,8 @@ cdef class Expectation:
                 for j in range(i + 1):
                     covariance = 0
                     for inner in range(i, n_holes):
-                        covariance += whitening[inner * n_holes + i] * whitening[inner * n_holes + j]
+                        line = whitening + inner * n_holes
+                        covariance += line[i] * line[j]
                     scatter[hole * down + tile.holes[j]] += share * covariance
                 room.queue[hole] = root * expected
                 moments[SCORES * width + hole] += pull * expected
@@ -289,11 +291,13 @@ cdef class Expectation:
         """Share each cell out among its focal sets, by their parts in its likelihood."""
         cdef Py_ssize_t r, k, at, cell, slot, width = self.model.clusters_padded
         cdef int32_t first_slot = self.model.layout.first_slot[self.model.layout.n_modes]
+        cdef const double* probabilities = self.model.probabilities
         cdef double* ratios
         cdef double mass
         self.model.cell_likelihoods(tile, column)
         for r in range(tile.count):
-            cell, ratios = self.model.rows.cell(tile.first + r, column), tile.likelihoods + r * width
+            cell = self.model.rows.cell(tile.first + r, column)
+            ratios = tile.likelihoods + r * width
             for k in range(width):
                 ratios[k] = tile.by_row[r * width + k] / ratios[k]
             for at in range(self.model.rows.cells.start[cell],
@@ -301,4 +305,4 @@ cdef class Expectation:
                 slot = (first_slot + self.model.rows.cells.slot[at]) * width
                 mass = self.model.rows.cells.commitment[cell] * self.model.rows.cells.mass[at]
                 for k in range(width):
-                    sums.histogram[slot + k] += mass * self.model.probabilities[slot + k] * ratios[k]
+                    sums.histogram[slot + k] += mass * probabilities[slot + k] * ratios[k]

@@ -126,4 +126,5 @@ cdef class Posterior:
         for r in range(tile.count):
             row = tile.first + r
             self.rivals[row] = tile.slots[r]
-            self.figures[row] = shares[self.labels[row] * TILE + r] * shares[tile.slots[r] * TILE + r]
+            self.figures[row] = shares[self.labels[row] * TILE + r]
+            self.figures[row] *= shares[tile.slots[r] * TILE + r]

@@ -40,7 +40,8 @@ cdef class RowTasks:
             column = 0
             while column < d:
                 n = min(STRIP, d - column)
-                vector().gather(&self.rows.numbers, NULL, tile * TILE, count, column, n, NULL, strip)
+                vector().gather(&self.rows.numbers, NULL, tile * TILE, count, column, n, NULL,
+                                strip)
                 for j in range(n):
                     self.visit(task, tile * TILE, column + j, strip + j * TILE, count)
                 column += n

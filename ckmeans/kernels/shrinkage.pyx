@@ -228,7 +228,8 @@ cdef class VarianceOptions:
                 self.precision[option] = 1 / (noise + self.grid[option])
 
     cdef void fill(self, Py_ssize_t first, Py_ssize_t step) noexcept:
-        cdef Py_ssize_t i, option, d = self.counts.shape[1], k = first // max(d, 1), j = first - k * d
+        cdef Py_ssize_t i, option, d = self.counts.shape[1]
+        cdef Py_ssize_t k = first // max(d, 1), j = first - k * d
         cdef double square
         for i in range(self.options.logs.shape[1]):
             if d == 0 or k >= self.counts.shape[0]:
@@ -266,7 +267,8 @@ def shrink_frequencies(Layout layout not None, const double[:, ::1] counts not N
                        const double[::1] multiplicity not None, const double[::1] grid not None):
     """Each cluster's probabilities of the values that `counts` has, and the price of them all.
 
-    Under option g they follow a Dirichlet prior around those of all the rows, of g rows for each value.
+    Under option g they follow a Dirichlet prior around those of all the rows, of g rows for each
+    value.
     """
     cdef Py_ssize_t k, column, option, slot, first, last, n = counts.shape[0]
     cdef double strength, size, prior, chance, price = 0
