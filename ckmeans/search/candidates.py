@@ -6,7 +6,7 @@ It also cannot compare two distances.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from math import ceil
+from math import ceil, frexp, ldexp
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.loop import Limits
 from ..algorithms.mixture.model import DIAGONAL, SHARED
+from ..columns.encoded import EncodedTable
 from ..statistics.clusters import ClusterStats
 from .mixture_search import n_starts
 from .moves import improved_by_swaps
@@ -56,6 +57,24 @@ def best_candidate(
     return plain if plain and gain(top.trial, views, RATED_BY) <= 0 else top
 
 
+def view_for_start(
+    views: Sequence[View], settings: DistanceSettings, centres: EncodedTable, limits: Limits
+) -> View:
+    """The view in which the run from these centres, in the user's units, has the most evidence."""
+    top = None
+    for view in views:
+        contest = _Contest(view, [settings], len(centres), limits)
+        top = _better(top, contest.from_centres(centres))
+    assert top is not None
+    return top.view
+
+
+def _rounded(cost: float) -> float:
+    """Without the last digits, which rounding decides."""
+    mantissa, exponent = frexp(cost)
+    return ldexp(float(np.float32(mantissa)), exponent)
+
+
 def _better(earlier: Candidate | None, later: Candidate) -> Candidate:
     if earlier is None or later.trial.evidence > earlier.trial.evidence + MARGIN:
         return later
@@ -82,13 +101,18 @@ class _Contest:
             restarts = Restarts(lloyd, self.view.table, self.k, self.limits, rng)
             count = n_init if is_first else n_starts(self.view, self.k, ceil(OTHER_STARTS * n_init))
             found = [self._candidate(lloyd, run) for run in restarts.runs("auto", count)]
-            yield from sorted(found, key=lambda candidate: np.float32(candidate.run.cost))
+            yield from sorted(found, key=lambda candidate: _rounded(candidate.run.cost))
             for stats in restarts.held:
                 self._rated(lloyd, stats)
         rated = best(list(self.ratings.values()))
         labels = improved_by_swaps(self.view.tried(rated.model)).labels
         for lloyd in self.lloyds:
             yield self._candidate(lloyd, run_from(self.view, lloyd, labels, self.k, self.limits))
+
+    def from_centres(self, centres: EncodedTable) -> Candidate:
+        lloyd = self.lloyds[0]
+        start = self.view.rows.start_at(centres, lloyd.metric)
+        return self._candidate(lloyd, lloyd.run(self.view.source, start, self.limits))
 
     def _candidate(self, lloyd: Lloyd, run: LloydRun) -> Candidate:
         return Candidate(self.view, lloyd, run, self._rated(lloyd, run.stats))

@@ -15,12 +15,12 @@ from ..columns.encoded import EncodedTable
 from ..sources import InMemory, Source
 from ..statistics.clusters import largest_first
 from . import starts
-from .candidates import best_candidate
+from .candidates import best_candidate, view_for_start
 from .judged_search import on_enough_rows
 from .restarts import FIXED_STARTS, Restarts
 from .scaling import Scaled
 from .stages import WORTH_SAMPLING, Stages, sample_size, staged
-from .views import whole_rows
+from .views import views, whole_rows
 
 EVENER_BETA = 4.0  # between the usual 2, which can fix on one column, and uniform weights
 SHARPENING = 10  # smoothing blurs the space between many groups along one column; less does not
@@ -48,6 +48,12 @@ def find_prototypes(
     """The rows under the transform that was chosen, the distance, and the last run."""
     lloyd = Lloyd(rows.metric(choices.settings))
     if not isinstance(init, str):
+        if k > 1 and rows.logarithms():
+            fixed = np.random.default_rng(0)  # a given start must not depend on `random_state`
+            stages = staged(rows.source, lloyd.metric, sample_size(k), fixed)
+            view = view_for_start(views(rows, stages), choices.settings, init, limits)
+            rows = whole_rows(view, rows, stages)
+            lloyd = Lloyd(rows.metric(choices.settings))
         start = rows.start_at(init, lloyd.metric)
         return rows, lloyd, lloyd.run(rows.source, start, limits, report=True)
     if init in FIXED_STARTS:
