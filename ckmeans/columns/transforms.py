@@ -35,6 +35,11 @@ class Transform:
     def is_identity(self) -> bool:
         return not (self.width.any() or np.isfinite(self.low).any() or np.isfinite(self.high).any())
 
+    @property
+    def unlimited(self) -> "Transform":
+        """The logarithms alone."""
+        return replace(self.identity(len(self.low)), edge=self.edge, width=self.width)
+
     def apply(self, table: EncodedTable) -> EncodedTable:
         if self.is_identity:
             return table

@@ -98,6 +98,12 @@ class FittedMixture(Fitted):
     def _log_slopes(self, table: EncodedTable) -> Floats:
         return self.space.log_slopes(table, self.schema.transform)
 
+    def _without_limits(self) -> Self:
+        """A density must fall away past the limits, or a typo would score as an ordinary cell."""
+        if self.schema.transform is None:
+            return self
+        return replace(self, schema=replace(self.schema, transform=self.schema.transform.unlimited))
+
     # With `n_threads` bound, these have the shape of a job on a block.
 
     def probabilities(self, n_threads: int, rows: RawTable, *_: Any) -> Floats:
@@ -126,5 +132,9 @@ class FittedMixture(Fitted):
         return as_column([None, *sets])[codes]
 
     def log_likelihoods(self, n_threads: int, rows: RawTable, *_: Any) -> Floats:
-        fitted, table = self.encode(rows, None, n_threads)
+        fitted, table = self._without_limits().encode(rows, None, n_threads)
         return fitted._log_likelihoods(table)
+
+    def cost(self, n_threads: int, rows: RawTable, weights: Floats | None, *_: Any) -> float:
+        fitted, table = self._without_limits().encode(rows, weights, n_threads)
+        return fitted.total_cost(table)
