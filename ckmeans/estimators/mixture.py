@@ -110,7 +110,8 @@ class AdaptiveMixture(TakesCategories):
 
     def predict_sets(self, X: Any, level: float = 0.95) -> Any:
         """For each row, a frozenset of the fewest clusters that hold `level` of its probability."""
-        level = 1.0 if level == 1 else real("level", level, 0, 1, above=True)
+        if real("level", level, 0, above=True) > 1:
+            raise ValueError(f"level is a probability, so at most 1, not {level!r}.")
         rows = self.open_rows(X)
         job = partial(self._mixture.likely_sets, level, rows.block_threads)
         return rows.per_row(job, (), object)
@@ -192,7 +193,7 @@ class AdaptiveMixture(TakesCategories):
             space=space,
             components=run.model,
             sums=run.stats,
-            has_structure=verdict.has_structure,
+            has_structure=bool(verdict.has_structure),
         )
         labels = labeller.labels
         if isinstance(task.init, str):
