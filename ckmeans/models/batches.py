@@ -17,7 +17,6 @@ from ..statistics.clusters import ClusterStats
 from ..statistics.counting import count_labelled
 from .fitted import Fitted
 
-FEWEST_ROWS = 8  # a smaller batch cannot show that it is a new group
 # A cluster's new rows must differ in some column by so many nats each, and so many in all. The
 # first is a shift of one standard deviation, and the second is beyond chance in any table.
 SURPRISE_PER_ROW, SURPRISE = 0.5, 25
@@ -30,16 +29,17 @@ ON_GRID = 1e-6  # of a step
 
 def is_surprising(fitted: Fitted, batch: EncodedTable, labels: NDArray[np.int32]) -> bool:
     """Whether the rows that some cluster would get differ plainly from those that it has."""
-    if len(batch) < FEWEST_ROWS:
-        return False
     old, metric = fitted.stats, fitted.metric
     new = count_labelled(batch, labels, old.reference, metric.unit)
     row_weight = min(1.0, float(batch.row_weights.mean()))
     for rows, nats in _numeric_surprise(fitted, new), _coded_surprise(fitted, new):
         # The old rows must be enough to be surprised by, as well as the new.
         support = np.minimum(rows / row_weight, old.members[:, None])
-        if ((nats > SURPRISE_PER_ROW) & (support * nats > SURPRISE)).any():
-            return True
+        total = support * nats
+        # A small batch, spread over several clusters, may show it only in all of them together.
+        for count, found in (support, total), (support.sum(axis=0), total.sum(axis=0)):
+            if (found > np.maximum(SURPRISE_PER_ROW * count, SURPRISE)).any():
+                return True
     return False
 
 

@@ -1,0 +1,78 @@
+"""partial_fit recovers from a first batch that is unlike the rest, and otherwise only adds up."""
+
+import numpy as np
+import pytest
+from samples import each_estimator, each_taker_of_numbers, few_starts, letters, uncertain
+from sklearn.metrics import adjusted_rand_score
+
+from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, load, save
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning")
+N = 450
+TRUTH = np.arange(N) % 3
+BY_CLASS = np.argsort(TRUTH, kind="stable")
+
+
+def three_groups(cls, coins=False):
+    rng = np.random.default_rng(0)
+    numbers = (5 * np.eye(3, 4)[TRUTH] + rng.normal(size=(N, 4))) * [1, 10, 0.1, 3]
+    words, flips = letters(N, 8, redrawn=0.3), rng.integers(0, 2, (N, 2 * coins))
+    X = {AdaptiveKMeans: numbers, KModes: words, BeliefKModes: uncertain(N, 10)}.get(cls)
+    return np.hstack([np.hstack([numbers, words[:, :3]]) if X is None else X, flips])
+
+
+def new(cls):
+    return cls(3, random_state=0, **few_starts(cls, 10))
+
+
+def assert_as_good_as_fit(model, X):
+    whole = adjusted_rand_score(TRUTH, new(type(model)).fit_predict(X))
+    assert adjusted_rand_score(TRUTH, model.predict(X)) > whole - 0.08 > 0.85
+    assert model.cluster_sizes_.sum() == pytest.approx(N)
+
+
+@each_estimator
+@pytest.mark.parametrize(
+    ("n_batches", "coins"), [(9, False), (9, True), (7, False), (7, True), (30, False), (90, False)]
+)
+def test_batches_sorted_by_class_are_as_good_as_a_fit(cls, n_batches, coins):
+    X, model = three_groups(cls, coins), new(cls)
+    for rows in np.array_split(BY_CLASS, n_batches):
+        model.partial_fit(X[rows])
+    assert_as_good_as_fit(model, X)
+
+
+@each_estimator
+def test_a_model_recovers_although_it_is_saved_between_batches(cls, tmp_path):
+    X, model = three_groups(cls), new(cls)
+    for rows in np.array_split(BY_CLASS, 9):
+        save(model.partial_fit(X[rows]), tmp_path / "model")
+        model = load(tmp_path / "model")
+    assert_as_good_as_fit(model, X)
+
+
+@each_estimator
+@pytest.mark.parametrize("size", [3, 10, 100])
+def test_representative_batches_keep_the_first_ones_scaling(cls, size):
+    X = three_groups(cls, coins=True)[np.random.default_rng(0).permutation(N)]
+    model = new(cls).partial_fit(X[:100])
+    metric = model.state_.metric
+    for first in range(100, N, size):
+        model.partial_fit(X[first : first + size])
+    # A refit would have learned these anew.
+    assert model.state_.metric.floor is metric.floor
+
+
+@each_taker_of_numbers
+@pytest.mark.parametrize("size", [1, 3, 50])
+def test_a_typo_in_a_later_batch_takes_no_cluster(cls, size):
+    X = three_groups(cls)
+    spoiled = X.copy()
+    spoiled[300, 0] = -999
+    model = new(cls)
+    for batch in np.split(spoiled, [300, 300 + size]):
+        model.partial_fit(batch)
+    assert_as_good_as_fit(model, X)
+    centres = getattr(model, "cluster_centroids_", None)
+    centres = model.cluster_centers_ if centres is None else centres
+    assert np.sort(centres[:, 0]) == pytest.approx([0, 0, 5], abs=0.4)
