@@ -9,7 +9,9 @@ from ..algorithms.lloyd.algorithm import Lloyd
 from ..algorithms.lloyd.metric import DistanceSettings, learn_metric
 from ..algorithms.lloyd.weight_rules import PowerRule
 from ..algorithms.loop import Limits
+from ..algorithms.mixture.algorithm import ExpectationMaximisation
 from ..algorithms.mixture.model import DIAGONAL, SHARED, MixtureStats
+from ..algorithms.mixture.update import maximise
 from ..columns.encoded import numeric_table
 from ..sources import InMemory
 from ..statistics.overview import overview
@@ -25,6 +27,7 @@ PLAIN_STARTS = 8
 START_PASSES, THOROUGH_PASSES = 8, 600
 # Among categories, the cheapest k-means is a poorer guide, so EM gets several to start from.
 RUNS_WITH_CATEGORIES = 4
+FROM_NOTHING = Limits(max_iter=25)  # the first steps from random labels gain too little for a `tol`
 
 
 def best_mixture(
@@ -56,6 +59,19 @@ def _starts(view: View, k: int, rng: np.random.Generator) -> Iterator[MixtureSta
         yield from _weighted_starts(view, k, rng)
     for labels in plain_labellings(view, k, rng):
         yield view.sums_of(labels, k)
+    if not view.space.n_scores:
+        for _ in range(min(RUNS_WITH_CATEGORIES, view.affordable(k, THOROUGH_PASSES))):
+            yield _latent_classes(view, k, rng)
+
+
+def _latent_classes(view: View, k: int, rng: np.random.Generator) -> MixtureStats:
+    """Plain EM from random labels, since shrinkage withers a class that starts out faint.
+
+    It finds classes that show in a few of many columns, where k-means strands on single rows.
+    """
+    space, labels = replace(view.space, shrinks=False), rng.integers(k, size=len(view.table))
+    start = maximise(space, view.sums_of(labels.astype(np.int32), k))
+    return ExpectationMaximisation(space).run(view.source, start, FROM_NOTHING).stats
 
 
 def _weighted_starts(view: View, k: int, rng: np.random.Generator) -> Iterator[MixtureStats]:
