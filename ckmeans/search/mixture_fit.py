@@ -20,7 +20,7 @@ from .judged_search import on_enough_rows
 from .mixture_search import best_mixture
 from .moves import SETTLING
 from .scaling import Scaled
-from .segments import has_withered, segments
+from .segments import has_withered, kept_filled, segments
 from .stages import sample_size, staged
 from .views import Trial, View, best, views, whole_rows
 
@@ -79,6 +79,7 @@ def _from_centres(
     start = maximise(space, from_clusters(space, stats, metric.unit))
     start = start.with_covariance(trial.covariance, trial.model.joint)
     run = ExpectationMaximisation(space).run(rows.source, start, limits, report=True)
+    run = kept_filled(run, trial.view, centres) if stages.is_whole else run
     return MixtureFit(rows, space, run, judged(trial, forms, covariances))
 
 

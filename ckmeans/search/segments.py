@@ -8,15 +8,17 @@ import numpy as np
 from ..algorithms.lloyd.algorithm import Lloyd
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.loop import Limits
+from ..algorithms.mixture.algorithm import MixtureRun
 from ..algorithms.mixture.model import Components, MixtureStats, from_clusters
 from ..algorithms.mixture.space import Space
 from ..algorithms.mixture.update import FLOOR, maximise
+from ..columns.encoded import EncodedTable
 from .candidates import run_from
 from .mixture_search import plain_labellings
 from .moves import filled
 from .scaling import Scaled
 from .stages import Stages
-from .views import Trial
+from .views import Trial, View
 
 SLIVER = 0.1  # of an even share; unless K clusters beat one, a smaller one is no use as a segment
 REFILLS = 3  # a cut may leave a side that its neighbours take back
@@ -47,6 +49,24 @@ def segments(
     return _as_kmeans(view.space, from_clusters(view.space, stats, lloyd.metric.unit))
 
 
+def kept_filled(run: MixtureRun, view: View, centres: EncodedTable) -> MixtureRun:
+    """A run from a given start on all the rows, mended if a cluster has ended with none.
+
+    The clusters that there are get cut; failing that, k-means runs from the same start.
+    """
+    k, trial = len(centres), view.tried(run.model, Limits(max_iter=0))
+    if not has_withered(trial, True):
+        return run
+    sums = view.sums_of(filled(view, trial.labels, k), k)
+    (trial,) = view.rated_in_each_form(sums, [trial.covariance])
+    if has_withered(trial, True):
+        lloyd = Lloyd(view.rows.metric(DistanceSettings()))
+        stats = lloyd.run(view.source, view.rows.start_at(centres, lloyd.metric), KMEANS).stats
+        model = _as_kmeans(view.space, view.sums(stats, lloyd.metric.unit))
+        trial = view.tried(model, Limits(max_iter=0))
+    return replace(run, model=trial.model, stats=trial.stats)
+
+
 def _as_kmeans(space: Space, sums: MixtureStats) -> Components:
     """With equal shares and one variance for all, the likeliest cluster is the nearest."""
     model, k = maximise(replace(space, shrinks=False), sums), len(sums.sizes)
@@ -57,6 +77,7 @@ def _as_kmeans(space: Space, sums: MixtureStats) -> Components:
     n_rows = (sums.sizes / space.row_weight)[:, None]
     overall = (n_rows * model.probabilities).sum(axis=0) / n_rows.sum()
     return model._replace(
+        price=maximise(space, sums).price,  # with no prior, that of the categories has no bound
         shares=np.where(sums.sizes > 0, 1 / k, 0),
         variances=np.full_like(model.variances, variance),
         probabilities=(n_rows * model.probabilities + overall) / (n_rows + 1),
