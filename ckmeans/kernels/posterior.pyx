@@ -13,6 +13,7 @@ from .rows cimport Buffer
 
 cdef enum:
     LEAST_TASK_TILES = 8  # a task clears a tile's memory first, which takes about as long as one
+    MOST_TASK_TILES = 128  # Ctrl-C is heard between tasks
     WANTED_TASKS = 64  # enough to keep many threads evenly loaded
 
 
@@ -65,7 +66,8 @@ cdef class Posterior:
     def __cinit__(self, Densities model):
         self.model = model
         self.labels = self.rivals = self.figures = self.logs = None
-        self.task_rows = TILE * max(LEAST_TASK_TILES, model.rows.n_rows // TILE // WANTED_TASKS)
+        cdef Py_ssize_t tiles = model.rows.n_rows // TILE // WANTED_TASKS
+        self.task_rows = TILE * min(max(LEAST_TASK_TILES, tiles), MOST_TASK_TILES)
 
     cdef int run(self, int n_threads) except -1:
         cdef Py_ssize_t n_tasks = (self.model.rows.n_rows + self.task_rows - 1) // self.task_rows
