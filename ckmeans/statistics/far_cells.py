@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .._checks import Floats, Indices
 from ..columns.encoded import EncodedTable
 from ..sources import Source
-from .probe import Probe
+from .probe import ROUNDING, Probe
 
 FAR_SHARE = 0.02  # of a column's cells, at each end; more are a group, however far they lie
 FEWEST_CELLS = 20  # in a shorter column, no stretch is surprising
@@ -39,8 +39,8 @@ def far_limits(source: Source, probe: Probe, columns: Indices) -> tuple[Floats, 
     wanted = np.zeros(len(top), bool)
     wanted[columns] = True
     wanted &= (n_cells >= FEWEST_CELLS) & (top > bottom)
-    low = -_limits(source, -1, -top, -bottom, -probe.low, wanted, few * probe.cell_weight)
-    high = _limits(source, 1, bottom, top, probe.high, wanted, few * probe.cell_weight)
+    low = -_limits(source, -1, -top, -bottom, -probe.low, wanted, few, probe.cell_weight)
+    high = _limits(source, 1, bottom, top, probe.high, wanted, few, probe.cell_weight)
     return low, high
 
 
@@ -52,6 +52,7 @@ def _limits(
     last: Floats,
     wanted: NDArray[np.bool_],
     few: Floats,
+    cell_weight: float,
 ) -> Floats:
     """For the cells times `sign`, whose bulk runs from `base` to `top`, and which end at `last`."""
     limits = np.full(len(top), np.inf)
@@ -60,6 +61,7 @@ def _limits(
     if not suspect.any():
         return limits
     tail = source.reduce(_joined, _tail, sign, base, np.where(suspect, top, np.inf))
+    tail = tail._replace(weight=tail.weight / cell_weight)
     column = tail.key // OCTAVES
     opens_column = np.diff(column, prepend=-1) > 0
     before = np.where(opens_column, top[column], np.roll(tail.highest, 1))
@@ -69,7 +71,7 @@ def _limits(
         starts = first + np.flatnonzero(cut_off[first:end])
         # From the outside in, until the cells would be too many, or a group.
         for start, stop in zip(starts[::-1], [end, *starts[:0:-1]], strict=True):
-            too_many = tail.weight[start:end].sum() > few[j]
+            too_many = tail.weight[start:end].sum() > few[j] * (1 + ROUNDING)
             if too_many or _is_group(tail, slice(start, stop), top[j] - base[j]):
                 break
             limits[j] = before[start]
@@ -78,7 +80,7 @@ def _limits(
 
 def _is_group(tail: _Tail, bins: slice, bulk_width: float) -> bool:
     return bool(
-        tail.weight[bins].sum() >= GROUP_CELLS
+        tail.weight[bins].sum() >= GROUP_CELLS * (1 - ROUNDING)
         and tail.n_values[bins].sum() >= GROUP_VALUES
         and tail.highest[bins][-1] - tail.lowest[bins][0] <= GROUP_WIDTH * bulk_width
     )

@@ -39,8 +39,7 @@ def maximise(
     shares = (sizes + 1) / (n + k) if space.shrinks else sizes / n
     price = (k - 1) * np.log(max(n, 1)) / 2
     probabilities, category_price = learn_probabilities(space, stats.histogram, before)
-    counts, means, variances = shrinkage.column_moments(stats.sizes, stats.pulls, stats.moments)
-    raw = _Scores(counts / space.row_weight, means, variances)
+    raw = _scores(space, stats)
     pooled = _pooled(raw)
     floor = _floor(space, pooled)
     if space.shrinks:
@@ -48,7 +47,7 @@ def maximise(
         prices[joint] = 0
         price += (prices * space.score_multiplicity).sum()
     else:
-        variances = variances + floor
+        means, variances = raw.means, raw.variances + floor
     components = Components(shares, means, variances, probabilities, price=price + category_price)
     if not len(joint):
         return components
@@ -60,11 +59,15 @@ def maximise(
 
 def separating_share(space: Space, stats: MixtureStats) -> Floats:
     """For each score, from 0 to 1, how sure it is that the clusters' means differ there."""
-    counts, means, variances = shrinkage.column_moments(stats.sizes, stats.pulls, stats.moments)
-    raw = _Scores(counts / space.row_weight, means, variances)
+    raw = _scores(space, stats)
     pooled = _pooled(raw)
     noise = pooled + _floor(space, pooled)
-    return shrinkage.shrink_means(raw.counts, means, noise, space.score_multiplicity, MEAN_GRID)[1]
+    return shrinkage.shrink_means(*raw[:2], noise, space.score_multiplicity, MEAN_GRID)[1]
+
+
+def _scores(space: Space, stats: MixtureStats) -> _Scores:
+    sizes = stats.sizes / space.row_weight
+    return _Scores(*shrinkage.column_moments(sizes, stats.pulls, stats.moments))
 
 
 def _pooled(raw: _Scores) -> Floats:
