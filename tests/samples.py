@@ -10,13 +10,24 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes
+from ckmeans import AdaptiveKMeans, AdaptiveMixture, BeliefKModes, KModes, KPrototypes
 
 ROOT = Path(__file__).parents[1]
 FUZZ_EXAMPLES = int(os.environ.get("CKMEANS_FUZZ_EXAMPLES", "300"))
 T = pd.DataFrame({"c": list("aabb"), "x": [0, 1, 10, 11]})
 
-each_estimator = pytest.mark.parametrize("cls", [AdaptiveKMeans, KModes, BeliefKModes, KPrototypes])
+KMEANS_FAMILY = AdaptiveKMeans, KModes, BeliefKModes, KPrototypes
+each_estimator = pytest.mark.parametrize("cls", [*KMEANS_FAMILY, AdaptiveMixture])
+each_of_the_kmeans_family = pytest.mark.parametrize("cls", KMEANS_FAMILY)
+each_taker_of_numbers = pytest.mark.parametrize(
+    "cls", [AdaptiveKMeans, KPrototypes, AdaptiveMixture]
+)
+each_covariance = pytest.mark.parametrize("covariance", ["diagonal", "shared", "own"])
+
+
+def few_starts(cls, n_init):
+    """Settings that shorten the search. The mixture chooses its own starts."""
+    return {} if cls is AdaptiveMixture else {"n_init": n_init}
 
 
 def numbers(n=120, d=4, k=3, seed=0, apart=2.0):
@@ -53,7 +64,7 @@ def with_gaps(X, share=0.2, seed=0):
 
 def table_for(cls, n=120, seed=0, gaps=False):
     """An array with every kind of cell that the estimator takes."""
-    if cls is KPrototypes:
+    if cls in (KPrototypes, AdaptiveMixture):
         parts = letters(n, 2, seed=seed), numbers(n, 3, seed=seed), uncertain(n, 1, seed=seed)
         X = np.hstack(parts)
     else:

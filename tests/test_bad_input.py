@@ -7,10 +7,17 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
-from samples import T, each_estimator, numbers, table_for
+from samples import T, each_estimator, each_taker_of_numbers, few_starts, numbers, table_for
 from scipy import sparse
 
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes, kmeans_adaptatif_pondere
+from ckmeans import (
+    AdaptiveKMeans,
+    AdaptiveMixture,
+    BeliefKModes,
+    KModes,
+    KPrototypes,
+    kmeans_adaptatif_pondere,
+)
 
 MISTAKE = ValueError, TypeError
 
@@ -41,15 +48,19 @@ def test_a_bad_table_is_refused(cls, X, cause):
         cls(2).fit(X)
 
 
-@pytest.mark.parametrize("cls", [AdaptiveKMeans, KPrototypes])
+@each_taker_of_numbers
 @pytest.mark.parametrize("cell", [np.inf, -np.inf, "word", 1j, 10**400])
 @pytest.mark.parametrize("row", [3, 199])
 def test_a_bad_number_is_named_by_row_and_column_in_every_method(cls, cell, row):
     X = pd.DataFrame(numbers(200, 2), columns=["a", "b"])
-    model, bad = cls(3, n_init=1).fit(X), X.astype(float if isinstance(cell, float) else object)
+    model, bad = (
+        cls(3, **few_starts(cls, 1)).fit(X),
+        X.astype(float if isinstance(cell, float) else object),
+    )
     bad.loc[row, "b"] = cell
     weighted = {"sample_weight": np.arange(200) > 1}
-    calls = [(method, {}) for method in (model.predict, model.transform)]
+    names = "predict", "transform", "predict_proba", "predict_sets", "score_samples"
+    calls = [(getattr(model, name), {}) for name in names if hasattr(model, name)]
     calls += [(m, w) for m in (model.score, model.partial_fit, model.fit) for w in ({}, weighted)]
     for method, keywords in calls:
         with pytest.raises(MISTAKE, match=f"row {row}, column 'b'"):
@@ -87,12 +98,23 @@ OWN = {
     },
     BeliefKModes: {"ignorance": ["drop"], "frames": [[[1]], {0: []}, {0: [1]}, {0: 3}]},
     KPrototypes: {"gamma": [-1, np.nan], "categorical": ["z", [2], [True], [0.5]]},
+    AdaptiveMixture: {
+        "covariance": ["full", None],
+        "scale": ["yes"],
+        "tol": [-1],
+        "init": ["random", None, [[1]], np.ones((3, 2))],
+        "categorical": ["z", [2]],
+        "frames": [{0: []}],
+        "category_costs": [{0: [1]}],
+    },
 }
 
 
 @pytest.mark.parametrize("cls", OWN)
 def test_a_bad_parameter_is_named(cls):
     for name, values in (SHARED | OWN[cls]).items():
+        if name == "n_init" and cls is AdaptiveMixture:
+            continue
         for value in values:
             with pytest.raises(MISTAKE, match=name):
                 cls(**{"n_clusters": 2, name: value}).fit([[1, 2], [2, 1], [3, 3]])
@@ -106,6 +128,12 @@ def test_a_bad_parameter_is_named(cls):
 def test_bad_sample_weights_are_named(cls, weights):
     with pytest.raises(ValueError, match="sample_weight"):
         cls(2).fit([[1], [2], [3]], sample_weight=weights)
+
+
+@pytest.mark.parametrize("level", [0, -0.5, 1.5, 95, np.nan, "0.9", None, True])
+def test_a_bad_level_is_named(level):
+    with pytest.raises(MISTAKE, match="level"):
+        AdaptiveMixture(2).fit(T).predict_sets(T, level)
 
 
 def test_a_start_with_other_columns_is_refused():
@@ -129,7 +157,7 @@ ATTRIBUTES = (
 @pytest.mark.parametrize("name", ATTRIBUTES.split())
 def test_a_replaced_attribute_is_refused_or_harmless(cls, name):
     X = table_for(cls)
-    model = cls(3, n_init=1, random_state=0).fit(X)
+    model = cls(3, random_state=0, **few_starts(cls, 1)).fit(X)
     expected, d = model.transform(X), X.shape[1]
     for value in np.ones((2, d)), np.ones((3, d + 9)), np.full((3, d), np.nan), [], None, 10**9:
         with contextlib.suppress(AttributeError, ValueError):

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import each_estimator, letters, numbers, table_for
+from samples import each_estimator, few_starts, letters, numbers, table_for
 
 from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes
 
@@ -37,7 +37,7 @@ LAYOUTS = {
 
 
 def distances(cls, X):
-    return cls(3, n_init=2, random_state=0).fit_transform(X)
+    return cls(3, random_state=0, **few_starts(cls, 2)).fit_transform(X)
 
 
 @each_estimator
@@ -61,7 +61,7 @@ def test_arrays_of_strings_are_categories(dtype):
 
 def assert_as_plain(cls, frame):
     plain = {"x": AMOUNTS, "c": WORDS, "y": WHOLE[:, 1]}
-    model = cls(3, n_init=2, random_state=0).fit(frame)
+    model = cls(3, random_state=0, **few_starts(cls, 2)).fit(frame)
     for X in frame, plain:
         assert_allclose(model.transform(X), distances(cls, plain), rtol=1e-12)
 

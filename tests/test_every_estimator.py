@@ -1,16 +1,26 @@
-"""What all four estimators promise: labels, weights, batches, blank rows and progress."""
+"""What all the estimators promise: labels, weights, batches, blank rows and progress."""
 
 import warnings
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import WeightedKMeans, same_split
-from samples import column, each_estimator, letters, numbers, table_for
+from samples import (
+    KMEANS_FAMILY,
+    column,
+    each_estimator,
+    each_of_the_kmeans_family,
+    few_starts,
+    letters,
+    numbers,
+    table_for,
+)
 from sklearn.exceptions import ConvergenceWarning
 
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes, progress
+from ckmeans import AdaptiveKMeans, AdaptiveMixture, BeliefKModes, KModes, KPrototypes, progress
 
 gaps_or_not = pytest.mark.parametrize("gaps", [False, True], ids=["whole", "gaps"])
 INITS = "auto", "K-Means++", "RANDOM", "farthest", "Cao", "Huang"
@@ -19,12 +29,13 @@ EVERY_RULE = [
     (AdaptiveKMeans, {"scale": False, "beta": 3}),
     *((cls, {"weighting": w}) for cls in (KModes, KPrototypes) for w in ("power", "none")),
     *((BeliefKModes, {"ignorance": i}) for i in ("skip", "compare")),
+    (AdaptiveMixture, {"covariance": "diagonal"}),
 ]
 every_rule = pytest.mark.parametrize(("cls", "settings"), EVERY_RULE)
 
 
 @pytest.mark.filterwarnings("ignore:The fit reached max_iter")
-@each_estimator
+@each_of_the_kmeans_family
 @gaps_or_not
 @pytest.mark.parametrize("init", INITS)
 def test_however_a_fit_stops_its_labels_and_cost_are_those_of_its_distances(cls, gaps, init):
@@ -43,7 +54,7 @@ def test_however_a_fit_stops_its_labels_and_cost_are_those_of_its_distances(cls,
 @each_estimator
 def test_a_fit_that_searches_on_a_sample_ends_on_all_the_rows(cls):
     X = table_for(cls, 400, gaps=True)[np.arange(20_000) % 400]
-    model = cls(3, n_init=2, random_state=0).fit(X)
+    model = cls(3, random_state=0, **few_starts(cls, 2)).fit(X)
     assert_array_equal(model.labels_, model.predict(X))
     assert_array_equal(model.cluster_sizes_, np.bincount(model.labels_))
 
@@ -57,7 +68,10 @@ def test_a_rows_result_does_not_depend_on_the_rows_sent_with_it(cls, gaps):
     assert_array_equal([model.transform(row[None])[0] for row in X], model.transform(X))
 
 
-@every_rule
+@pytest.mark.parametrize(
+    ("cls", "settings"),
+    [*EVERY_RULE, *((AdaptiveMixture, {"covariance": c}) for c in ("shared", "own"))],
+)
 @gaps_or_not
 def test_sample_weights_are_repeated_rows(cls, settings, gaps):
     X, counts = table_for(cls, gaps=gaps), np.random.default_rng(0).integers(0, 4, 120)
@@ -144,8 +158,9 @@ def test_a_blank_row_goes_to_the_largest_cluster_with_a_warning(cls):
         assert model.transform(X)[-1].argmin() == 1
 
 
-@each_estimator
-@pytest.mark.parametrize("init", INITS)
+@pytest.mark.parametrize(
+    ("cls", "init"), [*product(KMEANS_FAMILY, INITS), (AdaptiveMixture, "auto")]
+)
 def test_too_few_distinct_rows_warn_and_give_valid_labels(cls, init):
     with pytest.warns(ConvergenceWarning, match="distinct"):
         model = cls(3, init=init, random_state=0).fit(column(1, 1, 2, 2))
@@ -153,7 +168,7 @@ def test_too_few_distinct_rows_warn_and_give_valid_labels(cls, init):
     assert np.isfinite(model.transform(column(1, 2))).all()
 
 
-@pytest.mark.parametrize("cls", [AdaptiveKMeans, KPrototypes])
+@pytest.mark.parametrize("cls", [AdaptiveKMeans, KPrototypes, AdaptiveMixture])
 def test_rows_do_not_cluster_by_their_gaps(cls):
     rng, truth = np.random.default_rng(0), np.arange(400) % 2
     X = np.column_stack([10 * truth + rng.normal(size=400), rng.normal(size=(400, 5))])
@@ -180,9 +195,16 @@ def test_progress_shows_only_when_asked(cls, capsys):
 
 
 def test_a_column_that_starts_to_vary_after_the_first_batch_is_named():
-    first = {"x": [0.0, 1, 8, 9], "day": [1.0] * 4, "site": ["a"] * 4}
+    first = {"x": [0.0, 1, 8, 9], "site": ["a"] * 4}
     model = KPrototypes(2, random_state=0).partial_fit(first)
     with warnings.catch_warnings(action="error"):
         model.partial_fit(first)
-    with pytest.warns(UserWarning, match=r"\['day', 'site'\] were constant in the first batch"):
-        model.partial_fit(first | {"day": [2.0] * 4, "site": list("aabb")})
+    with pytest.warns(UserWarning, match=r"\['site'\] were constant in the first batch"):
+        model.partial_fit(first | {"site": list("aabb")})
+
+
+def test_a_number_that_starts_to_vary_after_the_first_batch_starts_to_count():
+    first = {"x": [0.0, 1, 2, 3] * 5, "day": [1.0] * 20}
+    model = KPrototypes(2, random_state=0).partial_fit(first)
+    assert not model.feature_weights_[:, 1].any()
+    assert model.partial_fit(first | {"day": [2.0] * 20}).feature_weights_[:, 1].all()

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from samples import FUZZ_EXAMPLES, each_estimator, run_python, table_for
 
-from ckmeans import BeliefKModes, KModes, KPrototypes, belief, load, save
+from ckmeans import AdaptiveMixture, BeliefKModes, KModes, KPrototypes, belief, load, save
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 PIECES = [
@@ -21,7 +21,8 @@ PIECES = [
 JSON_VALUES = [
     *(None, True, False, 0, 1, 2, -1, 0.5, 1e308, 1e-320, 2**63, 10**400, float("nan"), "", "a"),
     *([], [0], [[]], ["a", "a"], {}, "nominal", "ordered", "uncertain", "soft", "none", "int32"),
-    *("KModes", "KPrototypes", "AdaptiveKMeans", "BeliefKModes", "array", "set", "fraction"),
+    *("KModes", "KPrototypes", "AdaptiveKMeans", "BeliefKModes", "AdaptiveMixture"),
+    *("array", "set", "fraction"),
     *({"type": name, "value": []} for name in ("frozenset", "tuple", "dict", "timedelta64")),
 ]
 NUMBERS = 0, 1, -1, 3, 255, 2**31 - 1, 1e-320, 1e-200, 1e200, 1.7e308, -1.7e308, np.nan, np.inf
@@ -97,6 +98,9 @@ def assert_refused_or_usable(path, X, change):
     assert 0 <= labels.min() <= labels.max() < distances.shape[1], change
     assert not np.isnan(distances).any(), change
     assert not np.isnan(model.feature_importances_).any(), change
+    if isinstance(model, AdaptiveMixture):
+        assert not np.isnan(model.predict_proba(X)).any(), change
+        assert not np.isnan(model.score_samples(X)).any(), change
     assert str(model.describe()), change
     return True
 
@@ -106,6 +110,10 @@ def test_a_tampered_model_is_refused_or_usable(cls, tmp_path):
     rng, path = random.Random(0), tmp_path / "model.ckm"
     X = pd.DataFrame(table_for(cls, 70, gaps=True)).add_prefix("v").infer_objects()
     settings = {"category_costs": {1: list("abcde")}} if cls in (KModes, KPrototypes) else {}
+    if cls is AdaptiveMixture:
+        X["v2"] = np.exp(X["v2"])
+        X.loc[0, "v3"] = -999
+        settings = {"category_costs": {1: list("abcde")}, "covariance": "own"}
     save(cls(3, random_state=0, **settings).fit(X), path)
     with zipfile.ZipFile(path) as archive:
         original = {name: archive.read(name) for name in archive.namelist()}

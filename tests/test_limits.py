@@ -5,11 +5,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from samples import numbers, run_python
+from samples import each_estimator, numbers, run_python
 
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes, belief, silhouette
+from ckmeans import AdaptiveKMeans, AdaptiveMixture, BeliefKModes, KModes, belief, silhouette
 
 pytestmark = pytest.mark.filterwarnings("ignore:The fit reached max_iter")
+SEARCH_BYTES = 2**21  # for the samples, which do not grow with the rows
 
 
 def peak_bytes(work):
@@ -27,15 +28,30 @@ def test_a_fit_needs_4_bytes_a_cell_and_32_a_row(dtype, n, d, order):
     X = np.asarray(numbers(n, d), dtype, order)
     model = AdaptiveKMeans(16, n_init=2, max_iter=3, n_jobs=2, random_state=0)
     # The lower bound shows that the kernels' own buffers are being traced.
-    assert 4 * n * d < peak_bytes(lambda: model.fit(X)) < 4 * n * d + 32 * n
+    assert 4 * n * d < peak_bytes(lambda: model.fit(X)) < 4 * n * d + 32 * n + SEARCH_BYTES
     assert peak_bytes(lambda: model.predict(X)) < 32 * n
 
 
-@pytest.mark.parametrize("cls", [AdaptiveKMeans, KModes, BeliefKModes, KPrototypes])
+@pytest.mark.parametrize(("cls", "bytes_a_cell"), [(AdaptiveKMeans, 12), (AdaptiveMixture, 8)])
+@pytest.mark.parametrize("step", ["low", "log_from"])
+def test_a_transform_costs_one_float64_copy_more(cls, bytes_a_cell, step):
+    n, d = 200_000, 24
+    X = numbers(n, d)
+    if step == "log_from":
+        X[:, 0] = np.random.default_rng(0).exponential(size=n)
+    else:
+        X[5, 0] = -999
+    model = cls(3, max_iter=3, n_jobs=2, random_state=0)
+    assert peak_bytes(lambda: model.fit(X)) < bytes_a_cell * n * d + 48 * n + SEARCH_BYTES
+    assert any(step in steps for steps in model.transforms_.values())
+
+
+@each_estimator
 def test_no_array_of_rows_by_clusters_is_made(cls):
     X = np.random.default_rng(0).integers(0, 6, (200_000, 20), np.uint8)
     X = X if cls in (KModes, BeliefKModes) else X.astype(np.float32)
-    model = cls(200, n_init=1, max_iter=2, n_jobs=2, random_state=0)
+    start = {"init": X[:200]} if cls is AdaptiveMixture else {"n_init": 1}
+    model = cls(200, max_iter=2, n_jobs=2, random_state=0, **start)
     assert peak_bytes(lambda: model.fit(X).predict(X)) < 200_000 * 200
 
 

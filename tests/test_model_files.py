@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from samples import T, column, each_estimator, numbers, table_for
 
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes, load, save
+from ckmeans import AdaptiveKMeans, AdaptiveMixture, BeliefKModes, KModes, KPrototypes, load, save
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +57,9 @@ def test_a_loaded_model_predicts_and_goes_on_learning_bit_for_bit(cls, container
         KPrototypes(2, frames={"c": T.c}, column_weights=pd.Series({"x": 2})),
         KModes(2, weighting="power", category_costs={"c": pd.Series(list("bza"))}),
         BeliefKModes(2, ignorance="compare", frames=[set("abz"), range(12)]),
+        AdaptiveMixture(2, covariance="own", scale=False, init=T[::2]),
+        AdaptiveMixture(2, category_costs={"c": list("bza")}),
+        AdaptiveMixture(2, frames={"c": T.c}, column_weights=pd.Series({"x": 2})),
     ],
 )
 def test_settings_survive_for_a_new_fit(model, path):

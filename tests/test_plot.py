@@ -103,7 +103,8 @@ def test_each_cluster_is_drawn_on_the_telling_columns(frame, convert):
 
 def test_thinning_keeps_a_small_cluster():
     X = np.r_[np.linspace(0, 1, 5000), 50, 51, 52][:, None]
-    ax = plot.clusters(ckmeans.AdaptiveKMeans(2, random_state=0).fit(X), X, max_points=100)
+    model = ckmeans.AdaptiveKMeans(2, scale=True, random_state=0).fit(X)
+    ax = plot.clusters(model, X, max_points=100)
     assert sorted(len(points.get_offsets()) for points in ax.collections) == [3, 50]
 
 

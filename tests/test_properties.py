@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import column, letters, numbers, table_for, with_gaps
 
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes, belief
+from ckmeans import AdaptiveKMeans, AdaptiveMixture, BeliefKModes, KModes, KPrototypes, belief
 
 seeds = st.integers(0, 10**6)
 sizes = st.integers(12, 300)
@@ -39,14 +39,16 @@ def test_a_columns_unit_origin_and_position_change_nothing(seed, n, weighting, g
     assert_allclose(a.feature_weights_[:, order], b.feature_weights_, atol=1e-5)
 
 
-@given(seeds, st.sampled_from([AdaptiveKMeans, KPrototypes]))
+@given(seeds, st.sampled_from([AdaptiveKMeans, KPrototypes, AdaptiveMixture]))
 def test_the_search_too_ignores_units_and_origins(seed, cls):
     X = numbers(150, seed=seed)
     Y = X * [1e-9, 3, 1e7, 0.1] + [0, 1000, 0, -5]
-    assert_array_equal(*(cls(4, random_state=0).fit_predict(Z) for Z in (X, Y)))
+    # Under scale="auto", the k-means family also tries the columns in their own units.
+    model = cls(4, scale="auto" if cls is AdaptiveMixture else True, random_state=0)
+    assert_array_equal(model.fit_predict(X), model.fit_predict(Y))
 
 
-@given(seeds, st.integers(40, 200), estimators, st.booleans())
+@given(seeds, st.integers(40, 200), estimators | st.just(AdaptiveMixture), st.booleans())
 def test_weights_equal_repeats(seed, n, cls, gaps):
     X, counts = table_for(cls, n, seed, gaps), np.random.default_rng(seed).integers(1, 5, n)
     weighted = cls(3, init=X[:3]).fit(X, sample_weight=counts)

@@ -71,9 +71,12 @@ def test_ignorant_rows_form_no_cluster_of_their_own():
 
 
 def test_smoothing_is_lowered_only_where_it_would_hide_separate_groups():
-    rng, truth = np.random.default_rng(0), np.repeat(np.arange(9), 80)
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(12), 60)
     twins = rng.normal(size=(720, 1)) + 0.2 * rng.normal(size=(720, 2))
     X = np.column_stack([7 * truth + rng.normal(size=720), twins])
     assert ari(AdaptiveKMeans, X, truth) > 0.98
-    assert AdaptiveKMeans(9, random_state=0).fit(X).smoothing_ == pytest.approx(0.02)
+    # With beta open too, the search may reach the same groups without lowering it.
+    model = AdaptiveKMeans(12, beta=2, scale=True, random_state=0)
+    assert adjusted_rand_score(truth, model.fit_predict(X)) > 0.98
+    assert model.smoothing_ == pytest.approx(0.02)
     assert AdaptiveKMeans(9, random_state=0).fit(twins).smoothing_ == 0.2

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from samples import each_estimator, numbers, table_for
+from samples import each_estimator, few_starts, numbers, table_for
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, scorer
+from ckmeans import AdaptiveKMeans, AdaptiveMixture, BeliefKModes, KModes, scorer
 
 AS_KMEANS = {
     "check_sample_weight_equivalence_on_dense_data": "As in KMeans: repeats draw other starts.",
@@ -26,7 +26,7 @@ CATEGORICAL = {"check_clustering": "It asks for the clusters of continuous data.
 @each_estimator
 def test_check_estimator_fails_only_where_expected(cls):
     expected = AS_KMEANS | (CATEGORICAL if cls in (KModes, BeliefKModes) else {})
-    results = check_estimator(cls(n_init=2), on_fail=None)
+    results = check_estimator(cls(3, **few_starts(cls, 2)), on_fail=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert {name: error for name, error in failed.items() if name not in expected} == {}
     assert sum(result["status"] == "passed" for result in results) > 40
@@ -41,6 +41,8 @@ def test_the_defaults_are_the_documented_ones():
         BeliefKModes: {"ignorance": "skip", "frames": None, "max_iter": 100},
     }.items():
         assert cls().get_params().items() >= (shared | own).items()
+    chosen = dict.fromkeys(["n_clusters", "covariance", "scale", "init"], "auto")
+    assert AdaptiveMixture().get_params().items() >= chosen.items()
 
 
 @each_estimator

@@ -5,9 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from samples import each_estimator, numbers, run_python, table_for
+from samples import (
+    each_covariance,
+    each_estimator,
+    few_starts,
+    numbers,
+    run_python,
+    table_for,
+    with_gaps,
+)
 
-from ckmeans import AdaptiveKMeans, KPrototypes, progress
+from ckmeans import AdaptiveKMeans, AdaptiveMixture, KPrototypes, progress
 
 
 def bits(model, X):
@@ -20,8 +28,19 @@ def test_any_number_of_threads_gives_the_same_bits(cls, n, gaps):
     rng = np.random.default_rng(0)
     X = rng.permuted(table_for(cls, 500, gaps=gaps)[np.arange(n) % 500], axis=0)
     weights = rng.random(n)
-    models = [cls(6, n_init=3, n_jobs=jobs, random_state=0) for jobs in (1, 2, 5)]
+    models = [cls(6, n_jobs=j, random_state=0, **few_starts(cls, 3)) for j in (1, 2, 5)]
     assert len({bits(model.fit(X, sample_weight=weights), X) for model in models}) == 1
+
+
+@each_covariance
+def test_any_number_of_threads_gives_a_mixture_the_same_probabilities(covariance):
+    X = numbers(6000, 9, apart=1)
+    settings = {"covariance": covariance, "init": X[:3], "max_iter": 3, "tol": 0}
+    X, found = with_gaps(X, 0.05), set()
+    for jobs in 1, 2, 5:
+        model = AdaptiveMixture(3, n_jobs=jobs, **settings).fit(X)
+        found.add((model.predict_proba(X).tobytes(), model.score_samples(X).tobytes()))
+    assert len(found) == 1 and model.covariance_ == covariance
 
 
 def test_a_grid_full_of_ties_gives_the_same_bits():
@@ -45,11 +64,15 @@ def test_a_fit_after_a_fork_finishes_with_the_same_result():
     output = run_python("""
         import os, signal
         import numpy as np
-        from ckmeans import AdaptiveKMeans
+        from ckmeans import AdaptiveKMeans, AdaptiveMixture
         from sklearn.cluster import KMeans
 
         X = np.random.default_rng(0).normal(size=(20_000, 8))
-        fit = lambda: AdaptiveKMeans(5, n_init=1, n_jobs=2, random_state=0).fit(X).inertia_
+        models = (
+            AdaptiveKMeans(5, n_init=1, n_jobs=2, random_state=0),
+            AdaptiveMixture(5, init=X[:5], max_iter=3, tol=0, n_jobs=2),
+        )
+        fit = lambda: [model.fit(X).score(X) for model in models]
         before = fit()
         KMeans(5, n_init=1, max_iter=2).fit(X)
         if not os.fork():
@@ -62,24 +85,32 @@ def test_a_fit_after_a_fork_finishes_with_the_same_result():
 
 def test_ctrl_c_stops_a_kernel_that_would_run_for_hours_and_leaves_the_library_usable():
     output = run_python("""
-        import os, signal, threading
+        import os, signal, threading, time
         import numpy as np
         from sklearn.cluster import KMeans
-        from ckmeans import AdaptiveKMeans
+        from ckmeans import AdaptiveKMeans, AdaptiveMixture
 
         signal.signal(signal.SIGINT, signal.default_int_handler)
         X = np.random.default_rng(0).normal(size=(2000, 500))
         model = AdaptiveKMeans(2000, init=X, n_jobs=2).fit(X)
         many = np.broadcast_to(X[0], (10**8, 500))
-        for work in lambda: model.predict(many), lambda: AdaptiveKMeans(9, n_init=10**6).fit(X):
+        endless = AdaptiveMixture(9, init=X[:9, :5], max_iter=10**9, tol=0, n_jobs=2)
+        mixture = AdaptiveMixture(99, init=X[:99], max_iter=1, tol=0, n_jobs=2).fit(X[:99])
+        for work in (
+            lambda: model.predict(many),
+            lambda: AdaptiveKMeans(9, n_init=10**6).fit(X),
+            lambda: mixture.predict(many),
+            lambda: endless.fit(X[:, :5]),
+        ):
             threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            start = time.process_time()
             try:
                 work()
             except KeyboardInterrupt:
-                print("stopped")
+                print("stopped" if time.process_time() - start < 5 else "late")
         print((model.predict(X) == np.arange(2000)).all())
     """)
-    assert output.split() == ["stopped", "stopped", "True"]
+    assert output.split() == ["stopped"] * 4 + ["True"]
 
 
 def test_hash_order_and_the_environments_settings_change_nothing():

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes
+from ckmeans import AdaptiveKMeans, AdaptiveMixture, BeliefKModes, KModes, KPrototypes
 
 N, K = 600, 3
 UNEVEN = (0, 2, 301, 0, 1, 296, 0)
-ESTIMATORS = AdaptiveKMeans, KModes, BeliefKModes, KPrototypes
+ESTIMATORS = AdaptiveKMeans, KModes, BeliefKModes, KPrototypes, AdaptiveMixture
+MIXED = KPrototypes, AdaptiveMixture
 
 
 def numbers(n=N, d=4, seed=0):
@@ -36,14 +37,14 @@ def frame(estimator):
     words = np.array(list("vwxyz"), object)[codes()]
     words[:, 1:][rng.random((N, 5)) < 0.05] = None
     words[-4:, 2] = "a rare one"
-    if estimator in (BeliefKModes, KPrototypes):
+    if estimator in (BeliefKModes, *MIXED):
         for row in range(400, N, 7):
             share = rng.uniform(0.1, 0.8)
             words[row, 0] = {"v", "w"}
             words[row, 1] = {"x": share, frozenset("yz"): 0.9 - share, None: 0.1}
     numeric = pd.DataFrame(floats).add_prefix("x")
     coded = pd.DataFrame(words, dtype=object).add_prefix("c")
-    if estimator is KPrototypes:
+    if estimator in MIXED:
         return pd.concat([coded.iloc[:, :3], numeric, coded.iloc[:, 3:]], axis=1)
     return numeric if estimator is AdaptiveKMeans else coded
 
@@ -54,7 +55,7 @@ def array(estimator):
 
 def started(estimator, X, **settings):
     """An estimator that starts from the first rows."""
-    if estimator is KPrototypes and isinstance(X, np.ndarray):
+    if estimator in MIXED and isinstance(X, np.ndarray):
         settings["categorical"] = [0, 2]
     return estimator(K, init=X[:K], **settings)
 
@@ -74,6 +75,8 @@ def assert_same_fit(model, X, lazy, weights=None, lazy_weights=None):
     assert found.n_iter_ == expected.n_iter_
     np.testing.assert_allclose(found.cluster_sizes_, expected.cluster_sizes_)
     np.testing.assert_allclose(found.feature_weights_, expected.feature_weights_, rtol=1e-9)
-    cost = "inertia_" if isinstance(model, AdaptiveKMeans) else "cost_"
+    cost = {AdaptiveKMeans: "inertia_", AdaptiveMixture: "objective_history_"}.get(
+        type(model), "cost_"
+    )
     np.testing.assert_allclose(getattr(found, cost), getattr(expected, cost), rtol=1e-9)
     return expected, found

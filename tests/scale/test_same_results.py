@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 import ckmeans
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes
+from ckmeans import AdaptiveKMeans, AdaptiveMixture, BeliefKModes, KModes, KPrototypes
 
 from .tables import (
     ESTIMATORS,
@@ -39,6 +39,19 @@ def test_every_method_agrees_on_uneven_and_empty_chunks(scheduler, estimator, ma
     np.testing.assert_array_equal(labels.compute(), expected.labels_)
     np.testing.assert_allclose(distances.compute(), expected.transform(X), rtol=1e-7)
     assert found.score(lazy) == pytest.approx(expected.score(X), rel=1e-9)
+
+
+@pytest.mark.parametrize("covariance", ["shared", "own"])
+def test_a_mixtures_probabilities_sets_and_densities_are_lazy_and_agree(scheduler, covariance):
+    X = frame(AdaptiveMixture)
+    lazy, model = chunked(X), started(AdaptiveMixture, X, covariance=covariance, max_iter=3, tol=0)
+    expected, found = assert_same_fit(model, X, lazy)
+    results = found.predict_proba(lazy), found.score_samples(lazy), found.predict_sets(lazy, 0.9)
+    assert all(isinstance(result, da.Array) for result in results)
+    probabilities, densities, sets = da.compute(*results)
+    np.testing.assert_allclose(probabilities, expected.predict_proba(X), atol=1e-9)
+    np.testing.assert_allclose(densities, expected.score_samples(X), rtol=1e-9)
+    assert sets.tolist() == expected.predict_sets(X, 0.9).tolist()
 
 
 def test_plain_k_means_on_a_cluster_is_scikit_learns(cluster):
@@ -167,10 +180,11 @@ def test_six_rows_in_chunks_of_three_none_and_three(scheduler):
     assert adjusted_rand_score([0, 0, 0, 1, 1, 1], labels) == 1
 
 
-def test_the_search_finds_a_small_cluster_that_one_partition_holds(cluster):
+@pytest.mark.parametrize("estimator", [AdaptiveKMeans, AdaptiveMixture])
+def test_the_search_finds_a_small_cluster_that_one_partition_holds(cluster, estimator):
     truth = np.repeat([0, 1, 2], [30_000, 29_940, 60])
     X = np.random.default_rng(0).normal(size=(len(truth), 3)) + np.array([0, 12, 200])[truth, None]
-    model = AdaptiveKMeans(3, random_state=0).fit(da.from_array(X, (10_000, 3)))
+    model = estimator(3, random_state=0).fit(da.from_array(X, (10_000, 3)))
     assert adjusted_rand_score(truth, model.labels_.compute()) == 1
 
 
