@@ -1,228 +1,216 @@
-"""The quality tables. Each section takes the peers and the seeds; its docstring is its caption."""
+"""The quality tables. A section's docstring is its caption."""
 
-from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics.cluster import contingency_matrix
 
-import ckmeans
+from .. import report
+from . import damage
+from .generators import DISTINCT, Tables
+from .groups import GENERATED, REAL, true_k
+from .methods import Method, estimator, kind, kmeans_choosing, mixture_choosing, original, ours
+from .table import Bench, Methods
 
-from .. import datasets, report
-from ..datasets import Labelled
-from .methods import Method, Peers, estimator, original, ours
-from .table import means, scores, target
-
-GENERATED: dict[str, Callable[[int], Labelled]] = {
-    "separated": datasets.separated,
-    "separated, with a coin flip": partial(datasets.separated, coin=True),
-    "subspace": datasets.subspace,
-}
-# Generated sets differ far more from seed to seed than samples of one table do.
-SETS_PER_SEED = 4
-STANDARDISED = "KMeans, standardised"
+MIXTURE, KMEANS, BELIEF = "AdaptiveMixture", "AdaptiveKMeans", "BeliefKModes"
 
 
-@cache
-def _load(name: str) -> Labelled:
-    if name in datasets.MIXED | datasets.MORE_MIXED:
-        return datasets.load_mixed(name)
-    return (datasets.load_numeric if name in datasets.NUMERIC else datasets.load_categorical)(name)
+def _ours(bench: Bench, name: str, **settings: Any) -> list[Method]:
+    return [ours(name, seed, **settings) for seed in bench.seeds]
 
 
-def _real(names: Iterable[str], seeds: range, *changes: Callable) -> dict[str, list[Labelled]]:
-    """For each table, a sample per seed; with `changes`, one per seed and change."""
-
-    def sets(name: str) -> Iterable[Labelled]:
-        for seed in seeds:
-            X, labels = datasets.sample(*_load(name), seed)
-            for changed in [change(X, seed=seed) for change in changes] or [X]:
-                yield changed, labels
-
-    return {name: list(sets(name)) for name in names}
+def _kind(tables: Tables) -> str:
+    kinds = {kind(X) for X, _ in tables.values()}
+    return kinds.pop() if len(kinds) == 1 else "mixed"
 
 
-def _generated(seeds: range) -> dict[str, list[Labelled]]:
-    draws = range(SETS_PER_SEED * len(seeds))
-    return {name: [draw(seed) for seed in draws] for name, draw in GENERATED.items()}
+def _label(group: str, tables: Tables) -> str:
+    return f"`{group}`, {len(tables)}"
 
 
-def _numeric_methods(peers: Peers) -> dict[str, Method]:
-    return {
-        "AdaptiveKMeans": ours("AdaptiveKMeans"),
-        "Original algorithm": original,
-        "KMeans, raw": peers.kmeans,
-        STANDARDISED: peers.kmeans_scaled,
-        "Diagonal mixture": peers.mixture,
+def known_k(bench: Bench) -> None:
+    """Mean ARI with default settings and the true K. Where there are categories, `KPrototypes`
+    stands in the column of `AdaptiveKMeans`. An empty cell is a method not meant for that group."""
+    methods = {name: _ours(bench, name) for name in (MIXTURE, KMEANS, "KModes", BELIEF)} | {
+        "KMeans": [bench.peers.kmeans],
+        "GaussianMixture": [bench.peers.gaussian_mixture],
+        "StepMix": [bench.peers.stepmix],
+        "mclust": [bench.peers.mclust],
     }
+    unsuited = {
+        "numbers": {"KModes", BELIEF, "StepMix"},
+        "mixed": {"KModes", BELIEF, "mclust"},
+        "categories": {"mclust"},
+    }
+    report.header("Group, tables", *methods)
+    for group, tables in bench.load(*REAL, *GENERATED):
+        chosen = {name: methods[name] for name in methods if name not in unsuited[_kind(tables)]}
+        bench.row(_label(group, tables), methods, bench.runs(group, tables, chosen)["ari"])
 
 
-def _kmodes_methods(peers: Peers) -> dict[str, Method]:
-    return {"kmodes Cao": peers.kmodes("Cao"), "kmodes Huang": peers.kmodes("Huang")}
+def choosing_k(bench: Bench) -> None:
+    """K is not given. The mixture looks as far as it likes, and `choose_k` and mclust over their
+    default ranges. A true K counts only if structure is reported too; for mclust, structure is any
+    K above 1. Ours run with one seed, and with a second for the last row."""
+
+    def choosers(seeds: range) -> Methods:
+        return {
+            MIXTURE: [mixture_choosing(seed) for seed in seeds],
+            "choose_k": [kmeans_choosing(seed) for seed in seeds],
+        }
+
+    def runs(group: str, tables: Tables, seeds: range = range(1)) -> pd.DataFrame:
+        numbers = {name: table for name, table in tables.items() if kind(table[0]) == "numbers"}
+        results = [bench.runs(group, tables, choosers(seeds), given=False)]
+        if numbers:
+            results += [bench.runs(group, numbers, {"mclust": [bench.peers.mclust]}, given=False)]
+        return pd.concat(results)
+
+    columns = MIXTURE, "choose_k", "mclust"
+    report.header("Measure, group, tables", *columns)
+    for group, tables in bench.load(*DISTINCT):
+        right = runs(group, tables)["right_k"]
+        bench.row(f"True K, {_label(group, tables)}", columns, right, "{:.0%}")
+    for group, tables in bench.load("formless"):
+        alarms = runs(group, tables)["structure"]
+        bench.row(f"False alarms, {_label(group, tables)}", columns, alarms, "{:.0%}", min)
+    for group, tables in bench.load("numeric"):
+        results = runs(group, tables, range(2))
+        bench.row(f"ARI, {_label(group, tables)}", columns, results["ari"])
+        spread = results["k"].drop("mclust").groupby(["method", "table"]).std()
+        same = spread.eq(0).where(spread.notna()).astype(float)
+        bench.row(f"Same K from two seeds, {_label(group, tables)}", columns, same, "{:.0%}")
 
 
-def numeric(peers: Peers, seeds: range) -> None:
-    """Mean ARI with default settings on at most 1,000 rows of each table. KMeans makes ten starts;
-    the GaussianMixture makes one, on standardised columns."""
-    methods = _numeric_methods(peers)
-    clean = means(scores("Clean", _real(datasets.NUMERIC, seeds), methods))
-    by_kind = [
-        means(scores(f"With {kind} noise", _real(datasets.NUMERIC, seeds, add), methods))
-        for kind in datasets.NOISES
-        for add in [partial(datasets.add_noise, kind=kind)]
-    ]
-    noisy = pd.DataFrame(by_kind).mean(skipna=False)
-    report.header("Summary", *methods)
-    for label, row in {"Clean": clean, "With noise columns": noisy}.items():
-        report.row([label, *(f"{value:.3f}" for value in row)])
-    print()
-    target("Clean, less standardised KMeans", clean.iloc[0] - clean[STANDARDISED], -0.02)
-    target("With noise, less standardised KMeans", noisy.iloc[0] - noisy[STANDARDISED], 0.04)
-    target("Share of the clean score kept under noise", noisy.iloc[0] / clean.iloc[0], 0.95)
+def calibration(X: np.ndarray, truth: np.ndarray, seed: int) -> dict[str, float]:
+    """The mixture's claims beside the facts, once clusters and classes are matched one to one."""
+    model = estimator(MIXTURE, X, true_k(truth), seed).fit(X)
+    overlap = np.zeros((model.n_clusters_, model.n_clusters_))
+    overlap[:, np.unique(model.labels_)] = contingency_matrix(truth, model.labels_)
+    right = linear_sum_assignment(overlap, maximize=True)[1][truth]
+    facts = {
+        "Confidence": model.predict_proba(X).max(axis=1).mean(),
+        "Accuracy": np.mean(model.labels_ == right),
+    }
+    for level in (0.8, 0.95):
+        sets = model.predict_sets(X, level)
+        covered = [cluster in members for cluster, members in zip(right, sets, strict=True)]
+        facts[f"In the {level:.0%} set"] = np.mean(covered)
+        facts[f"Size of the {level:.0%} set"] = np.mean([len(members) for members in sets])
+    return facts
 
 
-def generated(peers: Peers, seeds: range) -> None:
-    """Mean ARI on blobs that standardising hides, and on clusters tight in a few columns each."""
-    table = scores("Data", _generated(seeds), _numeric_methods(peers))
-    for name in GENERATED:
-        mean, lowest = (table[kind, "AdaptiveKMeans"][name] for kind in ("ARI", "lowest"))
-        target(f"{name} (lowest set {lowest:.3f})", mean, 0.93 if name == "subspace" else 0.98)
+def probabilities(bench: Bench) -> None:
+    """The mixture on `overlapping`. Confidence is the mean of each row's highest probability, and
+    should equal the accuracy. `predict_sets` should hold the true cluster at least as often as its
+    level says."""
+    ((_, tables),) = bench.load("overlapping")
+    rows = {
+        name: pd.DataFrame([calibration(*table, seed) for seed in bench.seeds]).mean()
+        for name, table in tables.items()
+    }
+    rows["Mean"] = pd.DataFrame(rows).mean(axis=1)
+    report.header("Table", *rows["Mean"].index)
+    for name, facts in rows.items():
+        report.row([name, *(f"{value:.3f}" for value in facts)])
 
 
-def categorical(peers: Peers, seeds: range) -> None:
-    """Mean ARI on the categorical tables. kmodes takes a gap as one more category, and keeps the
-    best of ten Huang starts."""
+def blank_cells(bench: Bench) -> None:
+    """Mean ARI with 20% of the cells blank: as they are, and filled with the column's mean or
+    commonest category. One seed."""
     methods = {
-        "BeliefKModes": ours("BeliefKModes"),
-        'ignorance="compare"': ours("BeliefKModes", ignorance="compare"),
-        "KModes": ours("KModes"),
-        'weighting="power"': ours("KModes", weighting="power"),
-    } | _kmodes_methods(peers)
-
-    def under(title: str, *changes: Callable) -> pd.Series:
-        return means(scores(title, _real(datasets.CATEGORICAL, seeds, *changes), methods))
-
-    clean = under("Clean")
-    blanked = under("A third of rows 70% blank", partial(datasets.blank, cells=0.7, rows=1 / 3))
-    under("30% of all cells blank", partial(datasets.blank, cells=0.3))
-    noisy = under("Twice as many noise columns", datasets.add_categorical_noise)
-    best_peer = clean.filter(like="kmodes").max(skipna=False)
-    target("BeliefKModes against the better kmodes start", clean["BeliefKModes"], best_peer)
-    target("BeliefKModes' share kept with blanked rows", (blanked / clean)["BeliefKModes"], 0.85)
-    target("Power weights' share kept under noise", (noisy / clean)['weighting="power"'], 0.85)
+        name + ", filled" * impute: [ours(name, 0, impute=impute)]
+        for name in (MIXTURE, KMEANS)
+        for impute in (False, True)
+    }
+    report.header("Group, tables", *methods)
+    for group, tables in bench.load(
+        "numeric", "categorical", "mixed", "overlapping", "correlated", "skewed", "subspace"
+    ):
+        blanked = damage.applied(damage.blank_cells, tables, bench.draw)
+        bench.row(_label(group, tables), methods, bench.runs(group, blanked, methods)["ari"])
 
 
-def cost(peers: Peers, seeds: range) -> None:
-    """Mean ARI (and cost) on the complete rows of each categorical table."""
-    rows = {}
-    for name in datasets.CATEGORICAL:
-        X, labels = _load(name)
-        complete = pd.notna(X).all(axis=1)
-        rows[name] = [(X[complete], labels[complete])] * len(seeds)
-    methods = {"KModes": ours("KModes")} | _kmodes_methods(peers)
-    for name, row in scores("Table", rows, methods, costs=True)["cost"].iterrows():
-        best_peer = row.filter(like="kmodes").min(skipna=False)
-        target(f"{name}, kmodes' better cost over ours", best_peer / row["KModes"], 1 / 1.005)
-
-
-def farthest(peers: Peers, seeds: range) -> None:
-    """Mean ARI (and cost) of one farthest-objects start, and of one random start."""
-    rows = _real(datasets.CATEGORICAL, range(SETS_PER_SEED * len(seeds)))
+def blank_rows(bench: Bench) -> None:
+    """Mean ARI when a third of the rows have 70% of their cells blank. `KMeans` takes a gap as one
+    more category."""
     methods = {
-        f"{name}, {init}": ours(name, init=init, n_init=1)
-        for name in ("KModes", "BeliefKModes")
-        for init in ("farthest", "random")
+        MIXTURE: _ours(bench, MIXTURE),
+        BELIEF: _ours(bench, BELIEF),
+        'ignorance="compare"': _ours(bench, BELIEF, ignorance="compare"),
+        "KModes": _ours(bench, "KModes"),
+        "KMeans": [bench.peers.kmeans],
+        "StepMix": [bench.peers.stepmix],
     }
-    scores("Table", rows, methods, costs=True)
+    report.header("Group, tables", *methods)
+    for group, tables in bench.load("categorical", "baskets"):
+        blanked = damage.applied(damage.blank_rows, tables, bench.draw)
+        clean, after = (
+            bench.row(label, methods, bench.runs(group, chosen, methods)["ari"])
+            for label, chosen in [(_label(group, tables), tables), ("With blank rows", blanked)]
+        )
+        kept = (after / clean)[list(methods)]
+        report.row(["Share kept", *("" if np.isnan(share) else f"{share:.0%}" for share in kept)])
 
 
-def mixed(peers: Peers, seeds: range) -> None:
-    """Mean ARI on at most 1,000 rows of real mixed tables. The peers take no gaps: they get the
-    column's mean for a number, and one more category for a category."""
+def uncertain_cells(bench: Bench) -> None:
+    """Mean ARI on cells made uncertain. In "either-or", half the cells name a random category
+    beside their own. In "doubtful", each cell states a reliability, uniform from 0 to 1, and is
+    otherwise drawn at random."""
     methods = {
-        "KPrototypes": ours("KPrototypes"),
-        'weighting="none"': ours("KPrototypes", weighting="none"),
-        "kmodes, raw": peers.kprototypes(scaled=False),
-        "kmodes, standardised": peers.kprototypes(scaled=True),
-        "KMeans, one-hot and standardised": peers.kmeans_one_hot,
+        MIXTURE: _ours(bench, MIXTURE),
+        BELIEF: _ours(bench, BELIEF),
+        'ignorance="compare"': _ours(bench, BELIEF, ignorance="compare"),
     }
-    for title, names in ("Table", datasets.MIXED), ("Further table", datasets.MORE_MIXED):
-        mean = means(scores(title, _real(names, seeds), methods))
-        for peer, theirs in mean.iloc[2:].items():
-            target(f"KPrototypes against {peer}", mean.iloc[0], theirs)
+    report.header("Group, tables", *methods)
+    for group, tables in bench.load("categorical", "baskets"):
+        for name, change in {"either-or": damage.either_or, "doubtful": damage.doubtful}.items():
+            results = bench.runs(group, damage.applied(change, tables, bench.draw), methods)
+            bench.row(f"{_label(group, tables)}, {name}", methods, results["ari"])
 
 
-def gaps(peers: Peers, seeds: range) -> None:
-    """Mean ARI with 20% of numeric cells blanked, as they are and after mean imputation."""
-    blank = partial(datasets.blank, cells=0.2)
-
-    def blank_frame(frame: pd.DataFrame, seed: int) -> pd.DataFrame:
-        numbers = frame.select_dtypes("number")
-        return frame.assign(**dict(zip(numbers, blank(numbers.to_numpy(), seed).T, strict=True)))
-
-    numbers = _real(datasets.NUMERIC, seeds, blank) | {
-        name: [(blank(X, seed), labels) for seed, (X, labels) in enumerate(sets)]
-        for name, sets in _generated(seeds).items()
+def against_kmodes(bench: Bench) -> None:
+    """Beside the `kmodes` package, with ten starts. Costs are on complete rows, where both minimise
+    the same count of mismatches. Its `KPrototypes` gets standardised numbers, gaps filled."""
+    modes = {
+        "ckmeans": _ours(bench, "KModes"),
+        'weighting="power"': _ours(bench, "KModes", weighting="power"),
+        "kmodes, Cao": [partial(bench.peers.kmodes, init="Cao")],
+        "kmodes, Huang": [partial(bench.peers.kmodes, init="Huang")],
     }
-    frames = _real(datasets.MIXED, seeds, blank_frame)
-    for name, rows in {"AdaptiveKMeans": numbers, "KPrototypes": frames}.items():
-        methods = {"With gaps": ours(name), "Imputed": ours(name, impute=True)}
-        mean = means(scores(name, rows, methods))
-        target("With gaps against imputed", mean["With gaps"], mean["Imputed"])
+    prototypes = {"ckmeans": _ours(bench, "KPrototypes"), "kmodes, Cao": [bench.peers.kprototypes]}
+    report.header("Measure, group, tables", *modes)
+    for group, tables in bench.load("categorical"):
+        label = _label(group, tables)
+        bench.row(f"`KModes`' ARI, {label}", modes, bench.runs(group, tables, modes)["ari"])
+        complete = {name: (X.dropna(), y[X.notna().all(axis=1)]) for name, (X, y) in tables.items()}
+        plain = {name: runs for name, runs in modes.items() if "power" not in name}
+        costs = bench.runs(group, complete, plain)["cost"]
+        bench.row(f"`KModes`' cost, {label}", modes, costs, "{:,.0f}", min)
+    for group, tables in bench.load("mixed"):
+        scores = bench.runs(group, tables, prototypes)["ari"]
+        bench.row(f"`KPrototypes`' ARI, {_label(group, tables)}", modes, scores)
 
 
-def choose_k(peers: Peers, seeds: range) -> None:
-    """How often `choose_k`, trying K from 2 to 10, finds the true K, and how often it says that
-    there is structure. The last four rows have none."""
-
-    def choose(name: str, X: Any, seed: int) -> Any:
-        return ckmeans.choose_k(estimator(name, 2, seed), X, range(2, 11))
-
-    report.header("Data", "Sets", "True K found", "Structure reported")
-    hits = {}
-    for name, sets in _generated(seeds).items():
-        choices = [choose("AdaptiveKMeans", X, seed) for seed, (X, _) in enumerate(sets)]
-        hits[name] = np.mean(np.equal([c.best_k for c in choices], [y.max() + 1 for _, y in sets]))
-        structure = np.mean([c.has_structure for c in choices])
-        report.row([name, str(len(sets)), f"{hits[name]:.0%}", f"{structure:.0%}"])
-    shapeless: dict[str, tuple[str, Callable]] = {
-        "normal": ("AdaptiveKMeans", lambda rng, d: rng.normal(size=(600, d))),
-        "uniform": ("AdaptiveKMeans", lambda rng, d: rng.random((600, d))),
-        "correlated normal": (
-            "AdaptiveKMeans",
-            lambda rng, d: rng.normal(size=(600, d)) + rng.normal(size=(600, 1)),
-        ),
-        "random categories": ("KModes", lambda rng, d: rng.integers(0, 4, (600, d))),
+def against_original(bench: Bench) -> None:
+    """Mean ARI of the MATLAB function, through its port and from one random start, and of
+    `AdaptiveKMeans` with nothing left to choose."""
+    methods = {
+        "kmeans_adaptatif_pondere": [original(seed) for seed in bench.seeds],
+        "beta=2, scale=True": _ours(bench, KMEANS, beta=2, scale=True),
     }
-    for label, (name, draw) in shapeless.items():
-        verdicts = [
-            choose(name, draw(np.random.default_rng(seed), d), seed).has_structure
-            for seed in seeds
-            for d in (3, 10, 50)
-        ]
-        report.row([label, str(len(verdicts)), "", f"{np.mean(verdicts):.0%}"])
-    print()
-    for name, share in hits.items():
-        target(f"True K on {name}", float(share), 0.9)
-
-
-def rare(peers: Peers, seeds: range) -> None:
-    """Whether a default fit, K=5, gives 50 distant rows among two million a cluster to themselves.
-    Nearer rows would not lower the objective as much as splitting a large cluster does."""
-    report.header("Offset in each of 8 columns", "Found")
-    found = []
-    for offset in (100, 1000):
-        for seed in seeds:
-            X, truth = datasets.rare_cluster(seed, offset=offset)
-            labels, _ = ours("AdaptiveKMeans")(X, 5, seed)
-            found.append(np.array_equal(labels == labels[truth.argmax()], truth == 4))
-        report.row([str(offset), f"{sum(found[-len(seeds) :])} of {len(seeds)}"])
-    print()
-    target("Share found", float(np.mean(found)), 1)
+    report.header("Group, tables", *methods)
+    for group, tables in bench.load("numeric", "overlapping", "skewed", "far_cells", "subspace"):
+        bench.row(_label(group, tables), methods, bench.runs(group, tables, methods)["ari"])
 
 
 SECTIONS = {
     section.__name__: section
-    for section in (numeric, generated, categorical, cost, farthest, mixed, gaps, choose_k, rare)
+    for section in (
+        *(known_k, choosing_k, probabilities, blank_cells, blank_rows, uncertain_cells),
+        *(against_kmodes, against_original),
+    )
 }

@@ -97,7 +97,7 @@ def matlab(seed: int) -> Iterator[Case]:
     folder = Path(original or Path(__file__).parents[2] / "matlab_reference").resolve()
     peer = "the original in Octave" if original else "matlab_reference/ in Octave"
     tables = [
-        ("iris", datasets.load_numeric("iris"), 100, 10.0),
+        ("iris", datasets.load_bundled("iris"), 100, 10.0),
         (title((10**5, 32, 16)), datasets.blobs(10**5, 32, 16, seed), 20, 200.0),
     ]
     for name, (X, labels), steps, target in tables:
