@@ -69,7 +69,8 @@ def start(k: int, d: int) -> np.ndarray:
 def our_fit(X: Any, k: int, iterations: int, clock: Callable[[], Any] = time.perf_counter) -> Any:
     """The clock's median advance from one iteration to the next."""
     ticks = []
-    model = AdaptiveKMeans(k, init=start(k, X.shape[1]), max_iter=iterations, tol=0)
+    centres = start(k, X.shape[1])
+    model = AdaptiveKMeans(k, beta=2, scale=True, init=centres, max_iter=iterations, tol=0)
     with (
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
         progress.listening(lambda *_: ticks.append(clock())),

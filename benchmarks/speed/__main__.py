@@ -21,7 +21,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(numeric.fit64, numeric.fit32, numeric.shapes64, numeric.shapes32),
-        *(numeric.default, numeric.large, numeric.predict, numeric.transform),
+        *(numeric.default, numeric.large, numeric.em, numeric.predict, numeric.transform),
         *(numeric.partial_fit, numeric.choose_k, numeric.layouts, numeric.real),
         *(other.kmodes, other.kprototypes, other.farthest, other.belief),
         *(other.matlab, other.cli, other.imports),
@@ -64,7 +64,7 @@ def run(name: str, seed: int, runner: Runner, only: str) -> Iterator[results.Rec
             }
             report.row(results.cells(record))
             yield record
-    except (ImportError, FileNotFoundError) as error:  # a real table that is not installed
+    except ImportError as error:
         print(f"\nThis section stopped: {report.failure(error)}")
 
 

@@ -51,6 +51,8 @@ def kprototypes(data: dict, library: str) -> Run:
     settings = {"init": "cao", "n_init": 1, "random_state": 0}
     if library == "ckmeans":
         from ckmeans import KPrototypes as make
+
+        settings |= {"beta": 2, "scale": True}  # one fixed distance, as the peers have
     elif library == "kmodes":
         from kmodes.kprototypes import KPrototypes as make
     else:

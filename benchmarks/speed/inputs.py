@@ -9,6 +9,7 @@ from .. import datasets
 Shape = tuple[int, int, int]  # rows, columns, clusters
 
 SHAPES = [(10**6, 8, 8), (200_000, 32, 16), (10**5, 128, 32), (20_000, 1000, 12), (10**5, 32, 256)]
+EM_SHAPES = [(10**5, 8, 8), (200_000, 32, 16), (50_000, 64, 10), (500_000, 2, 4), (50_000, 100, 5)]
 CORNERS = [(150, 4, 3), (10**7, 2, 2), (2000, 5000, 8), (30_000, 8, 1000), (20_000, 512, 500)]
 
 
@@ -32,13 +33,22 @@ def with_start(X: np.ndarray, k: int, seed: int) -> dict:
 
 
 def blobs(shape: Shape, seed: int, dtype: str = "float64") -> dict:
-    return with_start(datasets.blobs(*shape, seed)[0].astype(dtype, copy=False), shape[2], seed)
+    X, labels = datasets.blobs(*shape, seed)
+    return with_start(X.astype(dtype, copy=False), shape[2], seed) | {"truth": labels}
+
+
+def correlated_blobs(shape: Shape, seed: int) -> dict:
+    """Every column shares one factor, so that a covariance can leave none of them out."""
+    X = datasets.blobs(*shape, seed)[0]
+    X += np.random.default_rng([seed, 1]).normal(scale=0.7, size=(len(X), 1))
+    return with_start(X, shape[2], seed)
 
 
 def real(name: str, seed: int) -> tuple[str, dict]:
-    X, labels = datasets.load_numeric(name)
+    X, labels = datasets.load_bundled(name)
     k = len(np.unique(labels))
-    return f"{name}, {title((len(X), X.shape[1], k))}", with_start(np.ascontiguousarray(X), k, seed)
+    data = with_start(np.ascontiguousarray(X), k, seed) | {"truth": labels}
+    return f"{name}, {title((len(X), X.shape[1], k))}", data
 
 
 def uncertain(shape: Shape, seed: int, levels: int = 6) -> dict:

@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 
 from . import inputs
-from .inputs import CORNERS, SHAPES, title
+from .inputs import CORNERS, EM_SHAPES, SHAPES, title
 from .runner import FASTEST, OURS, Case, Entry
 
 SKLEARN = "scikit-learn"
@@ -49,12 +49,15 @@ def _fits(shapes: list, seed: int, dtype: str, **process: Any) -> Iterator[Case]
 
 
 def _default(label: str, data: dict, ten_starts: bool = True) -> Case:
-    entries, targets = [_entry(OURS, OURS, "default_fit")], {}
-    peers = [(10, 1)] * ten_starts + [(1, 2)] * (len(data["X"]) >= 10**6)
-    for n_init, target in peers:
-        name = "KMeans(n_init=10)" if n_init == 10 else "KMeans()"
-        entries.append(_entry(name, SKLEARN, "default_fit", n_init=n_init))
-        targets[name] = float(target)
+    entries = [
+        _entry(OURS, OURS, "default_fit"),
+        _entry("AdaptiveMixture", OURS, "default_fit", mixture=True),
+        _entry("KMeans()", SKLEARN, "default_fit"),
+    ]
+    targets = {"KMeans()": 2 if len(data["X"]) >= 10**6 else None}
+    if ten_starts:
+        entries.append(_entry("KMeans(n_init=10)", SKLEARN, "default_fit", n_init=10))
+        targets["KMeans(n_init=10)"] = 1
     return Case(label, data, entries, targets)
 
 
@@ -80,16 +83,29 @@ def shapes32(seed: int) -> Iterator[Case]:
 
 
 def default(seed: int) -> Iterator[Case]:
-    """A whole fit with default settings, on overlapping blobs."""
+    """A whole fit with default settings, on overlapping blobs, and its ARI against the labels that
+    generated them. The ratios are for `AdaptiveKMeans`; the mixture stands beside the peers."""
     small = [(150, 4, 3), (2000, 20, 5), (5000, 500, 10), (20_000, 16, 50), (10**5, 32, 16)]
     for shape in [*small, (10**6, 8, 8), (10**7, 4, 3)]:
         yield _default(title(shape), inputs.blobs(shape, seed))
 
 
 def large(seed: int) -> Iterator[Case]:
-    """A whole default fit, search included, against scikit-learn's single start."""
+    """A whole default fit, search included, against scikit-learn's single start, with each
+    one's ARI."""
     for shape in [(10**6, 2, 4), (10**6, 32, 16), (2 * 10**6, 8, 50), (10**7, 8, 8)]:
         yield _default(title(shape), inputs.blobs(shape, seed), ten_starts=False)
+
+
+def em(seed: int) -> Iterator[Case]:
+    """One EM iteration of `AdaptiveMixture` against `GaussianMixture`, from the same centres: a
+    long fit less a short one, over the iterations between them, so that no set-up counts. The
+    columns all correlate, so both sides hold matrices of the same size."""
+    for covariance, target in [("diagonal", 4), ("shared", None), ("own", 10)]:
+        entries = _pair("em_iteration", covariance=covariance)
+        for shape in EM_SHAPES:
+            data = inputs.correlated_blobs(shape, seed)
+            yield Case(f"{title(shape)}, {covariance}", data, entries, {FASTEST: target})
 
 
 def _apply(method: str, seed: int, targets: dict[str, float]) -> Iterator[Case]:
@@ -143,7 +159,7 @@ def layouts(seed: int) -> Iterator[Case]:
 
 def real(seed: int) -> Iterator[Case]:
     """Real tables: time per iteration from the same start, then a whole default fit."""
-    tables = [inputs.real(name, seed) for name in ("iris", "breast_cancer", "digits", "Satellite")]
+    tables = [inputs.real(name, seed) for name in ("iris", "breast_cancer", "digits")]
     yield from (_fit(f"per iteration, {label}", data) for label, data in tables)
     yield from (_default(f"default fit, {label}", data) for label, data in tables)
 

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from .worker import Run
+from .worker import Run, difference
 
 ITERATIONS = 20
+EM_ITERATIONS = 2, 12  # of the short fit and of the long one
+SKLEARN_COVARIANCES = {"diagonal": "diag", "shared": "tied", "own": "full"}
 
 
 def _estimator(library: str) -> Any:
@@ -23,8 +25,20 @@ def _estimator(library: str) -> Any:
     return KMeans
 
 
+def _mixture(library: str) -> Any:
+    if library == "ckmeans":
+        from ckmeans import AdaptiveMixture
+
+        return AdaptiveMixture
+    from sklearn.mixture import GaussianMixture
+
+    return GaussianMixture
+
+
 def _from_start(library: str, start: np.ndarray, max_iter: int, **settings: Any) -> Any:
     make = _estimator(library)
+    if library == "ckmeans":  # one fixed distance, with no search for transforms
+        settings |= {"beta": 2, "scale": True}
     return make(len(start), init=start, n_init=1, max_iter=max_iter, tol=0, **settings)
 
 
@@ -53,9 +67,48 @@ def faiss_fit(data: dict) -> Run:
     return run
 
 
-def default_fit(data: dict, library: str, **settings: Any) -> Run:
-    model = _estimator(library)(len(data["start"]), random_state=0, **settings)
-    return lambda: model.fit(data["X"])
+def default_fit(data: dict, library: str, mixture: bool = False, **settings: Any) -> Run:
+    from sklearn.metrics import adjusted_rand_score
+
+    make = _mixture(library) if mixture else _estimator(library)
+    model = make(len(data["start"]), random_state=0, **settings)
+
+    def run() -> dict:
+        model.fit(data["X"])
+        return {"ari": lambda: adjusted_rand_score(data["truth"], model.labels_)}
+
+    return run
+
+
+def em_iteration(data: dict, library: str, covariance: str) -> Run:
+    X, start = data["X"], data["start"]
+    k, d = start.shape
+    settings: dict[str, Any] = {"init": start, "covariance": covariance, "scale": True}
+    if library != "ckmeans":
+        unit = {"diagonal": np.ones((k, d)), "shared": np.eye(d), "own": np.array([np.eye(d)] * k)}
+        settings = {
+            "covariance_type": SKLEARN_COVARIANCES[covariance],
+            "weights_init": np.full(k, 1 / k),
+            "means_init": start,
+            "precisions_init": unit[covariance],
+        }
+
+    must_span = library == "ckmeans" and covariance != "diagonal"
+
+    def fit_for(iterations: int) -> Run:
+        model = _mixture(library)(k, max_iter=iterations, tol=0, random_state=0, **settings)
+
+        def run() -> dict:
+            if model.fit(X).n_iter_ != iterations:
+                raise RuntimeError(f"it made {model.n_iter_} iterations, not {iterations}")
+            if must_span and (joint := len(model.state_.components.joint)) != d:
+                raise RuntimeError(f"its covariance spans {joint} columns, not {d}")
+            return {"iterations": iterations}
+
+        return run
+
+    short, long = map(fit_for, EM_ITERATIONS)
+    return difference(short, long, repeats=3)
 
 
 def apply(data: dict, library: str, method: str, rows: int) -> Run:

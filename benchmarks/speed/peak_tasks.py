@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from . import coded_tasks, numeric_tasks
-from .worker import Run, timed
+from .worker import Run, difference, timed
 
 
 @cache
@@ -54,12 +54,4 @@ def iteration(data: dict, estimator: str) -> Run:
         short, long = (numeric_tasks.fit(data, "ckmeans", max_iter=m) for m in (1, 20))
     else:
         short, long = (coded_tasks.belief(data, estimator, max_iter=m) for m in (1, 20))
-    # The best of each is taken here, since the best of differences would favour noise.
-    first, last = (
-        min((timed(run) for _ in range(4)), key=lambda result: result["seconds"])
-        for run in (short, long)
-    )
-    seconds = (last["seconds"] - first["seconds"]) / (last["iterations"] - first["iterations"])
-    if seconds <= 0:
-        raise RuntimeError("the iterations are lost in the noise of the set-up")
-    return lambda: {"seconds": seconds, "megabytes": None}
+    return difference(short, long, repeats=4)

@@ -61,6 +61,8 @@ def _result(result: Record) -> str:
         facts.append(f"{result['megabytes']:,.0f} MB")
     if result.get("iterations"):
         facts.append(f"{result['iterations']} it")
+    if "ari" in result:
+        facts.append(f"ARI {result['ari']:.3f}")
     return ", ".join(facts + ([result["note"]] if "note" in result else []))
 
 

@@ -38,12 +38,15 @@ class Entry:
 
 @dataclass(frozen=True)
 class Case:
-    """One row: ours first, then its peers. `targets` maps a peer, or FASTEST, to a ratio."""
+    """One row: ours first, then its peers. `targets` maps a peer, or FASTEST, to a ratio.
+
+    A ratio of None is printed without a verdict.
+    """
 
     label: str
     data: Any
     entries: list[Entry]
-    targets: dict[str, float] = field(default_factory=dict)
+    targets: dict[str, float | None] = field(default_factory=dict)
     per_iteration: bool = False
     memory_limit: float | None = None  # megabytes
 

@@ -18,7 +18,8 @@ import joblib
 from .. import report
 
 # What is timed. It may return a dict of facts: "iterations", a "note", or its own "seconds" and
-# "megabytes" when the work happens in another process.
+# "megabytes" when the work happens in another process. A fact that is a function is called once
+# the clock has stopped and the memory is read.
 Run = Callable[[], Any]
 
 ONCE_ABOVE = 2.0  # seconds; warming up changes little in so long a run
@@ -50,7 +51,23 @@ def measure(run: Run, budget: float) -> dict[str, Any]:
         len(runs) < MIN_RUNS and spent < ONCE_ABOVE
     ):
         runs.append(timed(run))
-    return {"megabytes": peak, "runs": len(runs)} | min(runs, key=lambda run: run["seconds"])
+    best = min(runs, key=lambda run: run["seconds"])
+    facts = {name: fact() if callable(fact) else fact for name, fact in best.items()}
+    return {"megabytes": peak, "runs": len(runs)} | facts
+
+
+def difference(short: Run, long: Run, repeats: int) -> Run:
+    """The time of one iteration, from two runs that differ only in how many they make."""
+    # The best of each is taken here, since the best of differences would favour noise.
+    first, last = (
+        min((timed(run) for _ in range(repeats)), key=lambda result: result["seconds"])
+        for run in (short, long)
+    )
+    iterations = last["iterations"] - first["iterations"]
+    if iterations <= 0 or last["seconds"] <= first["seconds"]:
+        raise RuntimeError("the iterations are lost in the noise of the set-up")
+    seconds = (last["seconds"] - first["seconds"]) / iterations
+    return lambda: {"seconds": seconds, "megabytes": None, "iterations": iterations}
 
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
