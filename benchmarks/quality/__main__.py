@@ -16,7 +16,7 @@ def main() -> None:
     option("--data", metavar="FOLDER", help="the real tables (default: CKMEANS_DATA)")
     option("--each", action="store_true", help="print each table's scores under its group's")
     option("--ours", action="store_true", help="take the peers' results from the cache only")
-    option("--seeds", type=int, default=3, help="how many, for ckmeans (default: 3)")
+    option("--seeds", type=int, default=2, help="how many, for ckmeans (default: 2)")
     option("--draw", type=int, default=0, help="draws the generated tables, noise and blanks")
     option("--mclust-seconds", type=int, default=MCLUST_SECONDS, help="a table (%(default)s)")
     arguments = parser.parse_args()

@@ -127,9 +127,7 @@ def blank_cells(bench: Bench) -> None:
         for impute in (False, True)
     }
     report.header("Group, tables", *methods)
-    for group, tables in bench.load(
-        "numeric", "categorical", "mixed", "overlapping", "correlated", "skewed", "subspace"
-    ):
+    for group, tables in bench.load("numeric", "categorical", "mixed", "skewed", "unequal"):
         blanked = damage.applied(damage.blank_cells, tables, bench.draw)
         bench.row(_label(group, tables), methods, bench.runs(group, blanked, methods)["ari"])
 
