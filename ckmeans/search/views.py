@@ -42,6 +42,7 @@ TIE_PER_ROW = 1e-6  # nats; evidence closer than this differs by rounding, or by
 LEAST_SAMPLE_WEIGHT = 0.5  # a far row stands for few others, but a small cluster of them must count
 MOST_CORRELATED = 400  # scores, past which correlations are not looked for
 MOST_JOINT = 200  # scores in a covariance, whose factorisation grows with their cube
+MOST_GAPS = 12  # among them in an average row, which is factorised again for the cube of that
 MOST_OWN_CELLS = 2**22  # in the clusters' own covariances together
 SEPARATES = 0.9  # the share kept of a score's means, from which it joins the covariance
 
@@ -198,7 +199,8 @@ class View:
         joint = (
             self._may_join if separating.all() else self._may_join[separating | self._correlated]
         )
-        return joint if len(joint) <= MOST_JOINT else joint[:0]
+        gaps = self._whole_sums.moments[2, 0, joint].sum() / self._whole_sums.sizes[0]
+        return joint if len(joint) <= MOST_JOINT and gaps <= MOST_GAPS else joint[:0]
 
     @cached_property
     def _may_join(self) -> Indices:

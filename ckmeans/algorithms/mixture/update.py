@@ -12,6 +12,8 @@ from .space import Space
 # Added to the variance of each score, so that no cluster collapses onto a few rows. Among clusters
 # that are all tighter than that, it is a share of their own variance.
 FLOOR, RELATIVE_FLOOR, LEAST_FLOOR = 0.01, 0.2, 1e-7
+# A covariance gets this share of it, or the thin directions that part correlated clusters drown.
+JOINT_FLOOR_SHARE = 0.1
 # The options of kernels/shrinkage.pyx, each from "no different" to "as different as can be".
 MEAN_GRID = np.array([0, 0.5, 1.5, 4, 12, 40, 150, 1e3, 1e4, 1e5, 1e7])
 VARIANCE_GRID = np.array([0, 0.03, 0.1, 0.3, 1, 4])
@@ -51,7 +53,8 @@ def maximise(
     components = Components(shares, means, variances, probabilities, price=price + category_price)
     if not len(joint):
         return components
-    covariances, joint_price = _covariances(space, stats, raw.means[:, joint], floor[joint])
+    floor = _floor(space, pooled, JOINT_FLOOR_SHARE)[joint]
+    covariances, joint_price = _covariances(space, stats, raw.means[:, joint], floor)
     means[:, joint], variances[:, joint] = raw.means[:, joint], covariances.diagonal(0, 1, 2)
     price = components.price + joint_price
     return components._replace(joint=joint, covariances=covariances, price=price)
@@ -74,10 +77,11 @@ def _pooled(raw: _Scores) -> Floats:
     return np.asarray((raw.counts * raw.variances).sum(axis=0) / raw.counts.sum(axis=0))
 
 
-def _floor(space: Space, pooled: Floats) -> Floats:
+def _floor(space: Space, pooled: Floats, share: float = 1) -> Floats:
     if not space.shrinks:
         return np.full(len(pooled), LEAST_FLOOR)
-    return space.rounding_variance + np.minimum(FLOOR, RELATIVE_FLOOR * pooled + LEAST_FLOOR)
+    against_collapse = np.minimum(FLOOR, RELATIVE_FLOOR * pooled + LEAST_FLOOR)
+    return space.rounding_variance + share * against_collapse
 
 
 def _shrunk(
