@@ -24,19 +24,21 @@ class AdaptiveKMeans(LloydClusterer):
     n_clusters : int
     weighting : "power", "soft", "entropy" or "none"
         How weights follow the clusters' dispersions. "none" is plain k-means.
-    beta : float above 1
-        The exponent on the weights. A larger one keeps them more even.
+    beta : "auto" or a float above 1
+        The exponent on the weights. A larger one keeps them more even. "auto" takes 2, 4 or
+        uniform weights, whichever gives the clusters with the most evidence.
     smoothing : float
         Sets `s`, which stops one tight column from taking all the weight. 0 turns it off.
-    scale : bool
-        Whether to standardise the columns.
+    scale : "auto" or bool
+        Whether to standardise the columns. "auto" pulls far cells in, and chooses by evidence
+        among standard scores, the columns' own units, and logarithms of skewed columns.
     momentum, sharpness : float
         The share of the old weights that "soft" keeps, and how strongly "soft" and "entropy" react.
     column_weights : list or dict, optional
         A column of weight c counts as c copies of it, and 0 drops it.
     init : "auto", "k-means++", "random", "farthest" or an array of centres in X's units
     n_init : int
-        How many starts to try. The lowest J wins.
+        How many starts to try. Under init="auto" the most evidence wins, and else the lowest J.
     max_iter, tol : int, float
         Stop after this many iterations, or when J's relative change is under `tol`.
     random_state : int, RandomState or Generator, optional
@@ -48,7 +50,7 @@ class AdaptiveKMeans(LloydClusterer):
     Attributes
     ----------
     labels_, cluster_centers_, feature_weights_, feature_importances_, cluster_sizes_, inertia_,
-    objective_history_, n_iter_, smoothing_
+    objective_history_, n_iter_, beta_, smoothing_, transforms_, column_roles_
     """
 
     def __init__(

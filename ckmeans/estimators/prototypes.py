@@ -32,9 +32,7 @@ class KPrototypes(CategoricalClusterer):
         then leaves the numbers unscaled and the columns unweighted.
     weighting : "auto", "power" or "none"
         "power" learns a weight for each column in each cluster, across both kinds.
-    scale : "auto" or bool
-        Whether to standardise the numeric columns.
-    beta, smoothing, tol : as in `AdaptiveKMeans`
+    scale, beta, smoothing, tol : as in `AdaptiveKMeans`
     frames : as in `BeliefKModes`
     column_weights, category_costs, init, n_init, max_iter, random_state, n_jobs, verbose :
         as in `KModes`
@@ -42,7 +40,7 @@ class KPrototypes(CategoricalClusterer):
     Attributes
     ----------
     labels_, cluster_centroids_, categorical_, gamma_, cost_, epoch_costs_, n_iter_,
-    feature_weights_, feature_importances_, cluster_sizes_
+    feature_weights_, feature_importances_, cluster_sizes_, beta_, transforms_, column_roles_
     """
 
     def __init__(
