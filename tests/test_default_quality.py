@@ -27,6 +27,9 @@ REAL_FLOORS = {
     "categorical": {MIXTURE: 0.39, BELIEF: 0.22},
     "mixed": {MIXTURE: 0.38, KMEANS: 0.37},
 }
+needs_real_tables = pytest.mark.skipif(
+    not os.environ.get("CKMEANS_DATA"), reason="CKMEANS_DATA names no real tables"
+)
 
 
 def cases(floors):
@@ -46,11 +49,19 @@ def test_generated_groups(group, name, floor):
     assert found.mean() >= floor, found.to_string()
 
 
-@pytest.mark.skipif(not os.environ.get("CKMEANS_DATA"), reason="CKMEANS_DATA names no real tables")
+@needs_real_tables
 @pytest.mark.parametrize(("group", "name", "floor"), cases(REAL_FLOORS))
 def test_real_groups(group, name, floor):
     found = scores(name, groups.load(group, os.environ["CKMEANS_DATA"]))
     assert found.mean() >= floor, found.to_string()
+
+
+@needs_real_tables
+@pytest.mark.parametrize("seed", range(3))
+def test_faint_classes_are_found_beside_a_stronger_split(seed):
+    X, y = groups.load("categorical", os.environ["CKMEANS_DATA"])["splice"]
+    found = scores(MIXTURE, {"splice": (damage.blank_rows(X, seed), y)})
+    assert found.mean() > 0.6  # the split by the share of G and C gives 0.3
 
 
 def test_probabilities_are_honest_where_clusters_overlap():

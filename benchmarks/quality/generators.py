@@ -147,5 +147,6 @@ def formless(seed: int) -> Tables:
 
 
 # The groups whose clusters stand apart, so that K has a right answer.
-DISTINCT = (correlated, unequal, skewed, far_cells, separated, subspace, baskets)
-GENERATORS = {group.__name__: group for group in (overlapping, *DISTINCT, formless)}
+_DISTINCT = (correlated, unequal, skewed, far_cells, separated, subspace, baskets)
+DISTINCT = [group.__name__ for group in _DISTINCT]
+GENERATORS = {group.__name__: group for group in (overlapping, *_DISTINCT, formless)}

@@ -15,7 +15,7 @@ from ..algorithms.mixture.update import maximise
 from ..columns.encoded import numeric_table
 from ..sources import InMemory
 from ..statistics.overview import overview
-from .moves import grown, improved_by_swaps
+from .moves import grown, improved_by_swaps, thinned
 from .restarts import PLAN, Restarts, distinct
 from .views import LabelArray, Trial, View, best
 
@@ -28,6 +28,8 @@ QUICK_PLAIN_STARTS, QUICK_WEIGHTED_STARTS = 2, 4  # four give each kind of guess
 START_PASSES, THOROUGH_PASSES = 8, 600
 # Among categories, the cheapest k-means is a poorer guide, so EM gets several to start from.
 RUNS_WITH_CATEGORIES = 4
+# Starts from random labels. Spare classes find a faint one that a stronger split would hide.
+SPARE_CLASSES = 0, 2, 0, 2
 FROM_NOTHING = Limits(max_iter=25)  # the first steps from random labels gain too little for a `tol`
 
 
@@ -61,8 +63,9 @@ def _starts(view: View, k: int, rng: np.random.Generator) -> Iterator[MixtureSta
     for labels in plain_labellings(view, k, rng):
         yield view.sums_of(labels, k)
     if not view.space.n_scores:
-        for _ in range(min(RUNS_WITH_CATEGORIES, view.affordable(k, THOROUGH_PASSES))):
-            yield _latent_classes(view, k, rng)
+        for spare in SPARE_CLASSES[: view.affordable(k, THOROUGH_PASSES)]:
+            (trial,) = view.in_each_form(_latent_classes(view, k + spare, rng), [DIAGONAL])
+            yield thinned(trial, k).stats
 
 
 def _latent_classes(view: View, k: int, rng: np.random.Generator) -> MixtureStats:

@@ -1,6 +1,7 @@
 """Merge and split: the one move that mends a bad start, and that grows a mixture by a cluster."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +10,13 @@ from .._checks import Floats
 from ..algorithms.loop import Limits
 from ..algorithms.mixture.model import DIAGONAL
 from ..kernels.cuts import best_cuts
-from .views import LabelArray, Trial, View
+from .views import LabelArray, Trial, View, best
 
 LEAST_OVERLAP = 0.003  # clusters that dispute less of their rows are not two parts of one
 # A swap must gain so many nats, and so many more for each row of the three clusters that it moves.
 LEAST_GAIN, LEAST_GAIN_PER_ROW = 1.0, 0.01
 CUTS_TRIED = 2  # the best cut on a line is not always the best once EM has had its say
+JOINS_TRIED = 6  # nor is the closest pair always the best to join
 MOST_CUT_COLUMNS = 64  # among more, some column always shows a cut by chance
 CUT_FLOOR = 0.01  # the variance of a score below which a side counts as no tighter
 SETTLING = Limits(max_iter=8, tol=1e-3)  # enough for a new cluster to find its rows
@@ -74,10 +76,21 @@ def merged(trial: Trial, spared: tuple[int, int] | None = None) -> LabelArray | 
     The two `spared` ones are not joined with each other.
     """
     pair = _closest_pair(trial, spared)
-    if pair is None:
-        return None
-    kept, freed = pair
-    labels = np.where(trial.labels == freed, np.int32(kept), trial.labels)
+    return None if pair is None else _joined(trial.labels, *pair)
+
+
+def thinned(trial: Trial, k: int) -> Trial:
+    """Down to k clusters, each time by the join of close clusters that leaves the most evidence."""
+    while (n := trial.n_clusters) > k:
+        overlap = overlaps(trial.disputed, trial.stats.sizes)
+        pairs = sorted(combinations(range(n), 2), key=lambda pair: -overlap[pair])[:JOINS_TRIED]
+        fewer = [_joined(trial.labels, *pair) for pair in pairs]
+        trial = best([trial.view.from_labels(f, n - 1, trial.covariance, SETTLING) for f in fewer])
+    return trial
+
+
+def _joined(labels: LabelArray, kept: int, freed: int) -> LabelArray:
+    labels = np.where(labels == freed, np.int32(kept), labels)
     return labels - (labels > freed)
 
 
