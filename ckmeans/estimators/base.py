@@ -26,7 +26,10 @@ from ..columns.encoded import EncodedTable, join_tables
 from ..columns.raw import RawTable
 from ..columns.schema import ParsedRows, Schema
 from ..columns.settings import column_weights
-from ..explain.description import Description, describe, importances
+from ..explain.cards import describe
+from ..explain.description import Description
+from ..explain.keeper import PortraitKeeper
+from ..explain.moments import importances
 from ..models.batches import is_surprising, matching, stand_ins
 from ..models.fitted import Fitted, check_model_size
 from ..search.restarts import INITS
@@ -63,6 +66,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     random_state: Any
     n_jobs: int | None
     verbose: int
+    _fitted: Fitted
+    _keeper: PortraitKeeper
 
     _inits: Collection[str] = INITS
 
@@ -118,7 +123,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         if labels is None or some_took_no_part:
             predict = partial(found.fitted.predict, rows.block_threads)
             labels = rows.fitted_labels(predict, some_took_no_part)
-        return self.set_state(found.fitted, labels)
+        keeper = PortraitKeeper.of_fit(source, found.fitted, None if is_lazy(labels) else labels)
+        return self.set_state(found.fitted, labels, keeper)
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch. The first batch is a `fit`.
@@ -137,8 +143,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         fitted, as_given = before.encode_as_given(rows, weights, n_threads, learning=True)
         as_given.refuse_infinity()
         table = fitted.schema.transformed(as_given).without_blank_rows(fitted.metric.multiplicity)
-        cost, labels = 0.0, None
-        if len(table) and is_surprising(fitted, table, fitted.nearest(table)[0]):
+        cost, labels, widened = 0.0, None, fitted
+        refitted = len(table) > 0 and is_surprising(fitted, table, fitted.nearest(table)[0])
+        if refitted:
             fitted = self._refitted(fitted, as_given)
             cost = fitted.total_cost(fitted.schema.transformed(as_given))
         elif len(table):
@@ -150,7 +157,10 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         if labels is None or len(table) < rows.shape[0]:
             labels = fitted.predict(n_threads, rows)
         fitted = replace(fitted, costs=[*before.costs, cost], n_iter=before.n_iter + 1)
-        return self.set_state(fitted, labels)
+        keeper = self._keeper
+        if len(table):
+            keeper = keeper.with_batch(as_given, labels, widened, fitted, refitted=refitted)
+        return self.set_state(fitted, labels, keeper)
 
     def _refitted(self, fitted: Fitted, batch: EncodedTable) -> Fitted:
         """A new fit, on the batch and on stand-ins for all the rows before it."""
@@ -190,8 +200,13 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return -sum(rows.map(partial(self._fitted.cost, rows.block_threads)))
 
     def describe(self, top: int = 5) -> Description:
-        """Each cluster's size, and up to `top` columns that set it apart from the rest."""
-        return describe(self.state_, whole("top", top, 1))
+        """What sets each cluster apart, in the user's units.
+
+        Each gets its size, a short rule, up to `top` columns in which it differs from the rest, and
+        those in which it differs from the cluster that is most like it.
+        """
+        fitted, top = self.state_, whole("top", top, 1)
+        return describe(fitted, self._keeper.portrait(), top)
 
     @property
     def feature_weights_(self) -> Floats:
@@ -233,7 +248,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """The cost after each iteration of the last run."""
         return np.array(self.state_.costs[-self.n_iter_ :])
 
-    # The library's tools reach a model through these three. They may change in any release.
+    # The library's tools reach a model through these four. They may change in any release.
 
     @property
     def state_(self) -> Fitted:
@@ -242,8 +257,20 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._fitted
 
-    def set_state(self, fitted: Fitted, labels: Any) -> Self:
-        """Become this fitted model. `labels` are those of its own rows, or None if unknown."""
+    @property
+    def keeper_(self) -> PortraitKeeper:
+        """What `describe` knows of the rows."""
+        return self._keeper
+
+    def set_state(self, fitted: Fitted, labels: Any, keeper: PortraitKeeper | None = None) -> Self:
+        """Become this fitted model. `labels` are those of its own rows, or None if unknown.
+
+        Without a `keeper`, the present one stays if the clusters are still the same.
+        """
+        if keeper is None:
+            same = self.__sklearn_is_fitted__() and fitted.stats is self._fitted.stats
+            keeper = self._keeper if same else PortraitKeeper()
+        self._keeper = keeper
         self._fitted, self.n_iter_ = fitted, fitted.n_iter
         names = fitted.schema.names
         self.n_features_in_ = len(names)

@@ -1,39 +1,92 @@
-"""Say what sets each cluster apart, from its statistics alone.
+"""What `describe()` returns, and how it prints."""
 
-A column's contrast runs from 0, where the cluster is like the other rows, to 1. For a number it is
-one minus the overlap (Bhattacharyya's coefficient) of two bells fitted to the two sides; for a
-category, half the squared distance between their frequencies. A weight cannot stand in for it: a
-nearly constant column earns a high weight and tells nothing.
-"""
-
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import numpy as np
+from . import wording
 
-from .._checks import Floats
-from ..columns.coded import UNCERTAIN, CodedColumn
-from ..columns.masses import MassFunction
-from ..models.fitted import Fitted
-from ..statistics.clusters import ClusterStats, merge
-
-WORTH_TELLING = 0.02  # a lower contrast is a shift of under 0.4 standard deviations
+MOSTLY_UNKNOWN = 0.5  # below this share of known cells, a trait says how little it rests on
 
 
 @dataclass
 class ColumnSummary:
-    """`typical` is the cluster's mean or most plausible value, and `elsewhere` the other rows'.
+    """How a cluster differs, in one column, from the other rows or from its nearest cluster.
 
-    For a category, `shares` says how common `typical` is in the cluster, and in the other rows.
+    For a number, `typical` and `elsewhere` are the two medians. If those do not show what differs,
+    `shares` says how many of each side's cells lie in `band`: above one end and at most the other.
+
+    For a category, `typical` is the value that the cluster has most in excess, and `elsewhere` the
+    one that the other side has. `shares` says how common `typical` is on each side.
     """
 
     name: Any
     weight: float
     typical: Any
     elsewhere: Any
-    contrast: float
+    contrast: float  # the widest difference between the two sides' shares, from 0 to 1
     shares: list[float] | None = None
+    kind: str = "median"  # or "band", "category", or "mean" for a model without quartiles
+    quartiles: list[float] | None = None
+    elsewhere_quartiles: list[float] | None = None
+    band: list[float | None] | None = None
+    known: float = 1.0  # the share of the cluster's cells that are not missing or unknown
+    goes_with: list[Any] = field(default_factory=list)  # columns that say the same
+
+    def texts(self) -> tuple[str, str]:
+        """The cluster's side and the other side, in words."""
+        if self.shares:
+            value = wording.band(*self.band) if self.band else self.typical
+            here, there = map(wording.percent, self.shares)
+            return f"{value} in {here}", there
+        quartiles = [*(self.quartiles or ()), *(self.elsewhere_quartiles or ())]
+        here, there, *ends = wording.numbers([self.typical, self.elsewhere, *quartiles])
+        if ends and ends[0] != ends[1]:
+            here += f" [{ends[0]} to {ends[1]}]"
+        if ends and ends[2] != ends[3]:
+            there += f" [{ends[2]} to {ends[3]}]"
+        return here, there
+
+    def remarks(self) -> list[str]:
+        remarks = [f"median {wording.numbers([self.typical])[0]}"] if self.band else []
+        if self.known < MOSTLY_UNKNOWN:
+            remarks.append(f"only {wording.percent(self.known)} known")
+        if self.goes_with:
+            names = list(map(wording.column_name, self.goes_with))
+            remarks.append(f"goes with {wording.listed(names, 'and')}")
+        return remarks
+
+
+@dataclass
+class Condition:
+    """`operator` is ">" or "<=" with a number, or "in" or "not in" with a list of values.
+
+    A missing cell meets no condition. An `uncertain` cell counts as the value, if there is one,
+    that has more than half of its mass once each set's mass is shared equally.
+    """
+
+    name: Any
+    operator: str
+    value: Any
+    uncertain: bool = False
+
+
+@dataclass
+class Rule:
+    """`covered` of the cluster's rows meet all the conditions, and `let_in` of the others do."""
+
+    text: str
+    conditions: list[Condition]
+    covered: float
+    let_in: float
+    exact: bool  # or else the counts are estimates
+
+
+@dataclass
+class Neighbour:
+    """The most similar cluster. In its `columns`, "elsewhere" means that cluster."""
+
+    label: int
+    columns: list[ColumnSummary]
 
 
 @dataclass
@@ -42,6 +95,20 @@ class ClusterSummary:
     size: float
     share: float
     columns: list[ColumnSummary]
+    nearest: Neighbour | None = None
+    rule: Rule | None = None
+
+    def coverage(self) -> str:
+        """How well the rule does, in words."""
+        if self.rule is None:
+            return ""
+        rule, about = self.rule, "" if self.rule.exact else "about "
+        covered = f"{about}{wording.count(rule.covered)} of its {_rows(self.size)}"
+        others = f"{about}{wording.count(rule.let_in)} other{'s' * (rule.let_in != 1)}"
+        if not rule.let_in:
+            others = "no others" if rule.exact else "few or no others"
+        share = wording.percent(rule.covered / self.size)
+        return f"covers {covered} ({share}) and lets in {others}"
 
 
 @dataclass(repr=False)
@@ -49,10 +116,11 @@ class Description:
     """The clusters in order, each with its most telling columns first. Print it."""
 
     clusters: list[ClusterSummary]
+    legend: str = ""  # how to read the figures, and what they rest on
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
-        return asdict(self, dict_factory=lambda items: {key: _plain(v) for key, v in items})
+        return dict(wording.plain(asdict(self)))
 
     def to_frame(self) -> Any:
         """A pandas frame with a row per cluster and column."""
@@ -65,127 +133,35 @@ class Description:
         )
 
     def __repr__(self) -> str:
-        lines = []
-        for cluster in self.clusters:
-            lines.append(
-                f"Cluster {cluster.label}: {cluster.size:,.10g} rows ({cluster.share:.0%})"
-            )
-            width = max((len(str(column.name)) for column in cluster.columns), default=0)
-            for column in cluster.columns:
-                typical, elsewhere = _texts(column.typical, column.elsewhere)
-                if column.shares:
-                    typical += f" in {column.shares[0]:.0%}"
-                    elsewhere = f"{column.shares[1]:.0%}"
-                lines.append(
-                    f"  {column.name!s:<{width}}  {typical} (elsewhere {elsewhere}), "
-                    f"contrast {column.contrast:.2f}, weight {column.weight:.2f}"
-                )
-        return "\n".join(lines)
+        # Of two clusters, the nearest is the rest, which has been told already.
+        is_pair = len(self.clusters) == 2
+        cards = [_card(c, with_nearest=not (is_pair and c.columns)) for c in self.clusters]
+        return "\n\n".join(filter(None, [*cards, self.legend]))
 
 
-def describe(fitted: Fitted, top: int) -> Description:
-    schema, stats = fitted.schema, fitted.stats
-    rest = _rest(fitted)
-    contrast = _contrasts(fitted, rest)
-    typical = fitted.as_rows(fitted.summary)
-    elsewhere = fitted.as_rows(rest.summary(schema.layout, fitted.metric.typical))
-    weights = schema.in_input_order(fitted.column_weights)
-    coded = {column.position: (column, sides) for column, sides in _frequencies(fitted, rest)}
-    clusters = []
-    for k, size in enumerate(stats.sizes.tolist()):
-        ranked = np.argsort(-contrast[k], kind="stable")[:top].tolist()
-        columns = [
-            ColumnSummary(
-                schema.names[j],
-                float(weights[k, j]),
-                _value(typical[k, j]),
-                _value(elsewhere[k, j]),
-                float(contrast[k, j]),
-                _shares(*coded[j], k, _value(typical[k, j])) if j in coded else None,
-            )
-            for j in ranked
-            if contrast[k, j] >= WORTH_TELLING
-        ]
-        clusters.append(ClusterSummary(k, size, size / float(stats.sizes.sum()), columns))
-    return Description(clusters)
+def _card(cluster: ClusterSummary, *, with_nearest: bool) -> str:
+    lines = [f"Cluster {cluster.label}: {_rows(cluster.size)} ({wording.percent(cluster.share)})"]
+    if cluster.rule:
+        lines += [f"  Rule: {cluster.rule.text}", f"        {cluster.coverage()}"]
+    lines += _lines(cluster.columns, "  ", "elsewhere")
+    if with_nearest and (nearest := cluster.nearest):
+        if not cluster.columns:
+            lines.append("  No one column sets it apart from all the rest.")
+        ending = "but differs in:" if nearest.columns else "and no one column parts them."
+        lines.append(f"  It is most like cluster {nearest.label}, {ending}")
+        lines += _lines(nearest.columns, "    ", "there")
+    return "\n".join(lines)
 
 
-def importances(fitted: Fitted) -> Floats:
-    """The mean contrast over the rows, so that a cluster of one outlier counts for little."""
-    total = (fitted.stats.sizes[:, None] * _contrasts(fitted, _rest(fitted))).sum(axis=0)
-    return total / (total.sum() or 1)
+def _lines(columns: list[ColumnSummary], indent: str, other_side: str) -> list[str]:
+    names = [wording.column_name(column.name) for column in columns]
+    width, lines = max(map(len, names), default=0), []
+    for name, column in zip(names, columns, strict=True):
+        here, there = column.texts()
+        trait = f"{indent}{name:<{width}}  {here} ({other_side} {there})"
+        lines.append("; ".join([trait, *column.remarks()]))
+    return lines
 
 
-def _rest(fitted: Fitted) -> ClusterStats:
-    """For each cluster, the statistics of all the others: those before it, and those after."""
-    stats, unit = fitted.stats, fitted.metric.unit
-    sides = []
-    for order in slice(None), slice(None, None, -1):
-        ordered = stats.select(order)
-        others = ClusterStats(
-            np.roll(ordered.sums, 1, axis=0), np.roll(ordered.reference, 1, axis=0)
-        )
-        others.sums[0] = 0
-        # Doubling the reach each time gives running totals in log K merges.
-        for reach in (2**i for i in range(len(stats.sums).bit_length())):
-            merged = merge([others.select(slice(reach, None)), others.select(slice(-reach))], unit)
-            others.sums[reach:], others.reference[reach:] = merged.sums, merged.reference
-        sides.append(others.select(order))
-    return merge(sides, unit)
-
-
-def _contrasts(fitted: Fitted, rest: ClusterStats) -> Floats:
-    schema, stats, metric = fitted.schema, fitted.stats, fitted.metric
-    d = schema.layout.n_numeric
-    contrast = np.zeros(fitted.column_weights.shape)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        usual = np.square(np.minimum(metric.robust_std, metric.std) * metric.unit)
-        # One imagined row of the usual spread stops a tiny cluster from looking tight everywhere.
-        inside = (stats.squares + usual) / (stats.present + 1)
-        outside = rest.squares / rest.present
-        shift = np.square((stats.reference - rest.reference) * metric.unit) / (
-            4 * (inside + outside)
-        )
-        # An outlier elsewhere widens the other side, but does not make this one tight.
-        ratio = np.fmin(np.sqrt(inside / np.minimum(outside, usual)), 1)
-        overlap = np.sqrt(2 * ratio / (1 + ratio * ratio)) * np.exp(-shift)
-        contrast[:, :d] = np.where(stats.present > 0, 1 - overlap, 0)
-    for j, (_, (here, there)) in enumerate(_frequencies(fitted, rest), d):
-        contrast[:, j] = np.square(here - there).sum(axis=1) / 2
-    return schema.in_input_order(np.nan_to_num(contrast) * (metric.multiplicity > 0))
-
-
-def _frequencies(fitted: Fitted, rest: ClusterStats) -> Iterator[tuple[CodedColumn, Floats]]:
-    """Each coded column with the shares of its values: 2 (inside, outside) x clusters x values."""
-    for column, span in fitted.schema.histogram_slots.items():
-        counts = np.array([side.histogram[:, span][:, 1:] for side in (fitted.stats, rest)])
-        with np.errstate(divide="ignore", invalid="ignore"):
-            shares = counts / counts.sum(axis=2, keepdims=True)
-        yield column, shares
-
-
-def _shares(column: CodedColumn, sides: Floats, k: int, value: Any) -> list[float]:
-    """In an uncertain column, a set's mass is shared equally among its values."""
-    if column.kind == UNCERTAIN:
-        parts = [(value in subset) / len(subset) for subset in column.values]
-    else:
-        parts = [own == value for own in column.values]
-    return list((sides[:, k] * parts).sum(axis=1).clip(0, 1).tolist())
-
-
-def _value(cell: Any) -> Any:
-    return cell.most_plausible if isinstance(cell, MassFunction) else cell
-
-
-def _plain(value: Any) -> Any:
-    return value if isinstance(value, str | int | float | list | None) else str(value)
-
-
-def _texts(a: Any, b: Any) -> tuple[str, str]:
-    """Two values as text; numbers with enough digits to tell them apart."""
-    if not (isinstance(a, float) and isinstance(b, float)):
-        return str(a), str(b)
-    size = max(abs(a), abs(b))
-    digits = int(np.clip(np.log10(size / abs(a - b)) + 3, 4, 15)) if a != b else 4
-    digits = max(digits, len(f"{size:.0f}")) if size < 1e9 else digits
-    return f"{a:.{digits}g}", f"{b:.{digits}g}"
+def _rows(size: float) -> str:
+    return f"{wording.count(size)} row{'s' * (size != 1)}"

@@ -26,6 +26,7 @@ def _from_version_1(document: Document, arrays: Arrays) -> None:
     distance = document["distance"] = document.pop("rule")
     distance["standardise"] = distance.pop("scale")
     document["left_out"], document["file_reading"], document["mixture"] = [], None, None
+    document["portrait"] = None
     # The command kept its way of reading the file among the user's notes.
     notes = from_json(document["notes"])
     options = notes.get("command_line") if isinstance(notes, dict) else None

@@ -11,8 +11,10 @@ from ..estimators.base import Clusterer
 from ..estimators.mixture import AdaptiveMixture
 from ..estimators.modes import BeliefKModes, KModes
 from ..estimators.prototypes import KPrototypes
+from ..explain.keeper import PortraitKeeper
 from .migrations import Arrays, Document
 from .model_fields import pack_fitted, unpack_fitted
+from .portrait_fields import pack_portrait, unpack_portrait
 from .schema_fields import pack_schema, unpack_schema
 from .values import from_json, to_json
 
@@ -35,7 +37,9 @@ def pack(model: Clusterer, notes: Any) -> tuple[Document, Arrays]:
         "notes": to_json(notes),
     }
     arrays: Arrays = {}
-    for fields, more_arrays in pack_schema(model.state_.schema), pack_fitted(model.state_):
+    fitted, portrait = model.state_, model.keeper_.released()
+    parts = pack_schema(fitted.schema), pack_fitted(fitted), pack_portrait(portrait)
+    for fields, more_arrays in parts:
         document |= fields
         arrays |= more_arrays
     # Lazy labels are a recipe, which means nothing without the table.
@@ -64,7 +68,8 @@ def unpack(document: Document, arrays: Arrays) -> Clusterer:
     fitted = unpack_fitted(unpack_schema(document, arrays), document, arrays)
     if isinstance(model, AdaptiveMixture) != (document["mixture"] is not None):
         raise ValueError("its estimator is not the one that fitted it")
-    model.set_state(fitted, arrays.get("labels"))
+    portrait = unpack_portrait(fitted, document["portrait"], arrays)
+    model.set_state(fitted, arrays.get("labels"), PortraitKeeper(portrait))
     if document["notes"] is not None:
         model.__dict__["notes_"] = from_json(document["notes"])
     return model
