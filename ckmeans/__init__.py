@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .estimators.modes import BeliefKModes, KModes
     from .estimators.prototypes import KPrototypes
     from .matlab import calcul_poids_entropie, kmeans_adaptatif_pondere
+    from .profiling import profile
     from .selection import choose_k, scorer, silhouette
     from .storage import load, save
 
@@ -30,12 +31,15 @@ __all__ = [
     "kmeans_adaptatif_pondere",
     "load",
     "matlab",
+    "outliers",
     "plot",
+    "profile",
     "progress",
     "save",
     "scorer",
     "show_config",
     "silhouette",
+    "stability",
     "weights",
 ]
 
@@ -50,6 +54,9 @@ _HOMES = {
     "choose_k": "selection",
     "scorer": "selection",
     "silhouette": "selection",
+    "profile": "profiling",
+    "outliers": "trust",
+    "stability": "trust",
     "load": "storage",
     "save": "storage",
     "show_config": "_config",

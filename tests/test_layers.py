@@ -19,7 +19,7 @@ LAYERS = [
     {"models"},
     {"explain"},
     {"estimators", "matlab"},
-    {"selection", "storage", "belief", "weights"},
+    {"selection", "profiling", "trust", "storage", "belief", "weights"},
     {"cli", "files", "plot"},
     {"__init__", "__main__"},
 ]
