@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .profiling import profile
     from .selection import choose_k, scorer, silhouette
     from .storage import load, save
+    from .trust import outliers, stability
 
 __version__ = "0.1.0"
 __all__ = [

@@ -179,3 +179,14 @@ def test_centres_and_weights_of_the_right_shape_take_effect():
     model = AdaptiveKMeans(2, scale=False, smoothing=0).fit(numbers(d=2))
     model.cluster_centers_, model.feature_weights_ = [[0, 0], [1, 1]], [[1, 0], [0.5, 0.5]]
     assert model.transform([[3, 5]]).tolist() == [[9, 5]]
+
+
+@pytest.mark.parametrize("init", [[["1"], ["2"]], [[{"1", "2"}], ["3"]]])
+def test_a_start_in_other_values_than_the_tables_is_refused(init):
+    with pytest.raises(ValueError, match="None of init's categories occur in X: column 0"):
+        BeliefKModes(2, init=init).fit([[1], [1], [2], [3]])
+
+
+def test_a_start_may_have_some_values_that_the_table_lacks():
+    labels = KModes(2, init=[["a"], ["z"]]).fit_predict([["a"], ["a"], ["b"]])
+    assert labels.tolist() == [0, 0, 1]

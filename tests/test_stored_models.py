@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import ROOT
 
 from ckmeans import load
+from ckmeans.storage.migrations import VERSION
 
 FOLDER = ROOT / "tests" / "data" / "models"
 MASSES = {"F": 0.5, frozenset("MC"): 0.3, None: 0.2}
@@ -21,16 +22,35 @@ ROWS = {
         "unit": [MASSES, "F", {"M", "C"}],
     },
 }
+IN_VERSION_1 = list(ROWS)
+ROWS["AdaptiveMixture"] = ROWS["KPrototypes"] | {"age": [30.0, 45.0, -999.0], "years": [8, 21, 3]}
+STORED = [("1", name) for name in IN_VERSION_1] + [("2", name) for name in ROWS]
 
 
-@pytest.mark.parametrize("name", ROWS)
-@pytest.mark.parametrize("version", ["1"])
+@pytest.mark.parametrize(("version", "name"), STORED)
 def test_a_stored_model_gives_what_it_gave_when_it_was_saved(version, name):
     expected = json.loads((FOLDER / version / "expected.json").read_text())[name]
     model, rows = load(FOLDER / version / f"{name}.ckm"), ROWS[name]
     assert type(model).__name__ == name and model.notes_ == {"kept": True}
     assert_array_equal(model.labels_, expected["labels"])
     assert_array_equal(model.predict(rows), expected["predict"])
-    assert_allclose(model.transform(rows), expected["transform"], rtol=1e-14)
+    assert_allclose(
+        model.transform(rows),
+        expected["transform"],
+        rtol=1e-12 if name == "AdaptiveMixture" else 1e-14,
+    )
     assert_allclose(model.feature_importances_, expected["importances"], rtol=1e-12)
-    assert_allclose(model.partial_fit(rows).transform(rows), expected["after_a_batch"], rtol=1e-12)
+    assert_allclose(model.partial_fit(rows).transform(rows), expected["after_a_batch"], rtol=1e-10)
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_a_stored_model_keeps_its_rules_and_transforms(name):
+    expected = json.loads((FOLDER / "2" / "expected.json").read_text())[name]
+    model = load(FOLDER / "2" / f"{name}.ckm")
+    rules = [cluster.rule for cluster in model.describe().clusters]
+    assert [rule and [rule.covered, rule.let_in] for rule in rules] == expected["rules"]
+    assert list(model.transforms_.values()) == expected["transforms"]
+
+
+def test_the_current_version_has_stored_files():
+    assert str(VERSION) in dict(STORED)

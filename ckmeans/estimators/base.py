@@ -24,9 +24,10 @@ from .._messages import FEWER_CLUSTERS, Advice, advised, warn
 from ..algorithms.loop import Limits
 from ..columns.encoded import EncodedTable, join_tables
 from ..columns.raw import RawTable
-from ..columns.schema import ParsedRows, Schema
+from ..columns.schema import ParsedRows, Schema, Vocabulary
 from ..columns.settings import column_weights
 from ..explain.cards import describe
+from ..explain.categories import plain_values
 from ..explain.description import Description
 from ..explain.keeper import PortraitKeeper
 from ..explain.moments import importances
@@ -110,6 +111,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         schema = plan.reviewed(schema, survey.vocabulary)
         schema = schema.extended(survey.vocabulary, learning=True)
         if not isinstance(init, str):
+            _check_init_values(schema, init.vocabulary)
             schema = schema.extended(init.vocabulary, learning=False)
         check_model_size(ks.start, schema, schema.layout.width)
 
@@ -121,7 +123,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         _warn_of_shortfalls(found, limits)
         labels, some_took_no_part = found.labels, found.n_rows < survey.n_rows
         if labels is None or some_took_no_part:
-            predict = partial(found.fitted.predict, rows.block_threads)
+            predict = partial(found.fitted.own_labels, rows.block_threads)
             labels = rows.fitted_labels(predict, some_took_no_part)
         keeper = PortraitKeeper.of_fit(source, found.fitted, None if is_lazy(labels) else labels)
         return self.set_state(found.fitted, labels, keeper)
@@ -155,7 +157,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
                 raise ValueError("This batch is too far beyond the first for float64. Rescale X.")
             self._warn_of_overlooked(fitted)
         if labels is None or len(table) < rows.shape[0]:
-            labels = fitted.predict(n_threads, rows)
+            labels = fitted.own_labels(n_threads, rows)
         fitted = replace(fitted, costs=[*before.costs, cost], n_iter=before.n_iter + 1)
         keeper = self._keeper
         if len(table):
@@ -372,6 +374,24 @@ def read_only(array: Floats) -> Floats:
     return view
 
 
+def _check_init_values(schema: Schema, vocabulary: Vocabulary) -> None:
+    """A start that matches no row would put them all in one cluster."""
+    unknown = []
+    for column in schema.coded:
+        seen, known = vocabulary[column.position], set(plain_values(column))
+        cells = [cell for cell in seen.values if cell is not None]
+        given = [value for cell in cells for value in cell] if seen.uncertain else cells
+        if not known.isdisjoint(given):
+            return
+        unknown += [(column.name, value) for value in given]
+    if unknown:
+        name, value = unknown[0]
+        raise ValueError(
+            f"None of init's categories occur in X: column {name!r} has no {value!r:.100}. "
+            "Give init in X's own values, spelling and types."
+        )
+
+
 def _warn_of_shortfalls(found: Found, limits: Limits) -> None:
     k, filled = found.fitted.n_clusters, np.count_nonzero(found.fitted.stats.members)
     if not found.converged:
@@ -379,5 +399,8 @@ def _warn_of_shortfalls(found: Found, limits: Limits) -> None:
         advice = Advice("Raise max_iter.", "Raise it with --set max_iter=N.")
         warn(advised(ConvergenceWarning, problem, advice))
     elif filled < k:
-        problem = f"Only {filled} of the {k} clusters have rows: X has too few distinct rows."
+        problem = (
+            f"Only {filled} of the {k} clusters have rows: X has too few distinct rows, "
+            "or the start too many centres."
+        )
         warn(advised(ConvergenceWarning, problem, FEWER_CLUSTERS))

@@ -30,7 +30,7 @@ class _Cluster(NamedTuple):
 
 
 def stand_apart(trial: Trial) -> bool:
-    """Whether some clusters have a valley between them, deeper than chance makes in a flat table."""
+    """Whether some clusters are parted by a deeper valley than chance makes in a flat table."""
     return bool(groups(trial, STRICT_CAUTION).any())
 
 
