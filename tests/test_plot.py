@@ -154,6 +154,66 @@ def test_labels_of_a_large_heat_map_are_distinct_and_do_not_collide(large):
     assert points_per_column > 1.3 * ax.get_xticklabels()[0].get_size()
 
 
+def places(ax):
+    return [np.asarray(points.get_offsets()) for points in ax.collections]
+
+
+def test_the_discriminant_parts_clusters_that_no_one_column_does():
+    rng = np.random.default_rng(0)
+    size, group = rng.normal(0, 5, 400), np.arange(400) % 2
+    X = pd.DataFrame(rng.normal(0, 0.2, (400, 3)), columns=["long", "wide", "noise"])
+    X += np.c_[size + 2 * group, size - 2 * group, 0 * size]
+    ax = plot.discriminants(ckmeans.AdaptiveMixture(2, random_state=0).fit(X), X)
+    left, right = sorted((points[:, 0] for points in places(ax)), key=np.mean)
+    assert np.quantile(left, 0.99) < np.quantile(right, 0.01)
+    assert "long" in ax.get_xlabel() and "noise" not in ax.get_xlabel()
+
+
+def test_an_axis_is_named_by_its_columns_and_points_their_way(model, frame):
+    ax = plot.discriminants(model, frame)
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("higher far, higher near →", "higher noise →")
+    assert places(ax)[model.labels_[frame["far"].argmax()]][:, 0].min() > 0
+
+
+def test_one_column_needs_no_blend(frame):
+    X = frame[["far"]]
+    assert plot.discriminants(ckmeans.AdaptiveMixture(2).fit(X), X).get_xlabel() == "far"
+
+
+def test_transformed_columns_keep_the_users_units():
+    rng = np.random.default_rng(0)
+    group = np.arange(300) % 3
+    spend = 10.0 ** (group + 1) * rng.lognormal(0, 0.3, 300)
+    X = pd.DataFrame({"spend": spend, "height": 150 + 15 * group + rng.normal(size=300)})
+    X.loc[0, "height"] = 99999
+    ax = plot.clusters(ckmeans.AdaptiveMixture(3, random_state=0).fit(X), X, columns=list(X))
+    assert ax.get_xscale() == "log"
+    assert_allclose(np.sort(np.vstack(places(ax))[:, 0]), np.sort(spend))
+    assert ax.get_ylim()[1] < 300 and "far cells" in ax.get_ylabel()
+
+
+def test_every_plot_takes_a_mixture(frame):
+    X = frame.assign(size=np.where(frame["far"] > 10, "L", "S"))
+    mixture = ckmeans.AdaptiveMixture(category_costs={"size": ["S", "L"]}).fit(X)
+    assert_array_equal(plot.scores(mixture).lines[0].get_xdata(), list(mixture.scores_))
+    for draw in plot.convergence, plot.weights, plot.modes:
+        assert draw(mixture).has_data()
+    ax = plot.clusters(mixture, X, columns=["size"])
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["S", "L"]
+
+
+def test_the_profile_prints_medians_and_shares_over_their_differences():
+    X = {"spend": [1.0, 2.0, 3.0, 50.0, 60.0]}
+    model = ckmeans.AdaptiveKMeans(2, random_state=0).fit(X)
+    found = ckmeans.profile(model, X, also={r"$\left$": ["no", "no", "no", "no", "yes"]})
+    ax = plot.profile(found)
+    ax.figure.canvas.draw()
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["spend", r"$\left$: yes"]
+    assert [text.get_text() for text in ax.texts] == ["3", "2", "55", "20%", "0%", "50%"]
+    assert_allclose(ax.images[0].get_array()[:, 1:], found.differences()[1][[0, 2]])
+    assert "1 of 2 lines" in plot.profile(found, max_lines=1).get_title()
+
+
 def test_a_plot_that_cannot_be_drawn_says_why(model, frame):
     with pytest.raises(ValueError, match="fitted model"):
         plot.weights(ckmeans.AdaptiveKMeans())
