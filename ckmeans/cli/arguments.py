@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 ALGORITHMS = {
+    "mixture": "AdaptiveMixture",
     "adaptive": "AdaptiveKMeans",
     "kmodes": "KModes",
     "belief": "BeliefKModes",
@@ -16,6 +17,7 @@ ALGORITHMS = {
 _EXAMPLES = """\
 examples:
   ckmeans fit sales.xlsx --report sales.html
+  ckmeans fit clients.csv --profile churn --out scored.csv --confidence --outliers
   ckmeans fit staff.csv -k 3 --or ou --out grouped.csv --model staff.ckm
   ckmeans predict staff.ckm recruits.csv
   ckmeans matlab data.mat -k 4 --out result.mat
@@ -53,9 +55,10 @@ def _fit(command: argparse.ArgumentParser) -> None:
     )
     _table(command)
     add = command.add_argument
-    add("-k", type=_ks, help="the number of clusters, or a range to choose from (default: 2-10)")
+    add("-k", type=_ks, help="the number of clusters, or a range such as 2-30 (default: found)")
     add("--model", type=Path, metavar="FILE", help="save the model, for `ckmeans predict`")
-    add("--report", type=Path, metavar="FILE.html", help="write a page with the plots")
+    add("--report", type=Path, metavar="FILE.html", help="write the findings as a page")
+    add("--stability", action="store_true", help="refit ten times to see if the clusters come back")
 
     add = command.add_argument_group("columns (NAMES is a list with commas between)").add_argument
     names: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAMES"}
@@ -64,19 +67,27 @@ def _fit(command: argparse.ArgumentParser) -> None:
     add("--categorical", **names, help="read these as categories")
     add("--numeric", **names, help="read these as numbers")
     add(
+        "--ordered",
+        action="append",
+        default=[],
+        metavar="NAME[=VALUES]",
+        help="categories in order, as in size=S,M,L; numbers need no list; may be repeated",
+    )
+    add("--profile", **names, help="describe these in each cluster, but do not cluster on them")
+    add(
         "--or", dest="separator", metavar="WORD", help="with --or ou, 'F ou M' is an uncertain cell"
     )
     add("--keep-na", action="store_true", help="keep NA, null and ? as categories, not as gaps")
 
     add = command.add_argument_group("algorithm").add_argument
-    add("--algorithm", type=_algorithm, choices=ALGORITHMS, help="default: from the columns' kinds")
+    add("--algorithm", type=_algorithm, choices=ALGORITHMS, help="default: mixture")
     add(
         "--set",
         type=_setting,
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="a parameter of the estimator, such as beta=3 or weighting=none; may be repeated",
+        help="a parameter of the estimator, such as scale=false or beta=3; may be repeated",
     )
     add("--seed", type=int, default=0, help="the random seed (default: 0)")
 
@@ -113,6 +124,8 @@ def _table(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("file", type=Path, metavar="FILE", help=f"{_FORMATS}; or a folder of Parquet files")
     add("--out", type=Path, metavar="FILE", help="write the rows, with a last column `cluster`")
+    add("--confidence", action="store_true", help="add the probability of each row's cluster")
+    add("--outliers", action="store_true", help="flag odd rows, with the column to blame")
     add = command.add_argument_group("reading the file (found out when not given)").add_argument
     add("--sep", type=_separator, help="the character between cells, or `tab`")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")

@@ -8,9 +8,11 @@ import numpy as np
 
 import ckmeans
 from ckmeans.cli.console import show
+from ckmeans.cli.extras import extra_columns
 from ckmeans.cli.paths import announce, writing
 from ckmeans.cli.source import opened
 from ckmeans.files.cells import ColumnOptions
+from ckmeans.files.results import OUTLIER, as_frame
 
 
 def run(args: Namespace) -> None:
@@ -22,16 +24,25 @@ def run(args: Namespace) -> None:
         options = replace(options, na=[*options.na, *args.na], decimal=args.decimal)
         with opened(args, options) as source:
             labels = model.predict(source.X)
+            extras = extra_columns(args, model, source.X)
             if args.out:
-                source.write(labels, scratch["--out"])
+                source.write(labels, extras, scratch["--out"])
+            else:
+                extras = {name: np.asarray(column) for name, column in extras.items()}
+            n_outliers = int(extras[OUTLIER].sum()) if args.outliers else None
             labels = np.asarray(labels)
     announce(outputs)
-    sizes = np.bincount(labels, minlength=model.n_clusters).tolist()
-    data = {"rows": len(labels), "sizes": sizes}
-    if args.out:
-        show("\n".join(f"Cluster {k}: {n} rows" for k, n in enumerate(sizes)), data, args.json)
-    else:
-        show("\n".join(map(str, labels.tolist())), data | {"labels": labels.tolist()}, args.json)
+    sizes = np.bincount(labels, minlength=model.n_clusters_).tolist()
+    data: dict[str, Any] = {"rows": len(labels), "sizes": sizes}
+    lines = [f"Cluster {k}: {n} rows" for k, n in enumerate(sizes)]
+    if args.outliers:
+        data["outliers"] = {"count": n_outliers}
+        lines.append(f"Outliers: {n_outliers} rows")
+    if not args.out:
+        added = as_frame(labels, extras)
+        data |= {"labels": labels.tolist(), **{name: added[name].to_list() for name in extras}}
+        lines = [added.write_csv(include_header=bool(extras)).removesuffix("\n")]
+    show("\n".join(lines), data, args.json)
 
 
 def _column_options(model: Any) -> ColumnOptions:

@@ -1,17 +1,17 @@
 """A command's input: ready for an estimator, and able to write itself back with labels."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from ckmeans.cli.paths import require_suffix
-from ckmeans.files import columns, formats
+from ckmeans.files import columns, formats, results
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import Features
-from ckmeans.files.table import ReadOptions
+from ckmeans.files.table import FileTable, ReadOptions
 
 Options = TypeVar("Options", ReadOptions, ColumnOptions)
 
@@ -20,26 +20,47 @@ class CommandInput(Protocol):
     """One file in memory, or a folder on Dask."""
 
     n_rows: int
-    features: Features
+    table: FileTable
     """All the rows of a file, or a sample of a folder's."""
+    features: Features
+    """Of those rows."""
     X: Any
     """What the estimator is given."""
+    profiled: Any
+    """The columns of `--profile`, row for row with `X`, or None."""
 
-    def write(self, labels: Any, path: Path) -> None:
-        """Write every row with its label."""
+    def categories(self, name: str) -> list[str]:
+        """The distinct values of a categorical column."""
+
+    def write(self, labels: Any, extras: Mapping[str, Any], path: Path) -> None:
+        """Write every row with its extra columns and its label."""
 
 
 class _File:
     def __init__(self, path: Path, reading: ReadOptions, options: ColumnOptions) -> None:
-        self._table = formats.read(path, reading)
-        self.features = columns.select(self._table, options)
+        self.table = formats.read(path, reading)
+        self.features = columns.select(self.table, options)
         self.n_rows = self.features.frame.height
         self.X = self.features.X
+        self.profiled = columns.select_profiled(self.table, options).X if options.profile else None
 
-    def write(self, labels: Any, path: Path) -> None:
+    def categories(self, name: str) -> list[str]:
+        return self.features.frame[name].drop_nulls().unique().to_list()
+
+    def write(self, labels: Any, extras: Mapping[str, Any], path: Path) -> None:
         as_text = path.suffix.lower() in formats.TEXT_OUTPUTS
-        table = self._table if as_text else columns.with_numbers(self._table, self.features)
-        formats.write(table, labels, path)
+        table = self.table if as_text else columns.with_numbers(self.table, self.features)
+        decimal = "," if "," in self.features.options.usual_decimals.values() else "."
+        if results.BLAMED in extras and self.features.options.model_names:
+            extras = {**extras, results.BLAMED: self._as_in_the_file(extras[results.BLAMED])}
+        formats.write(table, labels, path, extras, decimal)
+
+    def _as_in_the_file(self, blamed: Any) -> list[str | None]:
+        """A saved model may know its columns by number, or in another letter case."""
+        options = self.features.options
+        known = [name for j, name in enumerate(options.model_names) if j not in options.unread]
+        names = dict(zip(known, options.columns, strict=True))
+        return [names.get(name) for name in blamed]
 
 
 def options_from(args: Namespace, kind: type[Options]) -> Options:

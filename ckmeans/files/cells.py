@@ -30,6 +30,9 @@ class ColumnOptions:
     drop: Sequence[str] = ()
     numeric: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    ordered: Sequence[str] = ()
+    """Each is `name=low,high`, or names whose values have a natural order."""
+    profile: Sequence[str] = ()
     all_categorical: bool = False
     na: Sequence[str] = ()
     keep_na: bool = False

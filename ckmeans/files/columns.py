@@ -1,5 +1,6 @@
 """Decide which columns of a table are clustered."""
 
+import csv
 import difflib
 import re
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ from ckmeans.columns.schema import seen_in
 from ckmeans.columns.text import tidy
 from ckmeans.columns.uncertain_text import parse_column
 from ckmeans.files.cells import CellReader, ColumnOptions
+from ckmeans.files.results import is_result
 from ckmeans.files.table import FileTable
 
 REASONS = {Role.IDENTIFIER: "identifiers", Role.DATE: "dates", Role.FREE_TEXT: "free text"}
@@ -43,6 +45,8 @@ class Features:
     """The frame under the model's names; a dict of columns if Polars cannot hold it."""
     insisted: list[str]
     """The columns that are clustered whatever they look like."""
+    orders: dict[str, list[str]]
+    """The values that the user listed for each ordered column, if any."""
 
 
 class _Request(NamedTuple):
@@ -52,6 +56,7 @@ class _Request(NamedTuple):
     numeric: set[str]
     categorical: set[str]
     insisted: set[str]
+    orders: dict[str, list[str]]
 
 
 class _Verdict(NamedTuple):
@@ -81,6 +86,8 @@ def select(table: FileTable, options: ColumnOptions, whole: bool = True) -> Feat
         options,
         columns=names,
         drop=[],
+        ordered=[],
+        profile=[],
         numeric=[column.name for column in kept if column.dtype != pl.String],
         categorical=[column.name for column in kept if column.dtype == pl.String],
         decimal=None,
@@ -95,7 +102,14 @@ def select(table: FileTable, options: ColumnOptions, whole: bool = True) -> Feat
         roles={name: verdict.role for name, verdict in verdicts.items() if verdict.role},
         X=_for_the_model(kept, reader),
         insisted=[name for name in names if name in insisted],
+        orders={name: order for name, order in request.orders.items() if name in names},
     )
+
+
+def select_profiled(table: FileTable, options: ColumnOptions) -> Features:
+    """Type the columns of `--profile`, which are described but not clustered."""
+    plain = replace(options, drop=[], profile=[], all_categorical=False, separator=None)
+    return select(table, replace(plain, columns=options.profile))
 
 
 def _by_name(options: ColumnOptions, names: list[str]) -> ColumnOptions:
@@ -113,14 +127,29 @@ def _by_name(options: ColumnOptions, names: list[str]) -> ColumnOptions:
 
 
 def _request(options: ColumnOptions, names: list[str]) -> _Request:
-    chosen, dropped, numeric, categorical = (
-        _find(asked, names)
-        for asked in (options.columns, options.drop, options.numeric, options.categorical)
+    chosen, numeric, categorical = (
+        _find(asked, names) for asked in (options.columns, options.numeric, options.categorical)
     )
+    dropped = _find([*options.drop, *options.profile], names)
+    orders = _orders(options.ordered, names)
+    if both := set(numeric) & set(orders):
+        raise ValueError(f"Column {min(both)!r} is in both --numeric and --ordered.")
+    categorical += orders
     if both := set(numeric) & set(categorical):
         raise ValueError(f"Column {min(both)!r} is in both --numeric and --categorical.")
     columns = [name for name in chosen or names if name not in dropped]
-    return _Request(columns, set(numeric), set(categorical), {*chosen, *numeric, *categorical})
+    insisted = {*chosen, *numeric, *categorical}
+    return _Request(columns, set(numeric), set(categorical), insisted, orders)
+
+
+def _orders(asked: Sequence[str], names: list[str]) -> dict[str, list[str]]:
+    orders = {}
+    for text in asked:
+        columns, _, values = (text, "", "") if text in names else text.partition("=")
+        for name in _find([columns], names):
+            # As in a CSV file, a value with a comma in it goes in double quotes.
+            orders[name] = next(csv.reader([values], skipinitialspace=True), [])
+    return orders
 
 
 def _verdict(reader: CellReader, name: str, request: _Request, whole: bool) -> _Verdict:
@@ -204,7 +233,7 @@ def _find(asked: Sequence[str], names: list[str]) -> list[str]:
 
 
 def _unfit_as_stored(column: pl.Series, options: ColumnOptions) -> _Verdict | None:
-    if re.fullmatch(r"cluster(_\d+)?", column.name):
+    if is_result(column.name):
         return _Verdict(column, None, "an earlier result")
     if column.dtype.is_nested() or column.dtype == pl.Binary:
         return _Verdict(column, None, "neither numbers nor text")

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -56,30 +56,44 @@ class Folder:
         self.n_rows = sum(piece.n_rows for piece in self._pieces)
         picks = np.unique(np.linspace(0, len(self._pieces) - 1, _SAMPLE_PIECES).astype(int))
         samples = dask.compute(*(dask.delayed(_sample)(self._pieces[i]) for i in picks))
-        sample = replace(
+        self.table = replace(
             samples[0],
             cells=pl.concat(part.cells for part in samples),
             rows=np.concatenate([part.rows for part in samples]),
             files=[file for part in samples for file in part.files],
         )
-        self.features: Features = columns.select(sample, options, whole=False)
-        settled = self.features.options
-        stored = dict(zip(sample.cells.columns, self._pieces[0].schema.names, strict=True))
-        self.X = dask.dataframe.from_map(
+        self.features: Features = columns.select(self.table, options, whole=False)
+        self.X = self._lazy(self.features)
+        self.profiled = None
+        if options.profile:
+            self.profiled = self._lazy(columns.select_profiled(self.table, options))
+
+    def _lazy(self, features: Features) -> Any:
+        """All the rows, read as the sample's were."""
+        settled = features.options
+        stored = dict(zip(self.table.cells.columns, self._pieces[0].schema.names, strict=True))
+        return dask.dataframe.from_map(
             _features,
             self._pieces,
             args=[[stored[name] for name in settled.columns], settled],
-            meta=_to_pandas(self.features).iloc[:0],
+            meta=_to_pandas(features).iloc[:0],
             enforce_metadata=False,
         )
 
-    def write(self, labels: Any, path: Path) -> None:
+    def categories(self, name: str) -> list[str]:
+        """The sample may lack a rare value, so this reads every piece."""
+        return list(self.X[name].dropna().unique().compute())
+
+    def write(self, labels: Any, extras: Mapping[str, Any], path: Path) -> None:
         """Write a folder with one file for each piece, whose names sort in the rows' order."""
         path.mkdir()
         self.written.append(path)
-        pairs = enumerate(zip(self._pieces, labels.to_delayed(), strict=True))
-        write = dask.delayed(_write)
-        dask.compute([write(*pair, path / f"part-{i:06}.parquet") for i, pair in pairs])
+        blocks = {name: column.to_delayed() for name, column in extras.items()}
+        tasks = []
+        for i, (piece, own) in enumerate(zip(self._pieces, labels.to_delayed(), strict=True)):
+            added = {name: column[i] for name, column in blocks.items()}
+            tasks.append(dask.delayed(_write)(piece, own, added, path / f"part-{i:06}.parquet"))
+        dask.compute(tasks)
 
 
 @contextmanager
@@ -171,5 +185,5 @@ def _cells(column: Any) -> Any:
     return np.fromiter((column[row] for row in rows), object)[codes]
 
 
-def _write(piece: _Piece, labels: Any, path: Path) -> None:
-    formats.write(piece.read(), labels, path)
+def _write(piece: _Piece, labels: Any, extras: Mapping[str, Any], path: Path) -> None:
+    formats.write(piece.read(), labels, path, extras)

@@ -1,5 +1,6 @@
 """Read and write a table in the format that the file's suffix names."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ckmeans.columns.text import unique_names
+from ckmeans.files import results
 from ckmeans.files.table import FileTable, ReadOptions
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -38,19 +40,34 @@ def read(path: Path, options: ReadOptions) -> FileTable:
     return delimited.read(path, options)
 
 
-def write(table: FileTable, labels: NDArray[Any], path: Path) -> None:
-    """Write the table's rows with a last column `cluster`."""
-    suffix = path.suffix.lower()
+def write(
+    table: FileTable,
+    labels: NDArray[Any],
+    path: Path,
+    extras: Mapping[str, Any] | None = None,
+    decimal: str = ".",
+) -> None:
+    """Write the table's rows, then the `extras`, then a last column `cluster`.
+
+    `decimal` is the mark that the cells of a text file have.
+    """
+    suffix, added = path.suffix.lower(), results.as_frame(labels, extras or {})
     if suffix == ".mat":
-        return _write_mat(table, labels, path)
+        return _write_mat(table, added, path)
+    if suffix == ".npy":
+        added = _blame_by_number(added, table)
+    elif suffix in TEXT_OUTPUTS and table.dialect and decimal != ".":
+        added = added.with_columns(
+            pl.col(pl.Float64).cast(pl.String).str.replace(".", decimal, literal=True)
+        )
     # An earlier run's labels stay, under another name.
-    names = unique_names(["cluster", *table.cells.columns])[1:]
+    names = unique_names([*added.columns, *table.cells.columns])[added.width :]
     header = [
-        new if old == "cluster" else old for old, new in zip(table.header, names, strict=True)
+        new if old in added.columns else old for old, new in zip(table.header, names, strict=True)
     ]
     cells = pl.DataFrame([c.alias(name) for c, name in zip(table.cells, names, strict=True)])
-    cells = cells.with_columns(cluster=pl.Series(labels, dtype=pl.Int64))
-    table = replace(table, cells=cells, header=[*header, "cluster"])
+    cells = cells.hstack(added)
+    table = replace(table, cells=cells, header=[*header, *added.columns])
     if suffix in PARQUET:
         cells.write_parquet(path)
     elif suffix == ".npy":
@@ -107,7 +124,16 @@ def _read_array(path: Path, options: ReadOptions) -> FileTable:
     return FileTable.of(pl.DataFrame(dict(zip(names, array.T, strict=True))))
 
 
-def _write_mat(table: FileTable, labels: NDArray[Any], path: Path) -> None:
+def _blame_by_number(added: pl.DataFrame, table: FileTable) -> pl.DataFrame:
+    """For a format of numbers: the column to blame counts from 1, and 0 is none."""
+    if results.BLAMED not in added.columns:
+        return added
+    numbers = {name: j for j, name in enumerate(table.cells.columns, 1)}
+    blamed = [numbers.get(name, 0) for name in added[results.BLAMED]]
+    return added.with_columns(pl.Series(results.BLAMED, blamed))
+
+
+def _write_mat(table: FileTable, added: pl.DataFrame, path: Path) -> None:
     from ckmeans.files import matfile
 
     def cell(value: Any) -> Any:
@@ -124,7 +150,9 @@ def _write_mat(table: FileTable, labels: NDArray[Any], path: Path) -> None:
     texts = (*table.header, *(X.flat if X.dtype == object else ()))
     if any(isinstance(text, str) and not text.isascii() for text in texts):
         warn("Octave 7 cuts the end off accented text in this .mat file.", stacklevel=2)
-    matfile.save(path, {"X": X, "columns": names, "cluster": labels + 1.0})
+    added = _blame_by_number(added, table).with_columns(pl.col(results.CLUSTER) + 1)
+    vectors = {column.name: column.cast(pl.Float64).to_numpy() for column in added}
+    matfile.save(path, {"X": X, "columns": names, **vectors})
 
 
 def _all_numbers(cells: pl.DataFrame) -> bool:

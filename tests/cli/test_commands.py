@@ -12,6 +12,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import ckmeans
+from ckmeans.cli.arguments import ALGORITHMS
 
 COMMAND = [sys.executable, "-m", "ckmeans"]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(ckmeans.__file__).parents[1])}
@@ -29,20 +30,26 @@ def labels(path):
 @pytest.mark.parametrize(
     ("options", "algorithm"),
     [
-        ([], "KPrototypes"),
-        (["--or", "ou"], "KPrototypes"),
-        (["--drop", "ville,métier"], "AdaptiveKMeans"),
-        (["--columns", "ville", "--columns", "métier"], "KModes"),
+        ([], "AdaptiveMixture"),
+        (["--or", "ou"], "AdaptiveMixture"),
+        (["--drop", "ville,métier"], "AdaptiveMixture"),
+        (["--columns", "ville", "--columns", "métier"], "AdaptiveMixture"),
+        (["--columns", "ville,métier", "--or", "ou", "--algorithm", "mixture"], "AdaptiveMixture"),
+        (["--algorithm", "kprototypes"], "KPrototypes"),
+        (["--set", "beta=3"], "KPrototypes"),
+        (["--set", "beta=3", "--drop", "ville,métier"], "AdaptiveKMeans"),
+        (["--set", "n_init=2", "--columns", "ville,métier"], "KModes"),
         (["--columns", "ville,métier", "--or", "ou"], "BeliefKModes"),
         (["--drop", "salaire", "--algorithm", "KModes"], "KModes"),
     ],
 )
-def test_the_columns_pick_the_algorithm_and_predict_repeats_the_fit(
+def test_the_options_pick_the_algorithm_and_predict_repeats_the_fit(
     shell, groups, options, algorithm
 ):
     fit = shell.ok("fit", "staff.csv", "-k", 3, "--out", "out.csv", "--model", "m.ckm", *options)
     assert fit.out.startswith(f"{algorithm} on 60 rows")
     assert "Wrote out.csv" in fit.err
+    assert (f"Used {algorithm}" in fit.err) == ("--set" in options)
     assert adjusted_rand_score(groups, labels("out.csv")) == 1
     predicted = shell.ok("predict", "m.ckm", "staff.csv").out.split()
     assert list(map(int, predicted)) == labels("out.csv")
@@ -51,9 +58,26 @@ def test_the_columns_pick_the_algorithm_and_predict_repeats_the_fit(
 def test_k_is_chosen_when_none_is_given(shell):
     result = shell.ok("fit", "staff.csv", "--json").json
     assert result["k"] == 3
-    assert result["choice"]["ks"] == list(range(2, 11))
+    assert {2, 3, 4} <= set(result["choice"]["ks"]) and result["choice"]["has_structure"]
     assert [cluster["size"] for cluster in result["clusters"]] == [20, 20, 20]
     assert shell.ok("fit", "staff.csv", "-k", "4-5", "--json").json["choice"]["ks"] == [4, 5]
+
+
+def test_another_algorithm_chooses_k_up_to_ten(shell):
+    result = shell.ok("fit", "staff.csv", "--algorithm", "kprototypes", "--json").json
+    assert (result["k"], result["choice"]["ks"]) == (3, list(range(2, 11)))
+
+
+def test_fifteen_plain_groups_need_no_range(shell):
+    grid = 10.0 * np.array(divmod(np.repeat(np.arange(15), 10), 5)).T
+    np.save("X.npy", grid + np.random.default_rng(0).normal(0, 0.5, grid.shape))
+    assert "K = 15" in shell.ok("fit", "X.npy", "--model", "m").out
+    assert shell.ok("predict", "m", "X.npy", "--json").json["sizes"] == [10] * 15
+
+
+def test_one_cloud_is_still_segmented(shell):
+    np.save("X.npy", np.random.default_rng(0).normal(size=(300, 3)))
+    assert "do not stand apart, but are still a useful segmentation" in shell.ok("fit", "X.npy").out
 
 
 def test_settings_and_seed_reach_the_estimator(shell):
@@ -100,7 +124,7 @@ def test_predict_finds_its_columns_in_any_order_and_format(shell, staff):
     assert "no column 'ville'" in shell.refuses("predict", "m", "less.csv")
 
 
-@pytest.mark.parametrize("estimator", ["AdaptiveKMeans", "KModes", "BeliefKModes", "KPrototypes"])
+@pytest.mark.parametrize("estimator", ALGORITHMS.values())
 @pytest.mark.parametrize("named", [True, False])
 def test_predict_takes_a_model_saved_from_python(shell, groups, estimator, named):
     frame = pd.DataFrame({"code": groups // 2 * 7, "flag": groups == 1})
@@ -122,7 +146,8 @@ def test_predict_takes_a_model_saved_from_python(shell, groups, estimator, named
         ("fit staff.csv --drop salair", "Did you mean 'salaire'?"),
         ("fit staff.csv --numeric ville", "Row 2, column 'ville'"),
         ("fit staff.csv --algorithm adaptive", "categories in 'ville', 'métier'"),
-        ("fit staff.csv --set bta=3", "beta"),
+        ("fit staff.csv --set bta=3", "covariance"),
+        ("fit staff.csv --algorithm mixture --set beta=3", "belongs to --algorithm adaptive"),
         ("fit staff.csv -k 3 --set beta=0.5", "beta"),
         ("fit staff.csv -k 3 --set max_iter=many", "max_iter"),
         ("fit staff.csv --encoding klingon", "--encoding"),
@@ -163,5 +188,5 @@ def test_a_terminal_gets_a_bar_and_an_ascii_pipe_gets_the_result():
     os.close(screen)
     os.close(terminal)
     assert b"reading" in shown
-    assert done.stdout.startswith(b"KPrototypes")
+    assert done.stdout.startswith(b"AdaptiveMixture")
     assert rb"Orl\xe9ans" in done.stdout

@@ -42,6 +42,26 @@ def test_partition_folders_give_a_column_and_k_is_chosen(shell, staff):
     assert [cluster["size"] for cluster in result["clusters"]] == [20, 20, 20]
 
 
+def test_a_folder_gets_the_extra_columns_the_profile_and_its_orders(shell, parts, groups):
+    parts = parts.assign(size=[f"T{5 * group}" for group in groups], churn=groups == 1)
+    parts.loc[37, "salaire"] = 1e7
+    Path("more").mkdir()
+    for i in range(2):
+        parts[30 * i : 30 * i + 30].to_parquet(f"more/{i}.parquet", index=False)
+    extras = ["--confidence", "--outliers"]
+    options = ["--profile", "churn", "--ordered", "size", "--report", "r.html", "--model", "m"]
+    result = shell.ok("fit", "more", "-k", 3, "--out", "out", "--json", *extras, *options).json
+    assert result["outliers"]["by_column"] == {"salaire": 1}
+    (example,) = result["outliers"]["examples"]
+    assert (Path(example["file"]).name, example["row"]) == ("1.parquet", 8)
+    assert result["profile"]["columns"][-1]["name"] == "churn"
+    written = pd.read_parquet("out")
+    assert written["cluster_outlier_column"].dropna().to_dict() == {37: "salaire"}
+    assert written["cluster_confidence"].median() > 0.99
+    shell.ok("predict", "m", "more", "--out", "again", *extras)
+    pd.testing.assert_frame_equal(pd.read_parquet("again"), written)
+
+
 def test_a_bad_cell_is_reported_with_its_file_and_row(shell, parts):
     bad = parts[:5].copy()
     bad.loc[3, "salaire"] = float("inf")

@@ -95,10 +95,34 @@ def test_every_picture_shows_and_nothing_overflows_sideways(chromium, shell, sta
     write_report(shell, staff, "-k", "2-4", "--or", "ou")
     _, views = browse(chromium, "report.html")
     for view in views:
-        assert len(view["pictures"]) >= 4  # clusters, modes, weights and scores
+        assert len(view["pictures"]) == 5  # profile, scatter, modes, weights and scores
         for picture in view["pictures"]:
             assert min(picture["decoded"]) > 0 and min(picture["shown"]) > 0, view["width"]
         assert view["overflowing"] == [], view["width"]
+
+
+def test_the_page_opens_with_the_answer_and_lists_the_outliers(chromium, shell, staff, groups):
+    staff.loc[7, "salaire"] = 987654.5
+    table = staff.assign(id=range(60), churn=[HOSTILE_VALUES[group % 2] for group in groups])
+    write_report(shell, table, "--profile", "churn")
+    ran, views = browse(chromium, "report.html")
+    assert ran == []
+    for view in views:
+        opening, rest = view["text"].split("What sets each cluster apart")
+        assert "fall into 3 clusters. The clusters stand apart. All are stable." in opening
+        for words in "Left out 'id'", "Pulled in far cells", "Flagged 1 outlier", "'churn'":
+            assert words in opening
+        assert rest.count("This rule covers") == rest.count(f"churn: {HOSTILE_VALUES[1]}") == 3
+        assert re.search(r"\n9\t\d\tsalaire\t987654.5\t", rest)  # the header is row 1
+        assert view["overflowing"] == [], view["width"]
+
+
+@pytest.mark.parametrize("algorithm", ["mixture", "kmodes", "belief"])
+@pytest.mark.parametrize("columns", ["âge", "ville", "âge,ville,métier"])
+@pytest.mark.parametrize("k", [1, 2])
+def test_few_columns_and_few_clusters_make_a_page(shell, staff, algorithm, columns, k):
+    write_report(shell, staff, "-k", k, "--columns", columns, "--algorithm", algorithm)
+    assert Path("report.html").read_text("utf-8").count("<figure>") >= 2
 
 
 @pytest.mark.parametrize("policy", ["kept", "removed"])

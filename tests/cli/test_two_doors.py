@@ -55,7 +55,7 @@ def test_one_table_gets_the_same_roles_through_both_doors(shell, groups, shape, 
     table["date"] = 45_000 + ROWS % 7
     table["remark"] = [f"seen on visit {i}" for i in ROWS]
     table["age"] = 25 + 14 * groups + ROWS % 2
-    kept = {"age": "number" if algorithm in ("adaptive", "kprototypes") else "category"}
+    kept = {"age": "number" if algorithm not in ("kmodes", "belief") else "category"}
     if algorithm != "adaptive":
         table["postcode"], kept["postcode"] = 75001 + groups, "category"
     # The index of a sample is scattered, so that only its lack of a name gives it away.
@@ -66,7 +66,7 @@ def test_one_table_gets_the_same_roles_through_both_doors(shell, groups, shape, 
     assert list(result["roles"].values()) == expected
     assert list(result["left_out"]) == ["x1", "key", "matricule", "day", "date", "remark"]
     for read in READERS.values():
-        model = getattr(ckmeans, ALGORITHMS[algorithm])(3, n_init=1).fit(read("t.csv"))
+        model = getattr(ckmeans, ALGORITHMS[algorithm])(3, random_state=0).fit(read("t.csv"))
         assert list(model.column_roles_.values()) == expected
 
 
