@@ -12,6 +12,8 @@ from .space import Space
 # Added to the variance of each score, so that no cluster collapses onto a few rows. Among clusters
 # that are all tighter than that, it is a share of their own variance.
 FLOOR, RELATIVE_FLOOR, LEAST_FLOOR = 0.01, 0.2, 1e-7
+# A covariance gets this share of it, or the thin directions that part correlated clusters drown.
+JOINT_FLOOR_SHARE = 0.1
 # The options of kernels/shrinkage.pyx, each from "no different" to "as different as can be".
 MEAN_GRID = np.array([0, 0.5, 1.5, 4, 12, 40, 150, 1e3, 1e4, 1e5, 1e7])
 VARIANCE_GRID = np.array([0, 0.03, 0.1, 0.3, 1, 4])
@@ -39,8 +41,7 @@ def maximise(
     shares = (sizes + 1) / (n + k) if space.shrinks else sizes / n
     price = (k - 1) * np.log(max(n, 1)) / 2
     probabilities, category_price = learn_probabilities(space, stats.histogram, before)
-    counts, means, variances = shrinkage.column_moments(stats.sizes, stats.pulls, stats.moments)
-    raw = _Scores(counts / space.row_weight, means, variances)
+    raw = _scores(space, stats)
     pooled = _pooled(raw)
     floor = _floor(space, pooled)
     if space.shrinks:
@@ -48,11 +49,12 @@ def maximise(
         prices[joint] = 0
         price += (prices * space.score_multiplicity).sum()
     else:
-        variances = variances + floor
+        means, variances = raw.means, raw.variances + floor
     components = Components(shares, means, variances, probabilities, price=price + category_price)
     if not len(joint):
         return components
-    covariances, joint_price = _covariances(space, stats, raw.means[:, joint], floor[joint])
+    floor = _floor(space, pooled, JOINT_FLOOR_SHARE)[joint]
+    covariances, joint_price = _covariances(space, stats, raw.means[:, joint], floor)
     means[:, joint], variances[:, joint] = raw.means[:, joint], covariances.diagonal(0, 1, 2)
     price = components.price + joint_price
     return components._replace(joint=joint, covariances=covariances, price=price)
@@ -60,21 +62,26 @@ def maximise(
 
 def separating_share(space: Space, stats: MixtureStats) -> Floats:
     """For each score, from 0 to 1, how sure it is that the clusters' means differ there."""
-    counts, means, variances = shrinkage.column_moments(stats.sizes, stats.pulls, stats.moments)
-    raw = _Scores(counts / space.row_weight, means, variances)
+    raw = _scores(space, stats)
     pooled = _pooled(raw)
     noise = pooled + _floor(space, pooled)
-    return shrinkage.shrink_means(raw.counts, means, noise, space.score_multiplicity, MEAN_GRID)[1]
+    return shrinkage.shrink_means(*raw[:2], noise, space.score_multiplicity, MEAN_GRID)[1]
+
+
+def _scores(space: Space, stats: MixtureStats) -> _Scores:
+    sizes = stats.sizes / space.row_weight
+    return _Scores(*shrinkage.column_moments(sizes, stats.pulls, stats.moments))
 
 
 def _pooled(raw: _Scores) -> Floats:
     return np.asarray((raw.counts * raw.variances).sum(axis=0) / raw.counts.sum(axis=0))
 
 
-def _floor(space: Space, pooled: Floats) -> Floats:
+def _floor(space: Space, pooled: Floats, share: float = 1) -> Floats:
     if not space.shrinks:
         return np.full(len(pooled), LEAST_FLOOR)
-    return space.rounding_variance + np.minimum(FLOOR, RELATIVE_FLOOR * pooled + LEAST_FLOOR)
+    against_collapse = np.minimum(FLOOR, RELATIVE_FLOOR * pooled + LEAST_FLOOR)
+    return space.rounding_variance + share * against_collapse
 
 
 def _shrunk(
