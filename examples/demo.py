@@ -31,6 +31,19 @@ def print_weights(weights: NDArray[np.float64], names: list[str], first_label: i
         print(f"  {name:28}" + "".join(f"{weight:7.3f}" for weight in column))
 
 
+def find_cultivars() -> None:
+    heading("AdaptiveMixture: 178 wines, with the number of clusters not given")
+    wine = load_wine()
+    X = dict(zip(wine.feature_names, wine.data.T, strict=True))
+    model = ckmeans.AdaptiveMixture().fit(X)
+    print(
+        f"{model.n_clusters_} clusters, which {'' if model.has_structure_ else 'do not '}stand apart"
+    )
+    print(ckmeans.stability(model, X))
+    print(f"Mean confidence: {model.predict_proba(X).max(axis=1).mean():.2f}")
+    print(f"Agreement with the cultivars: {adjusted_rand_score(wine.target, model.labels_):.2f}")
+
+
 def cluster_wines() -> NDArray[np.float64]:
     heading("AdaptiveKMeans: 178 wines from three cultivars")
     wine = load_wine()
@@ -71,6 +84,7 @@ def cluster_staff() -> None:
 def main() -> None:
     heading("This build")
     ckmeans.show_config()
+    find_cultivars()
     histories = {
         "AdaptiveKMeans on the wines": cluster_wines(),
         "kmeans_adaptatif_pondere on the irises": cluster_irises(),

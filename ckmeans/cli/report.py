@@ -1,6 +1,5 @@
 """The page that `--report` writes: one file, with no script and nothing to fetch."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
@@ -77,11 +76,11 @@ def _answer(found: Findings, notes: Sequence[str]) -> Iterator[str]:
         [
             f"<b>{cluster.label}</b>",
             f'<span class="figure">{_size(cluster)}</span>',
-            f'<span class="figure {verdict}">{verdict} ({math.floor(100 * score) / 100:.2f})</span>',
+            f'<span class="figure {verdict}">{verdict} ({score:.2f})</span>',
             _rule_in_brief(cluster),
         ]
         for cluster, verdict, score in zip(
-            clusters, stability.verdicts, stability.per_cluster, strict=True
+            clusters, stability.verdicts, np.floor(100 * stability.per_cluster) / 100, strict=True
         )
     ]
     yield _table(["Cluster", "Size", "Stability", "In short"], rows)
