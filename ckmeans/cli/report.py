@@ -24,7 +24,7 @@ h3 span, th, figcaption, small, .notes { color: #55606e; font-weight: normal }
             grid-template-columns: repeat(auto-fill, minmax(min(26rem, 100%), 1fr)) }
 section { border: 1px solid #d8dee6; border-radius: 6px; padding: .7rem 1rem }
 section p { margin: .5rem 0 } section table { table-layout: fixed }
-section th:first-child { width: 40% }
+section th:first-child { width: 34% }
 table { border-collapse: collapse; width: 100%; font-size: .9rem }
 th, td { text-align: left; vertical-align: top; padding: .15rem .6rem .15rem 0 }
 th, .figure { white-space: nowrap } td { border-top: 1px solid #edf0f4 }
@@ -162,7 +162,8 @@ def _beside_all(column: Any, label: int) -> list[str]:
 def _trait(column: Any) -> list[str]:
     here, there = column.texts()
     remarks = "".join(f"<small>{escape(remark)}</small>" for remark in column.remarks())
-    return [escape(wording.column_name(column.name)) + remarks, escape(here), escape(there)]
+    name = escape(wording.column_name(column.name)).replace("_", "_<wbr>")  # a place to wrap
+    return [name + remarks, escape(here), escape(there)]
 
 
 def _outliers(found: Findings) -> Iterator[str]:
