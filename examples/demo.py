@@ -36,9 +36,8 @@ def find_cultivars() -> None:
     wine = load_wine()
     X = dict(zip(wine.feature_names, wine.data.T, strict=True))
     model = ckmeans.AdaptiveMixture().fit(X)
-    print(
-        f"{model.n_clusters_} clusters, which {'' if model.has_structure_ else 'do not '}stand apart"
-    )
+    verdict = "stand apart" if model.has_structure_ else "do not stand apart"
+    print(f"{model.n_clusters_} clusters, which {verdict}")
     print(ckmeans.stability(model, X))
     print(f"Mean confidence: {model.predict_proba(X).max(axis=1).mean():.2f}")
     print(f"Agreement with the cultivars: {adjusted_rand_score(wine.target, model.labels_):.2f}")
