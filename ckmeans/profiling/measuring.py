@@ -16,7 +16,7 @@ from ..estimators.base import Clusterer
 from ..explain.bins import counted
 from ..explain.categories import plain_values, value_counts
 from ..models.fitted import Fitted
-from ..selection.choice import last_step, prepared
+from ..selection.pipelines import last_step, prepared
 from ..sources import InputSource, open_input
 from ..statistics.counting import count_labelled
 from .figures import of_category, of_number
