@@ -156,3 +156,10 @@ def test_the_discount_undoes_each_cut_at_the_lower_of_its_two_prices(gain, k):
     for cuts, step in zip(steps, -np.diff(steps), strict=False):
         level -= step * min(CLEAR_STEP, SHARE_OF_AVERAGE * level / cuts)
     assert discounted(gain, k) == pytest.approx(np.expm1(level), rel=5e-3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_three_small_tiers_ten_times_apart_are_found(seed):
+    tier = np.arange(60) % 3
+    X = np.random.default_rng(seed).lognormal(0, 0.25, (60, 2)) * 10.0 ** tier[:, None]
+    assert AdaptiveMixture().fit(X).cluster_sizes_.tolist() == [20, 20, 20]

@@ -156,3 +156,11 @@ def test_every_way_in_gives_the_same(way, tmp_path, monkeypatch):
     assert_array_equal(np.flatnonzero(flags), [5])
     assert columns[4:6].tolist() == [None, 2]
     assert stability(model, rows, n_refits=2).overall > 0.95
+
+
+def test_stability_leaves_the_model_as_it_was():
+    X = np.random.default_rng(0).normal(size=(200, 2)) + 8 * (np.arange(200) % 2)[:, None]
+    model = AdaptiveMixture().fit(X)
+    scores = model.scores_
+    stability(model, X)
+    assert model.scores_ == scores and 2 in scores

@@ -44,27 +44,23 @@ def estimator_for(args: Namespace, source: CommandInput) -> Any:
 
 
 def _unasked(args: Namespace, columns: ColumnOptions) -> str:
-    """The mixture, unless the options call for the estimator of these kinds of columns."""
+    """The mixture, unless --set calls for the estimator of these kinds of columns."""
     if not columns.categorical:
         by_kinds = "adaptive"
     elif columns.numeric:
         by_kinds = "kprototypes"
     else:
         by_kinds = "belief" if args.separator else "kmodes"
-    usual = "belief" if by_kinds == "belief" and not args.ordered else "mixture"
     wanted = {name for name, _ in args.set}
-    if wanted <= _parameters(usual):
-        return usual
-    for algorithm in by_kinds, "mixture":
-        if wanted <= _parameters(algorithm):
-            lacking = listed(sorted(wanted - _parameters(usual)))
-            warn(
-                f"Used {ALGORITHMS[algorithm]}, since {ALGORITHMS[usual]} has no {lacking} to "
-                f"--set. --algorithm {algorithm} does so without this note.",
-                stacklevel=1,
-            )
-            return algorithm
-    return usual
+    lacking = wanted - _parameters("mixture")
+    if not lacking or not wanted <= _parameters(by_kinds):
+        return "mixture"
+    warn(
+        f"Used {ALGORITHMS[by_kinds]}, since AdaptiveMixture has no {listed(sorted(lacking))} to "
+        f"--set. --algorithm {by_kinds} does so without this note.",
+        stacklevel=1,
+    )
+    return by_kinds
 
 
 def _parameters(algorithm: str) -> set[str]:

@@ -133,7 +133,7 @@ class AdaptiveMixture(TakesCategories):
         Components with no valley between them are then joined, so `n_clusters_` may be lower than
         the best. A model file does not keep these.
         """
-        return dict(getattr(self, "_scores", {})) if self.state_ else {}
+        return dict(self._mixture.scores)
 
     @property
     def covariance_(self) -> str:
@@ -187,7 +187,7 @@ class AdaptiveMixture(TakesCategories):
         rows = scaled(
             task.schema, task.source, task.column_weights, DistanceSettings(), is_auto(self.scale)
         )
-        rows, space, run, verdict, self._scores = find_mixture(
+        rows, space, run, verdict, scores = find_mixture(
             rows, task.ks, task.init, self._covariances(), task.limits, task.rng
         )
         metric = rows.metric(DistanceSettings())
@@ -202,6 +202,7 @@ class AdaptiveMixture(TakesCategories):
             components=run.model,
             sums=run.stats,
             has_structure=bool(verdict.has_structure),
+            scores=scores,
         )
         labels = labeller.labels
         if isinstance(task.init, str):

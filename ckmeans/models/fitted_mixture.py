@@ -1,6 +1,6 @@
 """A fitted mixture."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +27,7 @@ class FittedMixture(Fitted):
     components: Components
     sums: MixtureStats  # of all the rows so far, for going on with `partial_fit`
     has_structure: bool
+    scores: dict[int, float] = field(default_factory=dict)  # of each K that the fit tried
 
     @property
     def summary(self) -> Summary:

@@ -8,7 +8,7 @@ from .._checks import Floats, Indices
 from ..columns.transforms import Transform
 from .probe import Probe
 
-SKEWED = 1.0  # skewness from which a logarithm is worth a try
+SKEWED = 0.75  # a logarithm is worth a try from here: three tiers ten times apart have about 1
 SYMMETRIC = 0.3  # skewness that no stronger logarithm is needed for
 FEWEST_VALUES = 5  # a logarithm only respaces fewer
 FEWEST_CELLS = 20  # fewer tell nothing of a tail

@@ -34,12 +34,12 @@ def labels(path):
         (["--or", "ou"], "AdaptiveMixture"),
         (["--drop", "ville,métier"], "AdaptiveMixture"),
         (["--columns", "ville", "--columns", "métier"], "AdaptiveMixture"),
-        (["--columns", "ville,métier", "--or", "ou", "--algorithm", "mixture"], "AdaptiveMixture"),
+        (["--columns", "ville,métier", "--or", "ou"], "AdaptiveMixture"),
         (["--algorithm", "kprototypes"], "KPrototypes"),
         (["--set", "beta=3"], "KPrototypes"),
         (["--set", "beta=3", "--drop", "ville,métier"], "AdaptiveKMeans"),
         (["--set", "n_init=2", "--columns", "ville,métier"], "KModes"),
-        (["--columns", "ville,métier", "--or", "ou"], "BeliefKModes"),
+        (["--columns", "ville,métier", "--or", "ou", "--algorithm", "belief"], "BeliefKModes"),
         (["--drop", "salaire", "--algorithm", "KModes"], "KModes"),
     ],
 )
@@ -100,7 +100,8 @@ def test_uncertain_cells_are_split_only_when_asked(shell):
     Path("u.csv").write_text("p;q\n" + "F;a\nF ou M;a\nC;b\nC;b\n" * 3)
     Path("new.csv").write_text('p;q\nM ou F;\n"C: 0.9; *: 0.1";\n')
     assert "--or ou" in shell.ok("fit", "u.csv", "-k", 2).err
-    shell.ok("fit", "u.csv", "-k", 2, "--or", "ou", "--model", "m.ckm", "--out", "out.csv")
+    options = ["--or", "ou", "--algorithm", "belief"]
+    shell.ok("fit", "u.csv", "-k", 2, *options, "--model", "m.ckm", "--out", "out.csv")
     fitted = pd.read_csv("out.csv", sep=";")["cluster"]
     assert ckmeans.load("m.ckm").modes_[fitted[0]][0] == {frozenset("F"): 0.5, frozenset("FM"): 0.5}
     assert shell.ok("predict", "m.ckm", "new.csv", "--json").json["labels"] == [*fitted[[0, 2]]]

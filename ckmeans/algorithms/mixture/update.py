@@ -12,8 +12,9 @@ from .space import Space
 # Added to the variance of each score, so that no cluster collapses onto a few rows. Among clusters
 # that are all tighter than that, it is a share of their own variance.
 FLOOR, RELATIVE_FLOOR, LEAST_FLOOR = 0.01, 0.2, 1e-7
-# A covariance gets this share of it, or the thin directions that part correlated clusters drown.
-JOINT_FLOOR_SHARE = 0.1
+# A covariance gets this share of it. With more, the thin directions that part correlated clusters
+# drown; with less, near-collinear columns of real tables outvote the rest.
+JOINT_FLOOR_SHARE = 0.5
 # The options of kernels/shrinkage.pyx, each from "no different" to "as different as can be".
 MEAN_GRID = np.array([0, 0.5, 1.5, 4, 12, 40, 150, 1e3, 1e4, 1e5, 1e7])
 VARIANCE_GRID = np.array([0, 0.03, 0.1, 0.3, 1, 4])
@@ -120,7 +121,8 @@ def _covariances(
     price = ((k - 1) * d + d * (d - 1) / 2) * np.log(max(n, 1)) / 2
     if is_shared:
         return (pooled + np.diag(floor))[None], price
-    lean = d + POOLED_SPARE_ROWS + POOLED_CLUSTERS * n / k
+    # The size of an average row's cluster. With n / k, a needless tiny cluster would free the rest.
+    lean = d + POOLED_SPARE_ROWS + POOLED_CLUSTERS * np.square(sizes).sum() / n
     kept = sizes / (sizes + lean)
     price += d * (d + 1) / 4 * (np.log1p(sizes / lean) + kept).sum()
     return pooled + kept[:, None, None] * (own - pooled) + np.diag(floor), price
