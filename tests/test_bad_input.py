@@ -176,7 +176,7 @@ def test_an_attribute_cannot_be_spoiled_in_place(name):
 
 
 def test_centres_and_weights_of_the_right_shape_take_effect():
-    model = AdaptiveKMeans(2, scale=False, smoothing=0).fit(numbers(d=2))
+    model = AdaptiveKMeans(2, beta=2, scale=False, smoothing=0).fit(numbers(d=2))
     model.cluster_centers_, model.feature_weights_ = [[0, 0], [1, 1]], [[1, 0], [0.5, 0.5]]
     assert model.transform([[3, 5]]).tolist() == [[9, 5]]
 

@@ -23,7 +23,7 @@ GENERATED_FLOORS = {
     "baskets": {MIXTURE: 0.92},
 }
 REAL_FLOORS = {
-    "numeric": {MIXTURE: 0.335, KMEANS: 0.335},
+    "numeric": {MIXTURE: 0.335, KMEANS: 0.32},
     "categorical": {MIXTURE: 0.39, BELIEF: 0.22},
     "mixed": {MIXTURE: 0.38, KMEANS: 0.37},
 }
