@@ -39,6 +39,7 @@ def _fit(label: str, data: dict, **process: Any) -> Case:
     (n, d), k = data["X"].shape, len(data["start"])
     # 4 bytes a cell, 32 a row, eight K x d arrays a thread, and 2 MB for the measurement's grain.
     limit = (4 * n * d + 32 * n + 64 * k * d * len(os.sched_getaffinity(0))) / 1e6 + 2
+    limit += 2 * 8 * min(n * d, 2**20) / 1e6  # the sample that `describe` reads, at its largest
     entries = [replace(entry, **process) for entry in entries]
     return Case(label, data, entries, {FASTEST: PER_ITERATION[dtype]}, True, limit)
 

@@ -65,7 +65,9 @@ class PortraitKeeper:
             rows = _Rows(after, (), False, _Earlier(self._portrait, before, True))
         if rows is None:
             return self
-        table, is_whole = sample_of(InMemory(batch), after, labels)
+        share = min(len(batch) / after.stats.members.sum(), 1.0)
+        source = InMemory(replace(batch, part=after.n_iter))  # another seed for each batch
+        table, is_whole = sample_of(source, after, labels, share)
         earlier = rows.earlier
         if earlier and refitted:
             earlier = earlier._replace(clusters_hold=False)

@@ -12,8 +12,9 @@ from ..models.fitted import Fitted
 from ..sources import Source
 
 MOST_ROWS = 20_000  # a share is then known to within a point
-MOST_CELLS = 2**21  # 16 MB, however wide the table
+MOST_CELLS = 2**20  # 8 MB, however wide the table
 FEWEST_ROWS = 100  # quartiles need as many, however wide the table
+ROWS_A_BATCH = 1024  # copying as many is quicker than drawing from them
 ROWS_A_CLUSTER = 500  # even of a small one, unless there are too many clusters for that
 
 
@@ -53,10 +54,14 @@ def _evenly(n_rows: int, rate: float, rng: np.random.Generator) -> Indices:
 
 
 def sample_of(
-    source: Source, fitted: Fitted, labels: NDArray[np.int32] | None
+    source: Source, fitted: Fitted, labels: NDArray[np.int32] | None, share: float = 1.0
 ) -> tuple[EncodedTable, bool]:
-    """Rows in the user's units, and whether they are all. `labels` may be unknown."""
+    """Rows in the user's units, and whether they are all. `labels` may be unknown.
+
+    A batch is given its `share` of all the rows so far, so that a long stream copies few.
+    """
     budget = row_budget(source.layout.n_columns)
+    budget = max(int(share * budget), min(budget, ROWS_A_BATCH))
     if (table := source.gathered(budget)) is not None and len(table) <= budget:
         weights = None if table.weights is None else table.weights.copy()
         return replace(table, numbers=table.numbers.copy(), weights=weights), True
