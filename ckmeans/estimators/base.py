@@ -285,11 +285,15 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return self
 
     def fit_encoded(self, schema: Schema, table: EncodedTable, rng: np.random.Generator) -> Fitted:
-        """Fit as many clusters afresh, to rows in the user's units. This model stays as it is."""
-        k, schema = self.n_clusters_, replace(schema, transform=None)
+        """Fit afresh, to rows in the user's units. This model stays as it is.
+
+        If it chose its number of clusters, so does the new fit.
+        """
+        k, ks, schema = self.n_clusters_, self._cluster_counts(), replace(schema, transform=None)
+        ks = ks if len(ks) > 1 else range(k, k + 1)
         weights = column_weights(self.column_weights, schema.columns)[schema.order]
         init = self.init if isinstance(self.init, str) else "auto"
-        task = Task(schema, InMemory(table), weights, range(k, k + 1), init, self._limits(), rng)
+        task = Task(schema, InMemory(table), weights, ks, init, self._limits(), rng)
         return self._find(task).fitted
 
     def open_rows(self, X: Any, sample_weight: Any = None) -> InputSource:

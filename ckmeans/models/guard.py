@@ -46,10 +46,8 @@ class Guard:
         has_new_values = wider is not self.schema
         if n < FEWEST_CELLS and not has_new_values:
             return []
-        if n > self.n_sampled:
-            rows = (PLACES[: self.n_sampled] * n).astype(np.intp)
-        else:
-            rows = np.arange(n)
+        is_long = n > self.n_sampled
+        rows = (PLACES[: self.n_sampled] * n).astype(np.intp) if is_long else np.arange(n)
         problems: dict[int, str] = {}
         lost: set[int] = set()  # the columns of which no cell is recognised
         if d and n >= FEWEST_CELLS:
