@@ -64,6 +64,12 @@ def test_faint_classes_are_found_beside_a_stronger_split(seed):
     assert found.mean() > 0.6  # the split by the share of G and C gives 0.3
 
 
+@needs_real_tables
+def test_a_hundred_tight_clusters_along_a_curve_are_found():
+    X, y = groups.load("compact", os.environ["CKMEANS_DATA"])["sipu_birch2"]
+    assert groups.ari(y, ours(MIXTURE, seed=1)(X, 100).labels) > 0.9  # k-means has 0.75
+
+
 def test_probabilities_are_honest_where_clusters_overlap():
     tables = groups.load("overlapping").values()
     facts = pd.DataFrame([calibration(X, y, seed=0) for X, y in tables]).mean()

@@ -19,6 +19,7 @@ CUTS_TRIED = 2  # the best cut on a line is not always the best once EM has had 
 JOINS_TRIED = 6  # nor is the closest pair always the best to join
 MOST_CUT_COLUMNS = 64  # among more, some column always shows a cut by chance
 CUT_FLOOR = 0.01  # the variance of a score below which a side counts as no tighter
+ROW_OF_CLUSTERS = 0.25  # over k squared, the variance of each of k separate clusters along a line
 SETTLING = Limits(max_iter=8, tol=1e-3)  # enough for a new cluster to find its rows
 SWAP_PASSES = 30  # about what a swap that pays takes
 SPLIT_SHARE = 1 / 3  # of the clusters are cut at once while growing, which saves most of the steps
@@ -127,7 +128,8 @@ def overlaps(disputed: Floats, sizes: Floats) -> Floats:
 
 def _cuts(view: View, labels: LabelArray, k: int) -> tuple[Floats, NDArray[np.bool_]]:
     space, weights = view.space, view.table.row_weights / view.space.row_weight
-    floors = (space.rounding_variance + CUT_FLOOR) * space.score_multiplicity
+    floor = min(CUT_FLOOR, ROW_OF_CLUSTERS / k**2)
+    floors = (space.rounding_variance + floor) * space.score_multiplicity
     if len(floors) > MOST_CUT_COLUMNS:
         floors = floors[:0]
     return best_cuts(view.points, weights, labels, k, floors, view.table.n_threads)
