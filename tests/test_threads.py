@@ -95,7 +95,8 @@ def test_ctrl_c_stops_a_kernel_that_would_run_for_hours_and_leaves_the_library_u
         model = AdaptiveKMeans(2000, init=X, n_jobs=2).fit(X)
         many = np.broadcast_to(X[0], (10**8, 500))
         endless = AdaptiveMixture(9, init=X[:9, :5], max_iter=10**9, tol=0, n_jobs=2)
-        mixture = AdaptiveMixture(99, init=X[:99], max_iter=1, tol=0, n_jobs=2).fit(X[:99])
+        mixture = AdaptiveMixture(99, init=X[:99], scale=True, max_iter=1, tol=0, n_jobs=2)
+        mixture.fit(X[:99])
         for work in (
             lambda: model.predict(many),
             lambda: AdaptiveKMeans(9, n_init=10**6).fit(X),
