@@ -1,5 +1,6 @@
 """Fixtures and settings for the whole suite."""
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -14,6 +15,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def seeded_global_state():
+    """A fit with no `random_state` draws from NumPy's global state, and must repeat too."""
+    np.random.seed(0)  # noqa: NPY002
 
 
 @pytest.fixture(params=kernels.available_isas())
