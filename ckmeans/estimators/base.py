@@ -166,14 +166,21 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def _refitted(self, fitted: Fitted, batch: EncodedTable) -> Fitted:
         """A new fit, on the batch and on stand-ins for all the rows before it."""
-        rng, schema = self._generator(), replace(fitted.schema, transform=None)
+        rng = self._generator()
         earlier, labels = stand_ins(fitted, batch, rng)
-        source = InMemory(join_tables([earlier, batch]))
-        weights = column_weights(self.column_weights, schema.columns)[schema.order]
-        ks = self._cluster_counts()
-        fresh = self._find(Task(schema, source, weights, ks, "auto", self._limits(), rng)).fitted
+        table = join_tables([earlier, batch])
+        fresh = self._fit_table(fitted.schema, table, self._cluster_counts(), "auto", rng)
         new_labels, _ = fresh.nearest(fresh.schema.transformed(earlier))
         return fresh.renumbered(matching(labels, new_labels, earlier.row_weights, fresh.n_clusters))
+
+    def _fit_table(
+        self, schema: Schema, table: EncodedTable, ks: range, init: str, rng: np.random.Generator
+    ) -> Fitted:
+        """The rows are in the user's units, so their transforms are chosen afresh."""
+        schema = replace(schema, transform=None)
+        weights = column_weights(self.column_weights, schema.columns)[schema.order]
+        task = Task(schema, InMemory(table), weights, ks, init, self._limits(), rng)
+        return self._find(task).fitted
 
     def _warn_of_overlooked(self, fitted: Fitted) -> None:
         if fitted.metric.multiplicity.all():
@@ -289,12 +296,10 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
         If it chose its number of clusters, so does the new fit.
         """
-        k, ks, schema = self.n_clusters_, self._cluster_counts(), replace(schema, transform=None)
+        k, ks = self.n_clusters_, self._cluster_counts()
         ks = ks if len(ks) > 1 else range(k, k + 1)
-        weights = column_weights(self.column_weights, schema.columns)[schema.order]
         init = self.init if isinstance(self.init, str) else "auto"
-        task = Task(schema, InMemory(table), weights, ks, init, self._limits(), rng)
-        return self._find(task).fitted
+        return self._fit_table(schema, table, ks, init, rng)
 
     def open_rows(self, X: Any, sample_weight: Any = None) -> InputSource:
         """Open new rows, and check that they have the columns of the fit."""
