@@ -1,5 +1,6 @@
 """`predict` names the columns that have changed since the fit, and is quiet on ordinary rows."""
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -112,6 +113,6 @@ def test_a_memory_map_gets_one_warning_and_none_for_one_block(numeric, tmp_path,
 
 def test_dask_warns_when_the_labels_are_computed(numeric):
     model, X = numeric
-    labels = model.predict(pytest.importorskip("dask.array").from_array(X * [1, 100], (200, 2)))
+    labels = model.predict(da.from_array(X * [1, 100], (200, 2)))
     with pytest.warns(UserWarning, match="Column 1 .*unit"):
         labels.compute(scheduler="synchronous")

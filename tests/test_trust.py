@@ -3,8 +3,10 @@
 import json
 import pickle
 
+import dask.array as da
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.pipeline import make_pipeline
@@ -139,7 +141,7 @@ def test_every_way_in_gives_the_same(way, tmp_path, monkeypatch):
     X[5, 2] = -999
     model, rows = AdaptiveKMeans(3, random_state=0).fit(X), X
     if way == "dask":
-        rows = pytest.importorskip("dask.array").from_array(X, ((100, 0, 200), 4))
+        rows = da.from_array(X, ((100, 0, 200), 4))
         assert all(hasattr(part, "compute") for part in outliers(model, rows, blame=True))
     elif way == "map":
         monkeypatch.setattr(mapped_input, "BLOCK_CELLS", 400)
@@ -151,7 +153,7 @@ def test_every_way_in_gives_the_same(way, tmp_path, monkeypatch):
         ckmeans.save(model, tmp_path / "model.ckm")
         model = ckmeans.load(tmp_path / "model.ckm")
     else:
-        rows = pytest.importorskip("polars").DataFrame(X)
+        rows = pl.DataFrame(X)
     flags, columns = map(np.asarray, outliers(model, rows, blame=True))
     assert_array_equal(np.flatnonzero(flags), [5])
     assert columns[4:6].tolist() == [None, 2]
