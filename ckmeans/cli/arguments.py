@@ -2,9 +2,11 @@
 
 import argparse
 import json
-import re
 from pathlib import Path
 from typing import Any
+
+from ckmeans.cli.file_arguments import add_table, span
+from ckmeans.cli.matlab_arguments import add_matlab
 
 ALGORITHMS = {
     "mixture": "AdaptiveMixture",
@@ -23,7 +25,6 @@ examples:
   ckmeans matlab data.mat -k 4 --out result.mat
 
 `ckmeans COMMAND --help` lists a command's options."""
-_FORMATS = "CSV, TSV, .xlsx, .xls, .ods, Parquet, .npy or .mat"
 
 
 def parser() -> argparse.ArgumentParser:
@@ -39,7 +40,7 @@ def parser() -> argparse.ArgumentParser:
     for name, purpose, add_arguments in [
         ("fit", "find the clusters of a table and describe them", _fit),
         ("predict", "assign new rows to the clusters of a saved model", _predict),
-        ("matlab", "run kmeans_adaptatif_pondere on a .mat file", _matlab),
+        ("matlab", "run kmeans_adaptatif_pondere on a .mat file", add_matlab),
     ]:
         command = commands.add_parser(
             name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
@@ -53,7 +54,7 @@ def _fit(command: argparse.ArgumentParser) -> None:
     command.usage = (
         "%(prog)s FILE [-k K] [--out FILE] [--model FILE] [--report FILE.html] [options]"
     )
-    _table(command)
+    add_table(command)
     add = command.add_argument
     add("-k", type=_ks, help="the number of clusters, or a range such as 2-30 (default: found)")
     add("--model", type=Path, metavar="FILE", help="save the model, for `ckmeans predict`")
@@ -96,46 +97,7 @@ def _predict(command: argparse.ArgumentParser) -> None:
     command.usage = "%(prog)s MODEL FILE [--out FILE] [options]"
     command.epilog = "Without --out, the clusters are printed, one row to a line."
     command.add_argument("model", type=Path, metavar="MODEL", help="a file from `fit --model`")
-    _table(command)
-
-
-def _matlab(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
-    add("file", type=Path, metavar="FILE.mat", help="holds a matrix, one observation to a row")
-    add("-k", type=int, required=True, help="the number of clusters")
-    add(
-        "--out",
-        type=Path,
-        metavar="FILE.mat",
-        help="write etiquettes, centroids, poids and historique_critere",
-    )
-    add("--variable", metavar="NAME", help="the matrix to read (default: X, or the only one)")
-    add("--iter-max", type=int, default=100, metavar="N", help="the most steps (default: 100)")
-    add("--beta", type=float, default=2.0, help="the exponent of the weights (default: 2)")
-    add(
-        "--start",
-        type=_start,
-        default="matlab",
-        help="whose start rows to use: matlab (default), octave, or row numbers such as 4,80,121",
-    )
-
-
-def _table(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument
-    add("file", type=Path, metavar="FILE", help=f"{_FORMATS}; or a folder of Parquet files")
-    add("--out", type=Path, metavar="FILE", help="write the rows, with a last column `cluster`")
-    add("--confidence", action="store_true", help="add the probability of each row's cluster")
-    add("--outliers", action="store_true", help="flag odd rows, with the column to blame")
-    add = command.add_argument_group("reading the file (found out when not given)").add_argument
-    add("--sep", type=_separator, help="the character between cells, or `tab`")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
-    add("--encoding", metavar="NAME", help="the text's encoding, such as utf-8 or cp1252")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether row 1 names the columns")
-    add("--skip", type=_spans, default=[], metavar="ROWS", help="rows to leave out, such as 1-3,62")
-    add("--na", action="append", default=[], metavar="WORD", help="a gap; may be repeated")
-    add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--variable", metavar="NAME", help="the variable of a .mat file")
-    add("--scheduler", metavar="ADDRESS", help="the Dask cluster for a folder of Parquet files")
+    add_table(command)
 
 
 class _Version(argparse.Action):
@@ -146,19 +108,8 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _span(text: str) -> range:
-    match = re.fullmatch(r"\s*(\d+)(?:[-:](\d+))?\s*", text)
-    if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number or a range such as 2-8")
-    return span
-
-
-def _spans(text: str) -> list[range]:
-    return [_span(part) for part in text.split(",")]
-
-
 def _ks(text: str) -> range:
-    if (ks := _span(text)).start < 1:
+    if (ks := span(text)).start < 1:
         raise argparse.ArgumentTypeError("there must be at least 1 cluster")
     return ks
 
@@ -178,18 +129,3 @@ def _setting(text: str) -> tuple[str, Any]:
         )
     except ValueError:
         return name, value
-
-
-def _separator(text: str) -> str:
-    text = "\t" if text in ("tab", "\\t") else text
-    if len(text) != 1 or not text.isascii() or text in '"\r\n':
-        raise argparse.ArgumentTypeError(f"{text!r} is not one ASCII character, such as ; or `tab`")
-    return text
-
-
-def _start(text: str) -> str | list[int]:
-    if text in ("matlab", "octave"):
-        return text
-    if not re.fullmatch(r"\d+(,\d+)*", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not matlab, octave or rows such as 4,80,121")
-    return [int(row) for row in text.split(",")]

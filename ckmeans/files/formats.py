@@ -76,9 +76,9 @@ def write(
         with path.open("wb") as file:
             np.save(file, cells.cast(pl.Float64).to_numpy())
     elif suffix == ".xlsx":
-        from ckmeans.files import workbook
+        from ckmeans.files import workbook_output
 
-        workbook.write(table, path)
+        workbook_output.write(table, path)
     else:
         from ckmeans.files import delimited
 

@@ -48,6 +48,8 @@ class FileTable:
     """The separator and encoding, if the file was delimited text."""
     files: Any = None
     """Each row's file, if the table is part of a folder."""
+    sheet: str | None = None
+    """The sheet's name, if the file was a workbook."""
 
     @cached_property
     def nameless(self) -> set[str]:
