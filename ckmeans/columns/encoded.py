@@ -12,8 +12,10 @@ from .._checks import Floats, Indices
 from .._messages import bad_cell
 from ..kernels.assign import Tiles
 from ..kernels.rows import Cells, Layout, Rows
+from ..kernels.sparse import SparseMatrix
 from .factors import Codes, code_type, distinct_rows, looked_up
 from .masses import spans
+from .sparse import Numbers, as_dense, first_copies, stacked
 
 CHECKED_CELLS = 2**18  # at a time, so that looking for a bad cell takes no memory to speak of
 
@@ -41,14 +43,17 @@ def join_cells(lists: Sequence[CellList]) -> tuple[Indices, CellList]:
 
 @dataclass(frozen=True, eq=False)
 class EncodedTable:
-    """Numbers (rows x columns) and codes (columns x rows), in the order of the layout."""
+    """Numbers (rows x columns) and codes (columns x rows), in the order of the layout.
+
+    The numbers are an array or, with no codes beside them, a `SparseMatrix`.
+    """
 
     layout: Layout
     names: Sequence[Any]
-    numbers: NDArray[Any]
+    numbers: Any
     codes: Codes | None = None
     cells: tuple[CellList, ...] = ()
-    has_missing: bool = False  # in the coded columns
+    has_missing: bool = False  # in the coded columns; of sparse rows, that an empty one is blank
     weights: Floats | None = None
     n_threads: int = 1
     part: int = 0  # its place among the blocks of a larger table
@@ -77,6 +82,26 @@ class EncodedTable:
     def row_weights(self) -> Floats:
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(self.numbers, SparseMatrix)
+
+    def dense(self) -> "EncodedTable":
+        """For what must look at every cell."""
+        return (
+            replace(self, numbers=as_dense(self.numbers), has_missing=False)
+            if self.is_sparse
+            else self
+        )
+
+    def blank(self, multiplicity: Floats) -> NDArray[np.bool_]:
+        """Mark the rows that have nothing in any column that counts."""
+        if not self.is_sparse:
+            return self.rows.blank(multiplicity)
+        if not self.has_missing:
+            return np.zeros(len(self), bool)
+        return np.asarray(self.numbers.squared_lengths(multiplicity) == 0)
+
     def take(self, rows: Indices | slice) -> "EncodedTable":
         numbers = self.numbers[rows]
         codes, cells = self.codes, list(self.cells)
@@ -95,7 +120,7 @@ class EncodedTable:
         """The rows that have something in a column that counts."""
         if not (self.has_missing or self.layout.n_numeric):
             return self
-        blank = self.rows.blank(multiplicity)
+        blank = self.blank(multiplicity)
         if not blank.any():
             return self
         self.refuse_infinity()  # while the rows' numbers are still the user's
@@ -116,6 +141,8 @@ class EncodedTable:
 
     def distinct_rows(self) -> Indices:
         """The first of each set of identical rows."""
+        if self.is_sparse:
+            return first_copies(self.numbers)
         parts = [self.numbers + 0.0] + ([] if self.codes is None else [self.codes.T])
         return distinct_rows(np.hstack([np.ascontiguousarray(p).view(np.uint8) for p in parts]))[1]
 
@@ -124,9 +151,11 @@ class EncodedTable:
 
 
 def refuse_infinity(
-    numbers: NDArray[Any], names: Sequence[Any], rows: Any, *, or_nan: bool = False
+    numbers: Numbers, names: Sequence[Any], rows: Any, *, or_nan: bool = False
 ) -> None:
     """Name the first cell that is not finite, if any. `rows` has the user's row numbers."""
+    if isinstance(numbers, SparseMatrix):
+        return  # its entries were checked when it was read
     step = 1 + CHECKED_CELLS // max(1, numbers.shape[1])
     for first in range(0, len(numbers), step):
         block = numbers[first : first + step]
@@ -156,7 +185,7 @@ def join_tables(tables: Sequence[EncodedTable]) -> EncodedTable:
     weighted = any(table.weights is not None for table in tables)
     return replace(
         first,
-        numbers=np.concatenate([table.numbers for table in tables]),
+        numbers=stacked([table.numbers for table in tables]),
         codes=codes,
         cells=tuple(cells),
         has_missing=any(table.has_missing for table in tables),

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
+from functools import cached_property
 from itertools import chain
 from numbers import Number
 from typing import Any
@@ -12,9 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._messages import BadType, bad_cell
+from ..kernels.sparse import SparseMatrix
 from .cells import is_a, is_missing
 from .factors import Factor, distinct, factorize, looked_up
 from .masses import BeliefColumn
+from .sparse import as_dense, as_scipy, as_sparse, from_scipy, is_scipy_sparse
 
 THREADED_ROWS = 20_000  # below this, starting threads takes longer than coding the columns
 WIDEST_LIST = 10_000  # a longer list is one of rows, which must not cost a pass to find out
@@ -39,7 +42,7 @@ _NUMPY_STORAGE = {
 
 
 class RawTable:
-    """A table as it was given: one 2-D `array`, or a `frame` or dict of `columns`."""
+    """A table as it was given: one 2-D `array`, a `sparse` one, a `frame` or dict of columns."""
 
     def __init__(self, X: Any, argument: str = "X") -> None:
         self.array: Any = None
@@ -50,8 +53,8 @@ class RawTable:
             self.array = _matrix(X, argument)
         elif is_a(X, "pandas", "DataFrame") or is_a(X, "polars", "DataFrame"):
             self.frame, self.names = X, list(X.columns)
-        elif is_a(X, "scipy.sparse", "sparray") or is_a(X, "scipy.sparse", "spmatrix"):
-            raise TypeError(f"{argument} is a sparse matrix. Pass {argument}.toarray() instead.")
+        elif isinstance(X, SparseMatrix) or is_scipy_sparse(X):
+            self.sparse = X if isinstance(X, SparseMatrix) else from_scipy(X, argument)
         elif isinstance(X, Mapping):
             self._columns, self.names = list(map(as_column, X.values())), list(X)
         elif isinstance(X, BeliefColumn):
@@ -61,17 +64,35 @@ class RawTable:
         else:
             self.array = _matrix(X, argument)
         if self._columns is None:
-            self.shape = (self.frame if self.array is None else self.array).shape
+            self.shape = X.shape if self.array is None else self.array.shape
         else:
             lengths = sorted({len(column) for column in self._columns})
             if len(lengths) > 1:
                 raise ValueError(f"The columns of {argument} differ in length: {lengths}.")
             self.shape = max(lengths, default=0), len(self._columns)
 
+    @cached_property
+    def sparse(self) -> SparseMatrix | None:
+        """The cells, if they came compressed: as a matrix, or as a frame's sparse columns."""
+        if not (is_a(self.frame, "pandas", "DataFrame") and self.shape[1]):
+            return None
+        if all(getattr(t, "fill_value", None) == 0 and t.kind in "biuf" for t in self.frame.dtypes):
+            return from_scipy(self.frame.sparse.to_coo(), "X")
+        return None
+
+    @property
+    def is_sparse_matrix(self) -> bool:
+        return self.names is None and self.sparse is not None
+
     @property
     def labels(self) -> Sequence[Any]:
         """The columns' names, or else their numbers."""
         return range(self.shape[1]) if self.names is None else self.names
+
+    @cached_property
+    def positions(self) -> dict[Any, int]:
+        """Where the first column of each name stands."""
+        return {name: j for j, name in reversed(list(enumerate(self.names or ())))}
 
     def name(self, j: int) -> Any:
         return j if self.names is None else self.names[j]
@@ -79,6 +100,8 @@ class RawTable:
     def column(self, j: int) -> Any:
         if self.array is not None:
             return self.array[:, j]
+        if self.is_sparse_matrix:
+            return self.numbers([j])[:, 0]
         if self._columns is None:
             if is_a(self.frame, "polars", "DataFrame"):
                 self._columns = self.frame.get_columns()
@@ -94,6 +117,8 @@ class RawTable:
             return RawTable(self.array[:n])
         if self.frame is not None:
             return RawTable(self.frame.head(n))
+        if self.sparse is not None:
+            return RawTable(self.sparse[:n])
         firsts = RawTable(dict(enumerate(first_cells(c, n) for c in self._columns or ())))
         firsts.names = self.names
         return firsts
@@ -103,6 +128,8 @@ class RawTable:
             return [_storage(self.array.dtype)] * self.shape[1]
         if self.frame is not None:
             return [_storage(dtype) for dtype in self.frame.dtypes]
+        if self.sparse is not None:
+            return [Storage.NUMBER] * self.shape[1]
         columns = map(self.column, range(self.shape[1]))
         return [
             Storage.OBJECT if isinstance(column, BeliefColumn) else _storage(column.dtype)
@@ -116,6 +143,8 @@ class RawTable:
 
         An `optional` column that does not hold numbers becomes zeros.
         """
+        if self.is_sparse_matrix:
+            return as_dense(self.sparse_numbers(chosen))
         everything = len(chosen) == self.shape[1]
         block = self.array
         if self.frame is not None and everything and _all_plain_numbers(self.frame):
@@ -135,6 +164,14 @@ class RawTable:
                     raise
                 numbers[i] = 0
         return numbers.T
+
+    def sparse_numbers(self, chosen: Sequence[int], optional: Sequence[int] = ()) -> SparseMatrix:
+        """`numbers`, compressed."""
+        if self.sparse is None:
+            return as_sparse(self.numbers(chosen, optional=optional))
+        if len(chosen) == self.shape[1]:
+            return self.sparse
+        return from_scipy(as_scipy(self.sparse)[:, chosen], "X")
 
     def factors(self, chosen: Sequence[int], n_threads: int) -> list[Factor | BeliefColumn]:
         names = [self.name(j) for j in chosen]

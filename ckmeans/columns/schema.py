@@ -10,13 +10,16 @@ from numpy.typing import NDArray
 
 from .._checks import Floats, Indices
 from ..kernels.rows import Layout
+from ..kernels.sparse import SparseMatrix
 from .coded import NOMINAL, ORDERED, UNCERTAIN, CodedColumn
+from .directions import unit_rows
 from .encoded import EncodedTable, refuse_infinity
 from .factors import Codes, Factor, code_type, renumber
 from .file_reading import FileReading
 from .masses import BeliefColumn, as_beliefs
 from .raw import RawTable
 from .roles import Role
+from .sparse import Numbers, is_moderate, refuse_immoderate
 from .transforms import Transform
 
 
@@ -71,7 +74,7 @@ class ParsedRows(NamedTuple):
     """Rows that have been read and checked, each column still in its own codes."""
 
     names: Sequence[Any]  # of the numeric columns
-    numbers: NDArray[Any]
+    numbers: Numbers
     coded: dict[int, Factor | BeliefColumn]
     weights: Floats | None = None
 
@@ -103,6 +106,9 @@ class Schema:
     left_out: Mapping[int, Role] = field(default_factory=dict)  # columns that are never read
     file_reading: FileReading | None = None  # of a model that the command fitted
     transform: Transform | None = None  # of the numeric columns, unless they stay as they are
+    sparse: bool = False  # rows are compressed as they are read
+    length_weights: Floats | None = None  # of the columns, if each row is scaled to length 1
+    groups: Mapping[Any, Sequence[int]] = field(default_factory=dict)  # positions, by name
 
     def __post_init__(self) -> None:
         ranks = NOMINAL, ORDERED, UNCERTAIN
@@ -112,11 +118,32 @@ class Schema:
     @cached_property
     def order(self) -> Indices:
         """The input position of each of the kernels' columns."""
+        if not self.coded and isinstance(self.numeric, range):
+            return np.arange(len(self.numeric), dtype=np.intp)
         return np.array([*self.numeric, *(column.position for column in self.coded)], np.intp)
 
     @cached_property
-    def kernel_names(self) -> list[Any]:
+    def kernel_names(self) -> Sequence[Any]:
+        if not self.coded and not self.left_out:
+            return self.names
         return [self.names[j] for j in self.order.tolist()]
+
+    @cached_property
+    def group_of(self) -> Indices:
+        """Each of the kernels' columns' group. One that is in none is a group by itself."""
+        numbers = np.full(len(self.names), -1)
+        for number, positions in enumerate(self.groups.values()):
+            numbers[list(positions)] = number
+        numbers[self._ungrouped] = len(self.groups) + np.arange(len(self._ungrouped))
+        return numbers[self.order]
+
+    @property
+    def group_names(self) -> list[Any]:
+        return [*self.groups, *(self.names[j] for j in self._ungrouped)]
+
+    @cached_property
+    def _ungrouped(self) -> list[int]:
+        return sorted(set(self.order.tolist()).difference(*self.groups.values()))
 
     def in_input_order(self, array: NDArray[Any]) -> NDArray[Any]:
         """Put the last axis back in the user's order, with 0 for a column that was left out."""
@@ -191,7 +218,9 @@ class Schema:
     def read(self, rows: RawTable, n_threads: int, *, learning: bool) -> ParsedRows:
         """Check a block's cells, and turn each column into numbers or into codes of its own."""
         rows = self.own_columns(rows)
-        numbers = rows.numbers(self.numeric, self.parse_text, self.dropped)
+        numbers = self._numbers(rows)
+        if self.length_weights is not None:
+            numbers = unit_rows(numbers, self.length_weights, self.kernel_names)
         if not self.coded:
             return ParsedRows(self.kernel_names, numbers, {})
         columns = sorted(self.coded, key=lambda column: column.position)
@@ -200,6 +229,21 @@ class Schema:
         return ParsedRows(
             self.kernel_names, numbers, {c.position: c.read(cells, learning) for c, cells in pairs}
         )
+
+    def _numbers(self, rows: RawTable) -> Numbers:
+        """Dense rows that cannot be compressed, for having gaps perhaps, stay dense."""
+        if self.sparse:
+            matrix = rows.sparse_numbers(self.numeric, self.dropped)
+            if is_moderate(matrix):
+                return matrix
+            if rows.is_sparse_matrix:
+                refuse_immoderate(matrix, self.kernel_names)
+        return rows.numbers(self.numeric, self.parse_text, self.dropped)
+
+    def _may_lack_direction(self, numbers: Numbers) -> bool:
+        if self.length_weights is None or not isinstance(numbers, SparseMatrix):
+            return False
+        return not (np.diff(numbers.starts).all() and self.length_weights.all())
 
     def extended(self, vocabulary: Vocabulary, *, learning: bool) -> "Schema":
         """This schema with the values of some rows added, or itself if none is new."""
@@ -222,7 +266,7 @@ class Schema:
     def encode(self, parsed: ParsedRows, n_threads: int, part: int = 0) -> EncodedTable:
         """Code a block whose values this schema has."""
         codes: Codes | None = None
-        lists, has_missing = [], False
+        lists, has_missing = [], self._may_lack_direction(parsed.numbers)
         if self.coded:
             renumberings, own_codes = [], []
             for column in self.coded:

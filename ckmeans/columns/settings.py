@@ -1,6 +1,6 @@
 """Read the parameters that speak of columns: selections, weights, cost tables and frames."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -19,8 +19,8 @@ MAX_ORDERED_VALUES = 2048  # a cost table is square: 32 MB at this size
 def position(argument: str, key: Any, rows: RawTable) -> int:
     """A column by its name or, if no column has that name, by its index."""
     n = rows.shape[1]
-    if rows.names is not None and key in rows.names:
-        return rows.names.index(key)
+    if isinstance(key, Hashable) and key in rows.positions:
+        return rows.positions[key]
     if isinstance(key, Integral) and not isinstance(key, bool) and -n <= int(key) < n:
         return int(key) % n
     known = f"the names {rows.names!r:.200} or " if rows.names is not None else ""
@@ -61,6 +61,49 @@ def column_weights(settings: Any, rows: RawTable) -> Floats:
     if not weights.any():
         raise ValueError("column_weights is zero for every column. Give some column a weight.")
     return weights
+
+
+def column_groups(settings: Any, rows: RawTable) -> dict[Any, list[int]]:
+    """Each group's positions. A group is a slice, or anything that `selection` takes."""
+    if settings is None:
+        return {}
+    if not hasattr(settings, "items"):
+        raise ValueError(
+            "column_groups must be a dict from each group's name to its columns, such as "
+            f"{{'survey': range(5), 'genes': range(5, 500)}}, not {settings!r:.100}."
+        )
+    groups: dict[Any, list[int]] = {}
+    owners: dict[int, Any] = {}
+    for name, columns in settings.items():
+        argument = f"column_groups[{name!r}]"
+        if isinstance(columns, slice):
+            groups[name] = sorted(_sliced(argument, columns, rows))
+        else:
+            groups[name] = sorted(selection(argument, columns, rows))
+        if not groups[name]:
+            raise ValueError(f"{argument} has no columns. Give it some, or leave it out.")
+        for j in groups[name]:
+            if j in owners:
+                raise ValueError(
+                    f"Column {rows.name(j)!r} is in both {owners[j]!r} and {name!r} of "
+                    "column_groups. Keep it in one."
+                )
+            owners[j] = name
+    return groups
+
+
+def _sliced(argument: str, columns: slice, rows: RawTable) -> range:
+    try:
+        return range(rows.shape[1])[columns]
+    except (TypeError, ValueError):
+        raise ValueError(f"{argument} is {columns}, but a slice takes column numbers.") from None
+
+
+def renamed(schema: Schema, names: Any) -> Schema:
+    given = [] if isinstance(names, str) or not np.iterable(names) else list(names)
+    if len(given) != len(schema.names):
+        raise ValueError(f"names must list one name for each of the {len(schema.names)} columns.")
+    return replace(schema, names=[str(name) for name in given])
 
 
 def belief_schema(rows: RawTable, frames: Any, skip_ignorance: bool) -> Schema:

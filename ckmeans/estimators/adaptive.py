@@ -1,27 +1,36 @@
 """Adaptive weighted k-means, for numeric tables."""
 
+from dataclasses import replace
 from typing import Any
 
-from .._checks import Floats, parameter
+from .._checks import Floats, auto_or_flag, choice, parameter
 from ..algorithms.lloyd.algorithm import LloydRun
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.lloyd.weight_rules import weight_rule
 from ..columns.schema import Schema
+from ..columns.settings import column_groups
 from ..search.prototype_search import Choices
+from ..sources import InputSource
 from .base import read_only
 from .column_plan import ColumnPlan
+from .grouped import TakesGroups
 from .lloyd_base import LloydClusterer, open_choices
+from .row_plan import METRICS, with_row_form
 
 
-class AdaptiveKMeans(LloydClusterer):
+class AdaptiveKMeans(LloydClusterer, TakesGroups):
     """K-means that learns a weight for each column in each cluster.
 
     The distance to cluster k is `sum_j w[k, j] ** beta * ((x[j] - z[k, j]) ** 2 + s[j])`, and J is
-    its sum over the rows. NaN is a gap. docs/api.md has the formulas.
+    its sum over the rows. NaN is a gap. X may be a SciPy sparse matrix. docs/api.md has the
+    formulas, and docs/text.md covers sparse rows and the cosine.
 
     Parameters
     ----------
     n_clusters : int
+    metric : "auto", "euclidean" or "cosine"
+        Under "cosine" only a row's direction counts. "auto" takes it if every row that is not all
+        zeros has length 1, as in TF-IDF and embeddings.
     weighting : "power", "soft", "entropy" or "none"
         How weights follow the clusters' dispersions. "none" is plain k-means.
     beta : "auto" or a float above 1
@@ -36,7 +45,11 @@ class AdaptiveKMeans(LloydClusterer):
         The share of the old weights that "soft" keeps, and how strongly "soft" and "entropy" react.
     column_weights : list or dict, optional
         A column of weight c counts as c copies of it, and 0 drops it.
-    init : "auto", "k-means++", "random", "farthest" or an array of centres in X's units
+    column_groups : dict, optional
+        From a name to some columns. Each group, however large, starts with the weight of one
+        column, and each cluster learns how much to heed it.
+    init : "auto", "k-means++", "random", "farthest", an array of centres in X's units
+        Or a function, which each start calls as `init(X, n_clusters, random_state=...)`.
     n_init : int
         How many starts to try. Under init="auto" the most evidence wins, and else the lowest J.
     max_iter, tol : int, float
@@ -50,13 +63,17 @@ class AdaptiveKMeans(LloydClusterer):
     Attributes
     ----------
     labels_, cluster_centers_, feature_weights_, feature_importances_, cluster_sizes_, inertia_,
-    objective_history_, n_iter_, beta_, smoothing_, transforms_, column_roles_
+    objective_history_, n_iter_, beta_, smoothing_, transforms_, column_roles_, metric_,
+    group_weights_, group_names_
     """
+
+    _takes_sparse = True
 
     def __init__(
         self,
         n_clusters: int = 8,
         *,
+        metric: str = "auto",
         weighting: str = "power",
         beta: float | str = "auto",
         smoothing: float = 0.2,
@@ -64,6 +81,7 @@ class AdaptiveKMeans(LloydClusterer):
         momentum: float = 0.5,
         sharpness: float = 1.5,
         column_weights: Any = None,
+        column_groups: Any = None,
         init: Any = "auto",
         n_init: int = 10,
         max_iter: int = 300,
@@ -73,6 +91,7 @@ class AdaptiveKMeans(LloydClusterer):
         verbose: int = 0,
     ) -> None:
         self.n_clusters = n_clusters
+        self.metric = metric
         self.weighting = weighting
         self.beta = beta
         self.smoothing = smoothing
@@ -80,6 +99,7 @@ class AdaptiveKMeans(LloydClusterer):
         self.momentum = momentum
         self.sharpness = sharpness
         self.column_weights = column_weights
+        self.column_groups = column_groups
         self.init = init
         self.n_init = n_init
         self.max_iter = max_iter
@@ -101,12 +121,18 @@ class AdaptiveKMeans(LloydClusterer):
         centres = centres.take(schema.order, axis=1)
         if schema.transform is not None:
             centres = schema.transform.of_points(centres)
+        self.state_.metric.make_centres(centres)
         self._replace_prototypes(centres=centres)
 
     @property
     def inertia_(self) -> float:
         """J."""
         return float(self.objective_history_[-1])
+
+    @property
+    def metric_(self) -> str:
+        """The metric that the fit used: "euclidean" or "cosine"."""
+        return "euclidean" if self.state_.schema.length_weights is None else "cosine"
 
     @property
     def smoothing_(self) -> float:
@@ -120,9 +146,22 @@ class AdaptiveKMeans(LloydClusterer):
         return run.costs, run.n_iter
 
     def _choices(self) -> Choices:
+        self._metric()
         rule = weight_rule(self.weighting, self.momentum, self.sharpness)
         settings = DistanceSettings(rule, smoothing=parameter("smoothing", self.smoothing))
         return open_choices(settings, self.beta, self.scale)
 
-    def _schema(self, plan: ColumnPlan) -> Schema:
-        return plan.numbers_only()
+    def _schema(self, plan: ColumnPlan, rows: InputSource) -> Schema:
+        schema = replace(plan.numbers_only(), groups=column_groups(self.column_groups, plan.rows))
+        return with_row_form(schema, rows, plan.weights, self._metric())
+
+    def _metric(self) -> str:
+        metric = choice("metric", self.metric, METRICS)
+        if not auto_or_flag("scale", self.scale):
+            return metric
+        if metric == "cosine":
+            raise ValueError(
+                "metric='cosine' compares rows in their own units, so it cannot take scale=True. "
+                "Put a StandardScaler before it in a Pipeline."
+            )
+        return "euclidean"

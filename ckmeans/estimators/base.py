@@ -23,19 +23,21 @@ from .._config import thread_count
 from .._messages import FEWER_CLUSTERS, Advice, advised, warn
 from ..algorithms.loop import Limits
 from ..columns.encoded import EncodedTable, join_tables
-from ..columns.raw import RawTable
-from ..columns.schema import ParsedRows, Schema, Vocabulary
-from ..columns.settings import column_weights
+from ..columns.schema import Schema
+from ..columns.settings import column_weights, renamed
+from ..columns.sparse import is_scipy_sparse
 from ..explain.cards import describe
-from ..explain.categories import plain_values
 from ..explain.description import Description
+from ..explain.groups import with_groups
 from ..explain.keeper import PortraitKeeper
 from ..explain.moments import importances
-from ..models.batches import is_surprising, matching, stand_ins
+from ..explain.terms import describe_terms
 from ..models.fitted import Fitted, check_model_size
 from ..search.restarts import INITS
-from ..sources import InMemory, InputSource, Source, is_lazy, open_input
+from ..sources import InMemory, InputSource, Source, in_dense_blocks, is_lazy, open_input
 from .column_plan import ColumnPlan
+from .given_starts import check_init_values, read_centres
+from .streaming import with_batch
 
 
 class Task(NamedTuple):
@@ -45,7 +47,7 @@ class Task(NamedTuple):
     source: Source
     column_weights: Floats  # in the kernels' order
     ks: range  # the numbers of clusters to choose from
-    init: str | EncodedTable
+    init: str | EncodedTable  # the centres of one start, or of several in turn
     limits: Limits
     rng: np.random.Generator
 
@@ -71,6 +73,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     _keeper: PortraitKeeper
 
     _inits: Collection[str] = INITS
+    _takes_sparse = False
 
     def _cluster_counts(self) -> range:
         k = whole("n_clusters", self.n_clusters, 1)
@@ -79,7 +82,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def _check_parameters(self) -> None:
         """Refuse bad settings before any row is read."""
 
-    def _schema(self, plan: ColumnPlan) -> Schema:
+    def _schema(self, plan: ColumnPlan, rows: InputSource) -> Schema:
         raise NotImplementedError
 
     def _find(self, task: Task) -> Found:
@@ -95,12 +98,18 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         ks = self._cluster_counts()
         self._check_parameters()
         limits, rng = self._limits(), self._generator()
-        rows = open_input(X, sample_weight, thread_count(self.n_jobs))
+        rows = self._open(X, sample_weight)
         head = rows.head()
         weights = column_weights(self.column_weights, head)
         plan = ColumnPlan(head, self.column_weights, weights)
-        schema = self._schema(plan)
-        init = self._read_init(schema, ks.start)
+        schema = self._schema(plan, rows)
+        rows = rows if schema.sparse else in_dense_blocks(rows)
+        given = []
+        if isinstance(self.init, str):
+            choice("init", self.init, self._inits)
+        else:
+            starts = self._given_starts(X, rows, schema, rng)
+            given = [read_centres(centres, schema, ks.start) for centres in starts]
 
         survey = rows.survey(schema)
         if not survey.n_kept:
@@ -110,12 +119,12 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             raise advised(ValueError, problem, FEWER_CLUSTERS)
         schema = plan.reviewed(schema, survey.vocabulary)
         schema = schema.extended(survey.vocabulary, learning=True)
-        if not isinstance(init, str):
-            _check_init_values(schema, init.vocabulary)
-            schema = schema.extended(init.vocabulary, learning=False)
+        for centres in given:
+            check_init_values(schema, centres.vocabulary)
+            schema = schema.extended(centres.vocabulary, learning=False)
         check_model_size(ks.start, schema, schema.layout.width)
 
-        start = init if isinstance(init, str) else schema.encode(init, 1)
+        start = join_tables([schema.encode(c, 1) for c in given]) if given else self.init
         source = rows.encoded(schema, survey)
         task = Task(schema, source, weights[schema.order], ks, start, limits, rng)
         with progress.listening(progress.print_line) if self.verbose else nullcontext():
@@ -141,37 +150,15 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             )
         refusal = "partial_fit takes a batch in memory. Pass this table to fit instead."
         rows, weights = self.open_rows(X, sample_weight).all_at_once(refusal)
-        n_threads, before = thread_count(self.n_jobs), self._fitted
-        fitted, as_given = before.encode_as_given(rows, weights, n_threads, learning=True)
-        as_given.refuse_infinity()
-        table = fitted.schema.transformed(as_given).without_blank_rows(fitted.metric.multiplicity)
-        cost, labels, widened = 0.0, None, fitted
-        refitted = len(table) > 0 and is_surprising(fitted, table, fitted.nearest(table)[0])
-        if refitted:
-            fitted = self._refitted(fitted, as_given)
-            cost = fitted.total_cost(fitted.schema.transformed(as_given))
-        elif len(table):
-            with np.errstate(over="ignore", invalid="ignore"):
-                fitted, cost, labels = fitted.absorbed(table)
-            if not np.isfinite(fitted.stats.sums).all():
-                raise ValueError("This batch is too far beyond the first for float64. Rescale X.")
-            self._warn_of_overlooked(fitted)
-        if labels is None or len(table) < rows.shape[0]:
-            labels = fitted.own_labels(n_threads, rows)
-        fitted = replace(fitted, costs=[*before.costs, cost], n_iter=before.n_iter + 1)
-        keeper = self._keeper
-        if len(table):
-            keeper = keeper.with_batch(as_given, labels, widened, fitted, refitted=refitted)
-        return self.set_state(fitted, labels, keeper)
+        n_threads = thread_count(self.n_jobs)
+        learned = with_batch(
+            self._fitted, self._keeper, rows, weights, n_threads, self._refit, self._generator
+        )
+        self._warn_of_overlooked(learned.fitted)
+        return self.set_state(*learned)
 
-    def _refitted(self, fitted: Fitted, batch: EncodedTable) -> Fitted:
-        """A new fit, on the batch and on stand-ins for all the rows before it."""
-        rng = self._generator()
-        earlier, labels = stand_ins(fitted, batch, rng)
-        table = join_tables([earlier, batch])
-        fresh = self._fit_table(fitted.schema, table, self._cluster_counts(), "auto", rng)
-        new_labels, _ = fresh.nearest(fresh.schema.transformed(earlier))
-        return fresh.renumbered(matching(labels, new_labels, earlier.row_weights, fresh.n_clusters))
+    def _refit(self, schema: Schema, table: EncodedTable, rng: np.random.Generator) -> Fitted:
+        return self._fit_table(schema, table, self._cluster_counts(), "auto", rng)
 
     def _fit_table(
         self, schema: Schema, table: EncodedTable, ks: range, init: str, rng: np.random.Generator
@@ -208,14 +195,19 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         rows = self.open_rows(X, sample_weight)
         return -sum(rows.map(partial(self._fitted.cost, rows.block_threads)))
 
-    def describe(self, top: int = 5) -> Description:
+    def describe(self, top: int = 5, *, names: Any = None) -> Description:
         """What sets each cluster apart, in the user's units.
 
         Each gets its size, a short rule, up to `top` columns in which it differs from the rest, and
-        those in which it differs from the cluster that is most like it.
+        those in which it differs from the cluster that is most like it. Sparse rows get their `top`
+        terms. `names` names the columns: pass a vectorizer's `get_feature_names_out()`.
         """
         fitted, top = self.state_, whole("top", top, 1)
-        return describe(fitted, self._keeper.portrait(), top)
+        if names is not None:
+            fitted = replace(fitted, schema=renamed(fitted.schema, names))
+        if fitted.schema.sparse:
+            return with_groups(describe_terms(fitted, top), fitted)
+        return with_groups(describe(fitted, self._keeper.portrait(), top), fitted)
 
     @property
     def feature_weights_(self) -> Floats:
@@ -304,7 +296,8 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def open_rows(self, X: Any, sample_weight: Any = None) -> InputSource:
         """Open new rows, and check that they have the columns of the fit."""
         schema, kind = self.state_.schema, type(self).__name__
-        rows = open_input(X, sample_weight, thread_count(self.n_jobs))
+        rows = self._open(X, sample_weight)
+        rows = rows if schema.sparse else in_dense_blocks(rows)
         names, given, n = schema.names, rows.columns.names, rows.columns.shape[1]
         if given is not None and schema.file_reading is not None:
             schema.file_reading.positions(given, names)
@@ -343,6 +336,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = self._takes_sparse
         return tags
 
     def _generator(self) -> np.random.Generator:
@@ -353,27 +347,19 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             seed = whole("random_state", seed, 0)
         return np.random.default_rng(seed)
 
-    def _init_rows(self, schema: Schema) -> Any:
-        return self.init
+    def _given_starts(
+        self, X: Any, rows: InputSource, schema: Schema, rng: np.random.Generator
+    ) -> list[Any]:
+        """The sets of centres that an `init` which is no name stands for."""
+        return [self.init]
 
-    def _read_init(self, schema: Schema, k: int) -> str | ParsedRows:
-        if isinstance(self.init, str):
-            return choice("init", self.init, self._inits)
-        rows = RawTable(self._init_rows(schema), "init")
-        if rows.shape != (k, len(schema.names)):
-            raise ValueError(
-                f"init has shape {rows.shape}, but n_clusters and X need {(k, len(schema.names))}."
+    def _open(self, X: Any, sample_weight: Any) -> InputSource:
+        if is_scipy_sparse(X) and not self._takes_sparse:
+            raise TypeError(
+                f"X is a sparse matrix, which {type(self).__name__} does not take. Use "
+                "AdaptiveKMeans, or pass X.toarray()."
             )
-        named = isinstance(schema.names, list) and set(rows.names or ()) == set(schema.names)
-        if named and rows.names != schema.names:
-            raise ValueError(f"init must have X's columns in X's order: {schema.names!r:.300}.")
-        try:
-            parsed = schema.read(rows, 1, learning=True)
-        except ValueError as error:
-            raise ValueError(f"In init: {error}") from None
-        if np.isinf(parsed.numbers).any():
-            raise ValueError("init has an infinite value (Inf). Give finite centres.")
-        return parsed
+        return open_input(X, sample_weight, thread_count(self.n_jobs))
 
 
 def read_only(array: Floats) -> Floats:
@@ -381,24 +367,6 @@ def read_only(array: Floats) -> Floats:
     view = array.view()
     view.flags.writeable = False
     return view
-
-
-def _check_init_values(schema: Schema, vocabulary: Vocabulary) -> None:
-    """A start that matches no row would put them all in one cluster."""
-    unknown = []
-    for column in schema.coded:
-        seen, known = vocabulary[column.position], set(plain_values(column))
-        cells = [cell for cell in seen.values if cell is not None]
-        given = [value for cell in cells for value in cell] if seen.uncertain else cells
-        if not known.isdisjoint(given):
-            return
-        unknown += [(column.name, value) for value in given]
-    if unknown:
-        name, value = unknown[0]
-        raise ValueError(
-            f"None of init's categories occur in X: column {name!r} has no {value!r:.100}. "
-            "Give init in X's own values, spelling and types."
-        )
 
 
 def _warn_of_shortfalls(found: Found, limits: Limits) -> None:

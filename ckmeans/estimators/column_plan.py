@@ -49,7 +49,7 @@ class ColumnPlan:
     def numbers_only(self) -> Schema:
         """Every column that describes the rows is read as numbers."""
         schema = Schema(self.rows.labels, range(self.rows.shape[1]))
-        if self.rows.names is None:
+        if self.rows.names is None or self.rows.sparse is not None:
             return self._with_usable_numbers(schema, {})
         roles = self._stored_roles()
         schema = self._with_usable_numbers(schema, roles)

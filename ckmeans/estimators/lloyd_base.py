@@ -8,12 +8,16 @@ import numpy as np
 from .._checks import Floats, auto_or_flag, is_auto, parameter, whole
 from ..algorithms.lloyd.algorithm import LloydRun
 from ..algorithms.lloyd.metric import DistanceSettings
+from ..algorithms.lloyd.weight_rules import WeightRule
+from ..columns.schema import Schema
 from ..models.fitted_lloyd import FittedLloyd
-from ..search.prototype_search import Choices, find_prototypes
+from ..search.prototype_search import Choices, find_prototypes, is_wide
 from ..search.restarts import PLAN
 from ..search.scaling import scaled
+from ..sources import InputSource
 from ..statistics.clusters import ClusterStats
 from .base import Clusterer, Found, Task, read_only
+from .given_starts import called
 
 
 def open_choices(settings: DistanceSettings, beta: Any, scale: Any) -> Choices:
@@ -29,6 +33,18 @@ def open_choices(settings: DistanceSettings, beta: Any, scale: Any) -> Choices:
         opens_beta=is_auto(beta) and settings.rule.name == "power",
         opens_scale=scale is None,
     )
+
+
+def _suited_to(schema: Schema, choices: Choices) -> Choices:
+    """Sparse rows and directions get uniform weights, unless others are asked for."""
+    if not is_wide(schema):
+        return choices
+    settings = choices.settings
+    if choices.opens_beta and all(len(group) == 1 for group in schema.groups.values()):
+        settings = settings._replace(rule=WeightRule())
+    if schema.length_weights is None:
+        return Choices(settings, opens_scale=choices.opens_scale)
+    return Choices(settings._replace(standardise=False, by_direction=True))
 
 
 class LloydClusterer(Clusterer):
@@ -48,8 +64,15 @@ class LloydClusterer(Clusterer):
     def _n_starts(self) -> int:
         return whole("n_init", len(PLAN) if is_auto(self.n_init) else self.n_init, 1)
 
+    def _given_starts(
+        self, X: Any, rows: InputSource, schema: Schema, rng: np.random.Generator
+    ) -> list[Any]:
+        if not callable(self.init):
+            return [self.init]
+        return called(self.init, X, rows, self._cluster_counts().start, rng, self._n_starts())
+
     def _find(self, task: Task) -> Found:
-        choices = self._choices()
+        choices = _suited_to(task.schema, self._choices())
         rows = scaled(
             task.schema, task.source, task.column_weights, choices.settings, choices.opens_scale
         )

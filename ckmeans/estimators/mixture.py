@@ -15,6 +15,7 @@ from ..models.fitted_mixture import FittedMixture
 from ..search.cluster_count import MOST_CLUSTERS
 from ..search.mixture_fit import find_mixture
 from ..search.scaling import scaled
+from ..sources import InputSource
 from ..statistics.clusters import largest_first
 from .base import Found, Task, read_only
 from .categories import TakesCategories
@@ -180,7 +181,7 @@ class AdaptiveMixture(TakesCategories):
         self._covariances()
         auto_or_flag("scale", self.scale)
 
-    def _schema(self, plan: ColumnPlan) -> Schema:
+    def _schema(self, plan: ColumnPlan, rows: InputSource) -> Schema:
         return plan.mixed(self.categorical, self.category_costs, self.frames)
 
     def _find(self, task: Task) -> Found:

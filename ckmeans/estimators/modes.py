@@ -13,6 +13,7 @@ from ..columns.coded import CodedColumn
 from ..columns.schema import Schema
 from ..columns.settings import belief_schema, by_column, with_costs
 from ..search.prototype_search import Choices
+from ..sources import InputSource
 from .categories import TakesCategories
 from .column_plan import ColumnPlan
 from .lloyd_base import LloydClusterer
@@ -93,12 +94,12 @@ class KModes(CategoricalClusterer):
         beta = parameter("beta", self.beta)
         return Choices(DistanceSettings(rule, beta, plain_sum=not rule.learns))
 
-    def _schema(self, plan: ColumnPlan) -> Schema:
-        rows = plan.rows
-        columns = [CodedColumn(j, name) for j, name in enumerate(rows.labels)]
-        for j, table in by_column("category_costs", self.category_costs, rows).items():
+    def _schema(self, plan: ColumnPlan, rows: InputSource) -> Schema:
+        head = plan.rows
+        columns = [CodedColumn(j, name) for j, name in enumerate(head.labels)]
+        for j, table in by_column("category_costs", self.category_costs, head).items():
             columns[j] = with_costs(columns[j], table)
-        return plan.categories_only(Schema(rows.labels, (), tuple(columns)))
+        return plan.categories_only(Schema(head.labels, (), tuple(columns)))
 
 
 class BeliefKModes(CategoricalClusterer):
@@ -172,6 +173,6 @@ class BeliefKModes(CategoricalClusterer):
     def _limits(self) -> Limits:
         return super()._limits()._replace(history=False)
 
-    def _schema(self, plan: ColumnPlan) -> Schema:
+    def _schema(self, plan: ColumnPlan, rows: InputSource) -> Schema:
         skip = choice("ignorance", self.ignorance, ("skip", "compare")) == "skip"
         return plan.categories_only(belief_schema(plan.rows, self.frames, skip))

@@ -1,5 +1,6 @@
 """K-prototypes, for tables that mix numeric, categorical and uncertain columns."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,14 +9,16 @@ from .._checks import choice, is_auto, parameter, real
 from ..algorithms.lloyd.metric import MISMATCH_SMOOTHING, DistanceSettings
 from ..algorithms.lloyd.weight_rules import weight_rule
 from ..columns.schema import Schema
-from ..columns.settings import selection
+from ..columns.settings import column_groups, selection
 from ..search.prototype_search import Choices
+from ..sources import InputSource
 from .column_plan import ColumnPlan
+from .grouped import TakesGroups
 from .lloyd_base import open_choices
 from .modes import CategoricalClusterer
 
 
-class KPrototypes(CategoricalClusterer):
+class KPrototypes(CategoricalClusterer, TakesGroups):
     """K-prototypes (Huang 1998): squared deviations of numbers, plus gamma times mismatches.
 
     Gaps may stand anywhere, and a categorical column may hold the uncertain cells that
@@ -32,7 +35,7 @@ class KPrototypes(CategoricalClusterer):
         then leaves the numbers unscaled and the columns unweighted.
     weighting : "auto", "power" or "none"
         "power" learns a weight for each column in each cluster, across both kinds.
-    scale, beta, smoothing, tol : as in `AdaptiveKMeans`
+    scale, beta, smoothing, column_groups, tol : as in `AdaptiveKMeans`
     frames : as in `BeliefKModes`
     column_weights, category_costs, init, n_init, max_iter, random_state, n_jobs, verbose :
         as in `KModes`
@@ -40,7 +43,8 @@ class KPrototypes(CategoricalClusterer):
     Attributes
     ----------
     labels_, cluster_centroids_, categorical_, gamma_, cost_, epoch_costs_, n_iter_,
-    feature_weights_, feature_importances_, cluster_sizes_, beta_, transforms_, column_roles_
+    feature_weights_, feature_importances_, cluster_sizes_, beta_, transforms_, column_roles_,
+    group_weights_, group_names_
     """
 
     def __init__(
@@ -54,6 +58,7 @@ class KPrototypes(CategoricalClusterer):
         beta: float | str = "auto",
         smoothing: float = 0.5,
         column_weights: Any = None,
+        column_groups: Any = None,
         category_costs: Any = None,
         frames: Any = None,
         init: Any = "auto",
@@ -72,6 +77,7 @@ class KPrototypes(CategoricalClusterer):
         self.beta = beta
         self.smoothing = smoothing
         self.column_weights = column_weights
+        self.column_groups = column_groups
         self.category_costs = category_costs
         self.frames = frames
         self.init = init
@@ -137,12 +143,19 @@ class KPrototypes(CategoricalClusterer):
         scale = False if as_in_kmodes and is_auto(self.scale) else self.scale
         return open_choices(settings, self.beta, scale)
 
-    def _schema(self, plan: ColumnPlan) -> Schema:
-        return plan.mixed(self._hint, self.category_costs, self.frames)
+    def _schema(self, plan: ColumnPlan, rows: InputSource) -> Schema:
+        schema = plan.mixed(self._hint, self.category_costs, self.frames)
+        return replace(schema, groups=column_groups(self.column_groups, plan.rows))
 
-    def _init_rows(self, schema: Schema) -> Any:
+    def _given_starts(
+        self, X: Any, rows: InputSource, schema: Schema, rng: np.random.Generator
+    ) -> list[Any]:
+        starts = super()._given_starts(X, rows, schema, rng)
+        return [self._as_rows(start, schema) for start in starts]
+
+    @staticmethod
+    def _as_rows(init: Any, schema: Schema) -> Any:
         """Also take the form of `kmodes`: numeric centres and categorical modes, as two arrays."""
-        init = self.init
         if not (isinstance(init, list) and len(init) == 2 and np.array(init[0], object).ndim == 2):
             return init
         numbers, modes = (np.array(part, object) for part in init)

@@ -47,6 +47,8 @@ class PortraitKeeper:
     def of_fit(
         cls, source: Source, fitted: Fitted, labels: NDArray[np.int32] | None
     ) -> "PortraitKeeper":
+        if fitted.schema.sparse:
+            return cls()  # top terms need only the clusters' statistics
         table, is_whole = sample_of(source, fitted, labels)
         return cls(rows=_Rows(fitted, ((table, fitted.schema),), is_whole))
 

@@ -54,7 +54,8 @@ cdef class Labels:
     """A label per row. If `tracked`, each assignment also notes which rows moved, and from where.
 
     `fingerprint` is a hash of the whole labelling, by which the loop knows one that it has seen.
-    `surcharge` is what rescaling the rows with missing cells added to the cost.
+    `surcharge` is what rescaling the rows with missing cells added to the cost, or all the cost of
+    sparse rows.
     `n_coarse_rows` is how many rows the 16-bit screen settled in the last assignment. It is for
     tests: with several threads and many doubtful rows it may vary, though the labels never do.
     """
@@ -154,7 +155,7 @@ cdef class Assignment:
     cdef Py_ssize_t plan_tasks(self) noexcept:
         """Set the number of tiles in a task, and return the number of tasks."""
         cdef Py_ssize_t tile_effort = (
-            (self.model.n_clusters + TILE_OVERHEAD) * (self.rows.layout.n_columns + TILE_OVERHEAD)
+            (self.model.n_clusters + TILE_OVERHEAD) * (self.rows.row_effort() + TILE_OVERHEAD)
         )
         cdef Py_ssize_t fewest = LEAST_TASK_EFFORT // tile_effort
         cdef Py_ssize_t most = MOST_TASK_EFFORT // tile_effort + EXTRA_TASK_TILES
@@ -165,7 +166,7 @@ cdef class Assignment:
     cdef int prepare_screens(self) except -1:
         """Round the model for each screen that would pay. The memory of any other stays None."""
         cdef double factor = 0
-        if self.rows.n_rows < TILE:
+        if self.rows.n_rows < TILE or self.rows.sparse is not None:
             return 0
         if self.model.counts_mismatches and self.rows.layout.n_columns >= FEWEST_COUNTED_COLUMNS:
             return 0
@@ -288,8 +289,10 @@ cdef class Assignment:
                                batch.smallest)
         for r in range(batch.count):
             self.move(batch.row[r], batch.label[r], outcome)
-            if batch.incomplete:
-                weight = self.rows.weights[batch.row[r]] if self.rows.weights else 1
+            weight = self.rows.weights[batch.row[r]] if self.rows.weights else 1
+            if self.rows.sparse is not None:
+                outcome.surcharge += batch.smallest[r] * weight
+            elif batch.incomplete:
                 outcome.surcharge += self.model.surcharge(batch, r, batch.label[r]) * weight
         batch.count = 0
 

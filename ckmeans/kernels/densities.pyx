@@ -40,6 +40,7 @@ cdef class Densities:
         cdef const double[:, :, ::1] covariances = components.covariances
         cdef const Py_ssize_t[::1] joint = components.joint
         cdef Py_ssize_t j, n = shares.shape[0]
+        rows.require_dense()
         self.rows, self.layout, self.n_clusters, self.tails = rows, layout, n, space.tails
         self.origin, self.scale, self.positions = space.origin, space.scale, space.positions
         self.coded_multiplicity = space.coded_multiplicity

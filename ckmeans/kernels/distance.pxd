@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t, uint64_t
 from .isa cimport STRIP, TILE
 from .jousselme cimport MassModes
 from .rows cimport Buffer, Layout, Rows
+from .sparse_distance cimport SparseDistances
 
 
 @cython.final
@@ -36,6 +37,7 @@ cdef class Distances:
     cdef Layout layout
     cdef Geometry geometry
     cdef MassModes mass_modes
+    cdef SparseDistances sparse  # for sparse rows, in place of the arrays below
     cdef const double[:, ::1] centres, weights
     cdef const int32_t[:, ::1] modes
     cdef Buffer memory, lookup_memory

@@ -33,5 +33,6 @@ class Distances:
         modes: NDArray[np.int32] | None,
         masses: Floats | None,
         weights: Floats,
+        n_threads: int = 1,
     ) -> None: ...
     def cost(self, sums: Floats, reference: Floats) -> float: ...

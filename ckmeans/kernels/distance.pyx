@@ -74,7 +74,7 @@ cdef class Distances:
     """A model made ready to measure one table's rows. A NaN centre or a mode of 0 is missing."""
 
     def __init__(self, Rows rows not None, Geometry geometry not None, centres, modes, masses,
-                 weights):
+                 weights, int n_threads=1):
         cdef Layout layout = rows.layout
         cdef Py_ssize_t k, j, at, d = layout.n_numeric, width = layout.n_columns
         cdef double coefficient, constant
@@ -87,6 +87,11 @@ cdef class Distances:
         expect_shape("The columns' units", geometry.unit.shape, d, -1)
         expect_shape("The array of weights", self.weights.shape, max(n, 1), width)
         expect_shape("The array of centres", self.centres.shape, n, d)
+        if rows.sparse is not None:
+            self.sparse = SparseDistances(rows.sparse, centres, weights, geometry.exponent,
+                                          geometry.gain_array, geometry.floor_array,
+                                          geometry.unit_array, n_threads)
+            return
         if layout.n_modes:
             self.modes = modes
             expect_shape("The array of modes", self.modes.shape, n, layout.n_modes)
@@ -189,6 +194,11 @@ cdef class Distances:
         if first >= 0:
             for r in range(batch.count):
                 batch.row[r] = first + r
+        if self.sparse is not None:
+            batch.incomplete = 0
+            self.sparse.measure(batch.row, batch.count, batch.totals + TILE * self.n_clusters,
+                                batch.totals)
+            return
         memset(batch.totals, 0, sizeof(double) * TILE * self.n_clusters)
         batch.incomplete = self.incomplete_rows(batch.row, 0, batch.count)
         if self.counts_mismatches and first >= 0 and batch.count == TILE:
@@ -305,7 +315,8 @@ cdef class Distances:
     def cost(self, const double[:, ::1] sums not None, const double[:, ::1] reference not None):
         """The cost of the rows that `sums` counts, in all but the uncertain columns.
 
-        `reference` has the points from which the deviations in `sums` were taken.
+        `reference` has the points from which the deviations in `sums` were taken. Sparse rows count
+        for nothing here: their assignment adds up their cost, which is quicker.
         """
         cdef Layout layout = self.layout
         cdef Py_ssize_t k, j, at, code, column, mode, d = layout.n_numeric
@@ -313,6 +324,8 @@ cdef class Distances:
         cdef const double* counts
         expect_shape("sums", sums.shape, self.n_clusters, layout.width)
         expect_shape("reference", reference.shape, self.n_clusters, d)
+        if self.sparse is not None:
+            return 0.0
         for k in range(self.n_clusters):
             if not sums[k, MEMBERS] > 0:
                 continue

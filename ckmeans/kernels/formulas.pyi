@@ -1,5 +1,6 @@
 from .._checks import Floats
 
+def to_unit_length(points: Floats, multiplicity: Floats) -> None: ...
 def power_weights(dispersion: Floats, multiplicity: Floats, beta: float) -> Floats: ...
 def soft_weights(
     dispersion: Floats, multiplicity: Floats, previous: Floats, momentum: float, sharpness: float

@@ -6,9 +6,12 @@ between instruction sets.
 
 import numpy as np
 
-from libc.math cimport INFINITY, exp
+from libc.math cimport INFINITY, exp, sqrt
 
 from .rows cimport expect_shape
+
+cdef enum:
+    PARTIAL_SUMS = 8  # independent sums that vectorise, fixed so that the bits are too
 
 
 cdef void normalise(double* row, Py_ssize_t n) noexcept nogil:
@@ -40,6 +43,31 @@ cdef double[:, ::1] checked_copy(dispersion, const double[::1] multiplicity):
     expect_shape("column weights", multiplicity.shape, max(copy.shape[1], 1), -1)
     expect_shape("dispersion", copy.shape, copy.shape[0], multiplicity.shape[0])
     return copy
+
+
+def to_unit_length(double[:, ::1] points not None, const double[::1] multiplicity not None):
+    """Scale each row in place. A row of zeros stays as it is."""
+    cdef Py_ssize_t k, j, lane, d = multiplicity.shape[0]
+    cdef double part[PARTIAL_SUMS]
+    cdef double total, factor
+    cdef double* row
+    expect_shape("points", points.shape, points.shape[0], max(d, 1))
+    for k in range(points.shape[0]):
+        row, total = &points[k, 0], 0
+        for lane in range(PARTIAL_SUMS):
+            part[lane] = 0
+        for j in range(d // PARTIAL_SUMS):
+            for lane in range(PARTIAL_SUMS):
+                part[lane] += multiplicity[j * PARTIAL_SUMS + lane] * (
+                    row[j * PARTIAL_SUMS + lane] * row[j * PARTIAL_SUMS + lane]
+                )
+        for j in range(d - d % PARTIAL_SUMS, d):
+            total += multiplicity[j] * (row[j] * row[j])
+        for lane in range(PARTIAL_SUMS):
+            total += part[lane]
+        factor = 1 / sqrt(total) if total > 0 else 1
+        for j in range(d):
+            row[j] *= factor
 
 
 def power_weights(dispersion, const double[::1] multiplicity not None, double beta):

@@ -23,6 +23,13 @@ cdef extern from "vector.h" nogil:
         Py_ssize_t n_rows, n_columns, row_stride, column_stride
         CellType type
 
+    ctypedef struct Sparse:
+        const Py_ssize_t* starts
+        const int32_t* columns
+        const void* values
+        Py_ssize_t n_entries
+        CellType type
+
     ctypedef struct Screen:
         Py_ssize_t n_clusters, n_numeric, n_nominal, n_lookup
         float* quadratic
@@ -113,6 +120,8 @@ cdef extern from "vector.h" nogil:
                              double*) noexcept nogil
         void log_densities(const Memberships*) noexcept nogil
         void memberships(const Memberships*) noexcept nogil
+        void sparse_products(const Sparse*, Py_ssize_t, const double*, const double*, Py_ssize_t,
+                             double*) noexcept nogil
 
     const VectorOps* vector_build(int level)
 

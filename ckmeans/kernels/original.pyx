@@ -40,6 +40,7 @@ cdef class RowOrderMoments:
 
     def __init__(self, Rows rows not None, Py_ssize_t n_clusters, int n_threads):
         cdef Py_ssize_t d = rows.layout.n_numeric
+        rows.require_dense()
         self.rows = rows
         self.labels = np.full(rows.n_rows, -1, np.int32)
         self.sizes, self.owner = np.zeros(n_clusters, np.intp), np.empty(n_clusters, np.intp)

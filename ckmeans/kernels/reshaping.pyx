@@ -23,6 +23,7 @@ cdef class RowTasks:
     cdef Py_ssize_t n_tiles, n_tasks
 
     def __init__(self, Rows rows not None):
+        rows.require_dense()
         self.rows, self.n_tiles = rows, (rows.n_rows + TILE - 1) // TILE
         self.n_tasks = min(rows.n_rows * rows.layout.n_numeric // TASK_CELLS, self.n_tiles)
         self.n_tasks = max(1, min(self.n_tasks, MOST_TASKS))

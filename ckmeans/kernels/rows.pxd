@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t
 
 from .isa cimport CODE8, FLOAT64, Matrix
+from .sparse cimport SparseMatrix
 
 
 # A cluster's row of statistics: these two, then for the numeric columns the weight of missing
@@ -46,6 +47,7 @@ cdef class Rows:
     cdef readonly Py_ssize_t n_rows
     cdef Cells cells
     cdef Matrix numbers, codes
+    cdef SparseMatrix sparse  # if it is there, `numbers` has no cells
     cdef const double* weights
     cdef bint has_missing  # some coded cell is missing, or less than fully committed
     cdef object owners
@@ -65,6 +67,8 @@ cdef class Rows:
     cdef inline Py_ssize_t cell(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
         return self.cells.first_cell[column - self.layout.n_modes] + self.code(row, column)
 
+    cdef Py_ssize_t row_effort(self) noexcept
+    cdef int require_dense(self) except -1
     cdef double presence(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Floats
+from .sparse import SparseMatrix
 
 class Layout:
     n_numeric: int
@@ -41,7 +42,7 @@ class Rows:
     def __init__(
         self,
         layout: Layout,
-        numbers: NDArray[Any],
+        numbers: NDArray[Any] | SparseMatrix,
         codes: NDArray[Any] | None,
         cells: Cells | None,
         weights: Floats | None,

@@ -13,6 +13,7 @@ from .isa cimport CODE8, CODE32, FLOAT32, FLOAT64
 cdef enum:
     CACHE_LINE = 64  # bytes, which is also the widest vector
     LARGE_BUFFER = 1048576  # bytes; from here, huge pages repay the cost of a call to NumPy
+    CELLS_PER_ENTRY = 8  # a sparse entry waits on memory for as long as so many dense cells take
 
 CELL_TYPES = {
     np.dtype(np.float64): FLOAT64,
@@ -156,7 +157,8 @@ cdef class Cells:
 cdef class Rows:
     """Numbers (rows x columns, any strides), codes (columns x rows) and sample weights.
 
-    `has_missing` says whether any coded cell is missing, or less than fully committed.
+    `has_missing` says whether any coded cell is missing, or less than fully committed. The numbers
+    may be a `SparseMatrix`, which has no missing cells and no codes beside it.
     """
 
     def __init__(self, Layout layout not None, numbers, codes, Cells cells, weights, has_missing):
@@ -164,7 +166,11 @@ cdef class Rows:
         cdef Py_ssize_t column, limit
         self.layout, self.cells, self.has_missing = layout, cells, has_missing
         self.owners = numbers, codes, weights
-        self.numbers = as_matrix(numbers)
+        if isinstance(numbers, SparseMatrix) and not layout.n_coded:
+            self.sparse = numbers
+            self.numbers.n_rows, self.numbers.n_columns = numbers.shape
+        else:
+            self.numbers = as_matrix(numbers)
         self.n_rows = self.numbers.n_rows
         if self.numbers.n_columns != layout.n_numeric or self.numbers.type > FLOAT32:
             raise ValueError(f"Expected {layout.n_numeric} columns of floats.")
@@ -191,6 +197,18 @@ cdef class Rows:
             if self.n_rows and largest[column] >= limit:
                 raise ValueError("A code lies outside its column's values.")
 
+    cdef Py_ssize_t row_effort(self) noexcept:
+        """The work of measuring an average row, counted in dense cells."""
+        if self.sparse is None:
+            return self.layout.n_columns
+        return CELLS_PER_ENTRY * self.sparse.raw.n_entries // max(self.n_rows, 1)
+
+    cdef int require_dense(self) except -1:
+        """For the kernels that read `numbers`."""
+        if self.sparse is not None:
+            raise TypeError("This kernel cannot read sparse rows.")
+        return 0
+
     cdef double presence(self, Py_ssize_t row, Py_ssize_t column) noexcept nogil:
         """How much a cell of a coded column counts: 0 if missing, 1 if fully committed."""
         if column < self.layout.n_modes:
@@ -202,6 +220,7 @@ cdef class Rows:
         cdef Py_ssize_t row, j, d = self.layout.n_numeric
         cdef uint8_t[::1] blank = np.ones(self.n_rows, np.uint8)
         cdef bint present
+        self.require_dense()
         expect_shape("column weights", multiplicity.shape, self.layout.n_columns, -1)
         for row in range(self.n_rows):
             for j in range(self.layout.n_columns):

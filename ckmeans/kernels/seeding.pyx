@@ -37,6 +37,8 @@ def rows_as_modes(Rows rows not None, const Py_ssize_t[::1] chosen not None, typ
     cdef Py_ssize_t k, j, i, row, cell, first, n = chosen.shape[0]
     cdef double commitment
     cdef bint fill = typical is not None
+    if rows.sparse is not None:
+        return rows.sparse[np.asarray(chosen)].dense(), np.empty((n, 0), np.int32), np.empty((n, 0))
     result = (np.empty((n, layout.n_numeric)), np.empty((n, layout.n_modes), np.int32),
               np.zeros((n, layout.n_masses)))
     cdef double[:, ::1] centres = result[0], masses = result[2]
@@ -195,6 +197,7 @@ cdef class Grouping:
     cdef Buffer scratch
 
     def of(self, Rows rows not None, Py_ssize_t n_clusters, int n_threads):
+        rows.require_dense()
         self.groups = min(max(n_clusters, FEWEST_GROUPS), MOST_GROUPS)
         self.bins = BINS_PER_GROUP * self.groups
         cdef Py_ssize_t n_runs = (self.bins + 1) * (self.bins + 1)

@@ -10,4 +10,5 @@ def summarise(
     reference: Floats,
     typical: tuple[Floats, NDArray[np.int32], Floats, Floats],
     cautious: bool,
+    with_dispersion: bool = True,
 ) -> tuple[Floats, NDArray[np.int32], Floats, Floats]: ...

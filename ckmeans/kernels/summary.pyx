@@ -15,12 +15,14 @@ cdef double TIE_TOLERANCE = 1e-11
 
 
 def summarise(Layout layout not None, const double[:, ::1] sums not None,
-              const double[:, ::1] reference not None, typical, bint cautious):
+              const double[:, ::1] reference not None, typical, bint cautious,
+              bint with_dispersion=True):
     """Each cluster's centres, modes, masses and dispersions, from recentred statistics.
 
     `typical` has the same four for the whole table, and stands in where all of a cluster's cells
     are missing. If `cautious`, the share of missing cells also counts as that much of a typical
-    row, so that they make no column look tight.
+    row, so that they make no column look tight. Without `with_dispersion`, those of numbers are
+    left undefined.
     """
     cdef Py_ssize_t k, j, column, n = sums.shape[0], d = layout.n_numeric
     expect_shape("sums", sums.shape, n, layout.width)
@@ -43,7 +45,11 @@ def summarise(Layout layout not None, const double[:, ::1] sums not None,
     cdef const double* counts
     for k in range(n):
         weight = sums[k, WEIGHT]
-        for j in range(layout.n_columns):
+        if not with_dispersion:
+            for j in range(d):
+                present = weight - sums[k, MOMENTS + j]
+                centres[k, j] = reference[k, j] if present > 0 else typical_centre[0, j]
+        for j in range(0 if with_dispersion else d, layout.n_columns):
             column = j - d
             if j < d:
                 present, cost = weight - sums[k, MOMENTS + j], sums[k, MOMENTS + 2 * d + j]

@@ -52,7 +52,7 @@ cdef class Sweep:
     def __cinit__(self, Distances distances, double[:, :] out, int reduction):
         cdef Py_ssize_t tile_effort = (
             (distances.n_clusters + CLUSTER_OVERHEAD)
-            * (distances.layout.n_columns + COLUMN_OVERHEAD)
+            * (distances.rows.row_effort() + COLUMN_OVERHEAD)
         )
         cdef Py_ssize_t fewest = LEAST_TASK_EFFORT // tile_effort
         cdef Py_ssize_t most = MOST_TASK_EFFORT // tile_effort

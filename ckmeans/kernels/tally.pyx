@@ -44,6 +44,7 @@ def tally(Rows rows not None, Labels labels, const double[:, ::1] reference not 
     """
     cdef Layout layout = rows.layout
     cdef Py_ssize_t i, chunk, n = 1 if labels is None else labels.n_clusters
+    rows.require_dense()
     if labels is not None and not (labels.rows is rows and labels.complete and labels.tracked):
         raise ValueError("The labels are not those of these rows.")
     expect_shape("reference", reference.shape, n, layout.n_numeric)

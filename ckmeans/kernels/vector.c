@@ -14,10 +14,12 @@
 #include "vector_coarse.h"
 #include "vector_products.h"
 #include "vector_densities.h"
+#include "vector_sparse.h"
 
 const VectorOps VECTOR_BUILD = {
     gather,     add_squares, count_mismatches, first_minimum, pack_numbers,
     pack_codes, screen,      has_coarse,       coarse_screen, add_moments,
     add_product, add_whitened_squares, transpose_matrix, add_listed_rows, scale_listed_rows,
     logarithms, exponentials, widen_range, standard_scores, log_densities, memberships,
+    sparse_products,
 };

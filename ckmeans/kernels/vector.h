@@ -27,6 +27,15 @@ typedef struct {
     CellType type;
 } Matrix;
 
+/* Compressed rows: row r has the entries from starts[r] up to starts[r + 1]. */
+typedef struct {
+    const ptrdiff_t *starts;
+    const int32_t *columns;
+    const void *values;
+    ptrdiff_t n_entries;
+    CellType type;
+} Sparse;
+
 /* A model in float32. Each array has one row per cluster. */
 typedef struct {
     ptrdiff_t n_clusters, n_numeric, n_nominal, n_lookup;
@@ -142,6 +151,10 @@ typedef struct {
     void (*log_densities)(const Memberships *tile);
     /* After that, find each row's log-likelihood, shares and pulls. */
     void (*memberships)(const Memberships *tile);
+    /* totals[k] = the sum over a row's entries of x * (linear + x * quadratic), each taken at
+       [column][k]. `quadratic` may be NULL, and `width` is a multiple of PADDING. */
+    void (*sparse_products)(const Sparse *matrix, ptrdiff_t row, const double *linear,
+                            const double *quadratic, ptrdiff_t width, double *totals);
 } VectorOps;
 
 extern const VectorOps vector_portable;

@@ -90,6 +90,11 @@ class Fitted(ABC):
         return scores
 
     @property
+    def group_weights(self) -> Floats:
+        group_of, n_groups = self.schema.group_of, len(self.schema.group_names)
+        return np.array([np.bincount(group_of, row, n_groups) for row in self.column_weights])
+
+    @property
     def n_clusters(self) -> int:
         return len(self.stats.sums)
 
@@ -101,7 +106,7 @@ class Fitted(ABC):
         If `guarded`, it warns of columns that have changed since the fit.
         """
         fitted, table = self.encode_as_given(rows, weights, n_threads, learning=False)
-        if guarded and len(table.numbers) >= FEWEST_ROWS:
+        if guarded and len(table) >= FEWEST_ROWS and not self.schema.sparse:
             report_changes(self._guard.changes(fitted.schema, table))
         return fitted, fitted.schema.transformed(table)
 
@@ -158,7 +163,7 @@ class Fitted(ABC):
         return labels
 
     def blank_rows(self, table: EncodedTable) -> NDArray[np.bool_]:
-        blank = table.rows.blank(self.metric.multiplicity)
+        blank = table.blank(self.metric.multiplicity)
         if blank.any():
             report_blank(int(blank.sum()), int(blank.argmax()))
         return blank

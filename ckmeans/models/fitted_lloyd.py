@@ -16,6 +16,7 @@ from ..kernels.sweep import all_distances
 from ..sources import InMemory
 from ..statistics.clusters import Summary, scattered
 from .fitted import Absorbed, Fitted, Widening
+from .sparse_batches import with_batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,11 @@ class FittedLloyd(Fitted):
     def absorbed(self, batch: EncodedTable) -> Absorbed:
         lloyd, source = Lloyd(self.metric), InMemory(batch)
         scan = source.scanner(lloyd, self.n_clusters)
+        if batch.is_sparse:
+            stats = with_batch(self.stats, batch, self.metric, self.n_iter)
+            model = lloyd.update(source, self.prototypes, stats)
+            cost = scan(model).cost
+            return Absorbed(replace(self, prototypes=model, stats=stats), cost, scan.labels)
         run = absorb(lloyd, source, scan, self.prototypes, self.stats)
         return Absorbed(replace(self, prototypes=run.model, stats=run.stats), run.cost, scan.labels)
 

@@ -21,7 +21,7 @@ from .evidence import gain
 from .mixture_search import n_starts
 from .moves import improved_by_swaps
 from .restarts import Restarts, identity
-from .views import LabelArray, Trial, View, best
+from .views import Trial, View, best
 
 MARGIN = 1.0  # nats by which a candidate must beat those before it
 # Without a covariance, slices through correlated columns would pass for clusters.
@@ -108,7 +108,8 @@ class _Contest:
         rated = best(list(self.ratings.values()))
         labels = improved_by_swaps(self.view.tried(rated.model)).labels
         for lloyd in self.lloyds:
-            yield self._candidate(lloyd, run_from(self.view, lloyd, labels, self.k, self.limits))
+            start = lloyd.from_labels(self.view.table, labels, self.k)
+            yield self._candidate(lloyd, lloyd.run(self.view.source, start, self.limits))
 
     def from_centres(self, centres: EncodedTable) -> Candidate:
         lloyd = self.lloyds[0]
@@ -124,9 +125,3 @@ class _Contest:
             sums = self.view.sums(stats, lloyd.metric.unit)
             self.ratings[key] = best(self.view.rated_in_each_form(sums, RATED_BY))
         return self.ratings[key]
-
-
-def run_from(view: View, lloyd: Lloyd, labels: LabelArray, k: int, limits: Limits) -> LloydRun:
-    stats = view.counted(labels, k, lloyd.metric.unit)
-    anywhere = lloyd.metric.from_rows(view.table, np.zeros(k, np.intp))
-    return lloyd.run(view.source, lloyd.update(view.source, anywhere, stats), limits)

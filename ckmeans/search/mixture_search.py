@@ -16,7 +16,7 @@ from ..columns.encoded import numeric_table
 from ..sources import InMemory
 from ..statistics.overview import overview
 from .moves import grown, improved_by_swaps, thinned
-from .restarts import PLAN, Restarts, distinct
+from .restarts import PLAN, Restarts, cheapest, distinct
 from .views import LabelArray, Trial, View, best
 
 START_LIMITS = Limits(max_iter=50, tol=1e-4)  # a start need not have settled to the last row
@@ -129,6 +129,8 @@ def plain_labellings(
     restarts = Restarts(Lloyd(metric), table, k, START_LIMITS, rng)
     n_runs = min(RUNS_WITH_CATEGORIES, count) if len(ones) > view.space.n_scores else 1
     for _ in range(n_runs):
-        labels = restarts.cheapest("k-means++", n_starts(view, k, count // n_runs)).scan.labels
+        labels = cheapest(
+            restarts.runs("k-means++", n_starts(view, k, count // n_runs))
+        ).scan.labels
         assert labels is not None
         yield labels

@@ -18,6 +18,23 @@ def as_points(table: EncodedTable, space: Space, slots: list[slice]) -> NDArray[
 
     `slots` says where each coded column lies in a histogram.
     """
+    scores, marks = _scores_and_marks(table, space, slots)
+    return np.hstack([scores, *marks.values()]) if marks else scores
+
+
+def points_by_column(
+    table: EncodedTable, space: Space, slots: list[slice]
+) -> dict[int, NDArray[np.float32]]:
+    """The same, apart for each of the kernels' columns that counts."""
+    (scores, marks), layout = _scores_and_marks(table, space, slots), table.layout
+    first_ordered = layout.n_numeric + layout.n_nominal
+    scored = [*range(layout.n_numeric), *range(first_ordered, layout.n_numeric + layout.n_modes)]
+    return {column: scores[:, j : j + 1] for j, column in enumerate(scored)} | marks
+
+
+def _scores_and_marks(
+    table: EncodedTable, space: Space, slots: list[slice]
+) -> tuple[NDArray[np.float32], dict[int, NDArray[np.float32]]]:
     layout, d = table.layout, table.layout.n_numeric
     scores = np.empty((len(table), space.n_scores), np.float32)
     scale = space.scale * np.sqrt(space.score_multiplicity)
@@ -27,7 +44,7 @@ def as_points(table: EncodedTable, space: Space, slots: list[slice]) -> NDArray[
             block = (table.numbers[first : first + step] - space.origin[:d]) * scale[:d]
         block[~np.isfinite(block)] = 0
         scores[first : first + step, :d] = block.clip(-REACH, REACH)
-    parts = [scores]
+    marks = {}
     for column, span in enumerate(slots):
         assert table.codes is not None
         codes = table.codes[column].astype(np.intp)
@@ -36,9 +53,9 @@ def as_points(table: EncodedTable, space: Space, slots: list[slice]) -> NDArray[
             places = (space.positions[span][codes] - space.origin[j]) * scale[j]
             scores[:, j] = np.where(codes > 0, places, 0)
         elif weight := space.coded_multiplicity[column]:
-            marks = _marks(table, space, column, codes, span)
-            parts.append(marks * np.float32(MISMATCH * np.sqrt(weight)))
-    return np.hstack(parts) if len(parts) > 1 else scores
+            length = np.float32(MISMATCH * np.sqrt(weight))
+            marks[d + column] = length * _marks(table, space, column, codes, span)
+    return scores, marks
 
 
 def _marks(

@@ -9,15 +9,17 @@ import numpy as np
 
 from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
 from ..algorithms.lloyd.metric import DistanceSettings
+from ..algorithms.lloyd.model import Prototypes
 from ..algorithms.lloyd.weight_rules import WeightRule
 from ..algorithms.loop import Limits, converge
 from ..columns.encoded import EncodedTable
+from ..columns.schema import Schema
 from ..sources import InMemory, Source
 from ..statistics.clusters import largest_first
-from . import starts
+from . import groups, starts, wide_search
 from .candidates import best_candidate, view_for_start
 from .judged_search import on_enough_rows
-from .restarts import FIXED_STARTS, Restarts
+from .restarts import FIXED_STARTS, Restarts, cheapest
 from .scaling import Scaled
 from .stages import WORTH_SAMPLING, Stages, sample_size, staged
 from .views import views, whole_rows
@@ -46,22 +48,24 @@ def find_prototypes(
     rng: np.random.Generator,
 ) -> tuple[Scaled, Lloyd, LloydRun]:
     """The rows under the transform that was chosen, the distance, and the last run."""
-    lloyd = Lloyd(rows.metric(choices.settings))
+    is_searched = isinstance(init, str) and init == "auto" and k > 1
+    if rows.schema.sparse and choices.opens_scale:
+        rows = rows.per_entry()
+    ungrouped, rows = rows, groups.shared_out(rows)
     if not isinstance(init, str):
-        if k > 1 and rows.logarithms():
-            fixed = np.random.default_rng(0)  # a given start must not depend on `random_state`
-            stages = staged(rows.source, lloyd.metric, sample_size(k), fixed)
-            view = view_for_start(views(rows, stages), choices.settings, init, limits)
-            rows = whole_rows(view, rows, stages)
-            lloyd = Lloyd(rows.metric(choices.settings))
-        start = rows.start_at(init, lloyd.metric)
-        return rows, lloyd, lloyd.run(rows.source, start, limits, report=True)
+        return _from_given_centres(rows, choices.settings, k, init, limits)
+    if is_searched and is_wide(rows.schema):
+        lloyd, start = wide_search.find_start(rows, _scalings(choices), k, n_init, rng)
+        return _finished(rows, lloyd, start, limits)
+    if is_searched and rows is not ungrouped:
+        return _in_groups(ungrouped, choices, k, n_init, limits, rng)
+    lloyd = Lloyd(rows.metric(choices.settings))
     if init in FIXED_STARTS:
         stages = _stages_for_fixed_start(rows, lloyd, k, rng)
         chosen = FIXED_STARTS[init](stages.table, lloyd.metric, k, rng)
         start = lloyd.metric.from_rows(stages.table, chosen)
         run = lloyd.run(InMemory(stages.table), start, limits, report=True)
-    elif init == "auto" and choices.by_evidence and k > 1:
+    elif is_searched and choices.by_evidence:
         distances = _distances(choices)
         search = partial(
             best_candidate, distances=distances, k=k, n_init=n_init, limits=limits, rng=rng
@@ -72,12 +76,60 @@ def find_prototypes(
             lloyd = Lloyd(rows.metric(lloyd.metric.settings))
     else:
         stages = staged(rows.source, lloyd.metric, sample_size(k), rng)
-        run = Restarts(lloyd, stages.table, k, limits, rng).cheapest(init, n_init)
+        run = cheapest(Restarts(lloyd, stages.table, k, limits, rng).runs(init, n_init))
     if not stages.is_final:
         run = stages.refine(partial(lloyd.run, limits=limits, report=True), run.model)
     if init not in FIXED_STARTS:
         run = _numbered_from_largest(lloyd, rows.source, run, limits)
     return rows, lloyd, run
+
+
+def is_wide(schema: Schema) -> bool:
+    """Whether the rows are sparse or directions, which no mixture of bells describes."""
+    return schema.sparse or schema.length_weights is not None
+
+
+def _from_given_centres(
+    rows: Scaled, settings: DistanceSettings, k: int, centres: EncodedTable, limits: Limits
+) -> tuple[Scaled, Lloyd, LloydRun]:
+    """Each k of the centres are a start, and the cheapest run wins."""
+    given = [centres]
+    if len(centres) > k:
+        given = [centres.take(slice(first, first + k)) for first in range(0, len(centres), k)]
+    if k > 1 and rows.logarithms():
+        fixed = np.random.default_rng(0)  # a given start must not depend on `random_state`
+        stages = staged(rows.source, rows.metric(settings), sample_size(k), fixed)
+        view = view_for_start(views(rows, stages), settings, given[0], limits)
+        rows = whole_rows(view, rows, stages)
+    lloyd = Lloyd(rows.metric(settings))
+    starts = (rows.start_at(start, lloyd.metric) for start in given)
+    return rows, lloyd, cheapest(lloyd.run(rows.source, s, limits, report=True) for s in starts)
+
+
+def _in_groups(
+    rows: Scaled, choices: Choices, k: int, n_init: int, limits: Limits, rng: np.random.Generator
+) -> tuple[Scaled, Lloyd, LloydRun]:
+    """Search as if there were no groups, with the large ones condensed. Then go on with them."""
+    stages = staged(rows.source, rows.metric(choices.settings), sample_size(k), rng)
+    searched = groups.condensed(rows, stages.table, k)
+    labels = find_prototypes(searched, choices, k, "auto", n_init, limits, rng)[2].scan.labels
+    assert labels is not None
+    rows = groups.shared_out(rows)
+    lloyd = Lloyd(rows.metric(choices.settings))
+    start = lloyd.from_labels(stages.table, labels, k)
+    return _finished(rows, lloyd, start, limits)
+
+
+def _finished(
+    rows: Scaled, lloyd: Lloyd, start: Prototypes, limits: Limits
+) -> tuple[Scaled, Lloyd, LloydRun]:
+    run = lloyd.run(rows.source, start, limits, report=True)
+    return rows, lloyd, _numbered_from_largest(lloyd, rows.source, run, limits)
+
+
+def _scalings(choices: Choices) -> list[DistanceSettings]:
+    settings = choices.settings
+    return [settings, settings._replace(standardise=False)] if choices.opens_scale else [settings]
 
 
 def _stages_for_fixed_start(rows: Scaled, lloyd: Lloyd, k: int, rng: np.random.Generator) -> Stages:

@@ -44,15 +44,6 @@ class Restarts:
         self.k, self.limits, self.rng = k, limits, rng
         self.held: list[ClusterStats] = []  # the clusters of each start while its weights were held
 
-    def cheapest(self, init: str, n_init: int) -> LloydRun:
-        """Of runs that cost the same, the earliest."""
-        best = None
-        for run in self.runs(init, n_init):
-            if best is None or run.cost < best.cost * (1 - TIE):
-                best = run
-        assert best is not None
-        return best
-
     def runs(self, init: str, n_init: int) -> Iterator[LloydRun]:
         for done, run in enumerate(self._runs(init, n_init), 1):
             progress.report("start", done, n_init)
@@ -113,6 +104,16 @@ class Restarts:
         shrunk = start_weights.shrunk_to_overall(self.table, self.metric, stats)
         weights = self.metric.next_weights(shrunk.dispersion, model.weights)
         return Prototypes(shrunk.centres, shrunk.modes, shrunk.masses, weights)
+
+
+def cheapest(runs: Iterable[LloydRun]) -> LloydRun:
+    """Of runs that cost the same, the earliest."""
+    best = None
+    for run in runs:
+        if best is None or run.cost < best.cost * (1 - TIE):
+            best = run
+    assert best is not None
+    return best
 
 
 def distinct(labellings: Iterable[ClusterStats]) -> list[ClusterStats]:

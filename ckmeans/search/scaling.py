@@ -15,7 +15,7 @@ from ..columns.transforms import Transform
 from ..sources import Source
 from ..statistics.far_cells import far_limits
 from ..statistics.long_tails import with_logarithms
-from ..statistics.overview import Overview, overview
+from ..statistics.overview import Overview, overview, sparse_overview
 from ..statistics.probe import Probe, probe
 
 
@@ -54,6 +54,16 @@ class Scaled:
         found = overview(source, schema.kernel_names)
         return replace(self, schema=schema, source=source, overview=found)
 
+    def per_entry(self) -> "Scaled":
+        """Sparse columns with the spread of their entries for a standard deviation.
+
+        Standardising would blow a rare flag up. This leaves it at 1, and a full column is as usual.
+        """
+        found, filled = self.overview, self.overview.filled_share
+        assert filled is not None
+        std = found.std / np.sqrt(np.where(filled > 0, filled, 1))
+        return replace(self, overview=found._replace(std=std))
+
     def measurements(self) -> Indices:
         """The numeric columns that count."""
         std = self.overview.std
@@ -68,7 +78,15 @@ def scaled(
     may_transform: bool,
 ) -> Scaled:
     """With `may_transform`, far cells are pulled in. `settings` say which columns count."""
-    found = overview(source, schema.kernel_names)
+    if schema.length_weights is not None:
+        keep = partial(EncodedTable.without_blank_rows, multiplicity=column_weights)
+        if not len(source := source.filtered(keep)):
+            raise ValueError("Every row of X is zero, so none has a direction to cluster by.")
+    if schema.sparse:
+        smoothed = settings.smoothing > 0 and settings.rule.learns
+        found, may_transform = sparse_overview(source, with_rounding=smoothed), False
+    else:
+        found = overview(source, schema.kernel_names)
     probed = cache(partial(probe, source, found))
     rows = Scaled(schema, source, column_weights, found, may_transform, probed)
     if may_transform and len(columns := rows.measurements()):

@@ -13,7 +13,6 @@ from ..algorithms.mixture.model import Components, MixtureStats, from_clusters
 from ..algorithms.mixture.space import Space
 from ..algorithms.mixture.update import FLOOR, maximise
 from ..columns.encoded import EncodedTable
-from .candidates import run_from
 from .mixture_search import plain_labellings
 from .moves import filled
 from .scaling import Scaled
@@ -44,7 +43,7 @@ def segments(
     if stages.is_whole:
         return _as_kmeans(view.space, view.sums_of(labels, k))
     lloyd = Lloyd(rows.metric(DistanceSettings()))
-    start = run_from(view, lloyd, labels, k, KMEANS).model
+    start = lloyd.run(view.source, lloyd.from_labels(view.table, labels, k), KMEANS).model
     stats = stages.refine(partial(lloyd.run, limits=KMEANS), start).stats
     return _as_kmeans(view.space, from_clusters(view.space, stats, lloyd.metric.unit))
 

@@ -16,6 +16,7 @@ from ..search.evidence import score
 from ..search.sampling import draw_evenly
 from ..search.scaling import scaled
 from ..search.stages import Stages
+from ..search.term_evidence import term_score
 from ..search.views import views
 from ..sources import InMemory, InputSource
 from .pipelines import prepared
@@ -33,6 +34,8 @@ def scorer(estimator: Any, X: Any, y: Any = None) -> float:
     """
     model, X = prepared(estimator, X)
     fitted, table, labels = _labelled_sample(model.state_, model.open_rows(X))
+    if table.is_sparse:
+        return term_score(table.numbers, fitted.metric.multiplicity, labels)
     # The model's weights and transforms are settings too, so the rows are judged afresh.
     counted = (fitted.metric.multiplicity > 0).astype(np.float64)
     counted[: table.layout.n_numeric] *= ~np.isnan(table.numbers).all(axis=0)

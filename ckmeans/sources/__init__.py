@@ -10,8 +10,9 @@ from .lazy import is_dask
 from .mapped_input import MappedInput, is_large_map
 from .memory_input import MemoryInput
 from .source import InMemory, Source
+from .sparse_input import in_dense_blocks
 
-__all__ = ["InMemory", "InputSource", "Source", "is_lazy", "open_input"]
+__all__ = ["InMemory", "InputSource", "Source", "in_dense_blocks", "is_lazy", "open_input"]
 
 
 def open_input(X: Any, sample_weight: Any, n_threads: int) -> InputSource:

@@ -1,4 +1,4 @@
-"""A memory map, read a block of rows at a time."""
+"""A memory map or a sparse matrix, read a block of rows at a time."""
 
 import mmap
 from collections.abc import Iterator
@@ -80,7 +80,7 @@ def _release_pages(array: Any) -> None:
     A copy-on-write map would lose its owner's changes.
     """
     mapping = _mapping(array)
-    if mapping.mode != "c" and hasattr(mmap, "MADV_DONTNEED"):
+    if mapping is not None and mapping.mode != "c" and hasattr(mmap, "MADV_DONTNEED"):
         mapping.base.madvise(mmap.MADV_DONTNEED)
 
 

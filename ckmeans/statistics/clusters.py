@@ -83,9 +83,11 @@ class ClusterStats:
         places = np.concatenate([np.arange(layout.histogram), layout.histogram + slots])
         return ClusterStats(scattered(self.sums, places, layout.width), self.reference)
 
-    def summary(self, layout: Layout, typical: Summary) -> Summary:
+    def summary(self, layout: Layout, typical: Summary, *, with_dispersion: bool = True) -> Summary:
         """`typical`, the summary of the whole table, stands in for cells that are missing."""
-        return Summary(*summarise(layout, self.sums, self.reference, typical, True))
+        return Summary(
+            *summarise(layout, self.sums, self.reference, typical, True, with_dispersion)
+        )
 
 
 def largest_first(stats: ClusterStats) -> Indices:

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from .._checks import Floats
 from ..columns.encoded import EncodedTable
 from ..kernels.assign import Labels
+from ..kernels.sparse_tally import SparseTally
 from ..kernels.tally import recentre, tally
 from .clusters import ClusterStats
 
@@ -21,10 +22,15 @@ class Counter:
         self.sums = np.zeros((n_clusters, table.layout.width))
         self.reference = np.zeros((n_clusters, len(unit)))
         self.peaks = np.zeros((n_clusters, len(unit) + 1))
-        self.skip_nan = False
+        self.skip_nan, self.sparse = False, None
+        if table.is_sparse:
+            self.sparse = SparseTally(table.rows, unit, self.sums, self.reference)
 
     def count_all(self, labels: Labels | None, near: Floats) -> None:
         """Without labels, all rows form one cluster. `near` is a guess at the means."""
+        if self.sparse:
+            self._add(labels, moved_only=False)
+            return
         self.reference[:] = near
         for _ in range(MOST_COUNTS):
             self.sums[:] = self.peaks[:] = 0
@@ -38,6 +44,8 @@ class Counter:
 
     def _add(self, labels: Labels | None, *, moved_only: bool) -> bool:
         table, sums, reference, unit = self.table, self.sums, self.reference, self.unit
+        if self.sparse:
+            return self.sparse.add(labels, moved_only, table.n_threads)
         tally(table.rows, labels, reference, unit, sums, moved_only, self.skip_nan, table.n_threads)
         return recentre(sums, reference, unit, self.floor, self.peaks)
 
@@ -46,7 +54,7 @@ def count(table: EncodedTable, labels: Labels | None, near: Floats, unit: Floats
     """The statistics of one labelling, or of the whole table."""
     counter = Counter(table, labels.n_clusters if labels else 1, unit, np.zeros(len(unit)))
     counter.count_all(labels, near)
-    if np.isnan(counter.sums).any():
+    if not table.is_sparse and np.isnan(counter.sums).any():
         counter.skip_nan = True
         counter.count_all(labels, near)
     return ClusterStats(counter.sums, counter.reference)

@@ -9,12 +9,15 @@ import numpy as np
 from .._checks import Floats, Indices
 from ..columns.encoded import EncodedTable
 from ..kernels.distinct import FEW_VALUES, count_values
+from ..kernels.rows import Layout
 from ..kernels.summary import summarise
 from ..sources import Source
+from . import sparse_columns
 from .clusters import ClusterStats, Summary, merge
 from .counting import count
 
 LARGEST, SMALLEST = 1e300, 1e-300  # standard deviations whose reciprocals float64 still holds
+SMALLEST_SPARSE = 1e-140  # a sparse column that varies less is constant: its square would vanish
 MOST_EXPONENT = 1020  # of a power of two that can be inverted likewise
 QUARTILE_ROWS = 100  # quartiles only word a description, so a few rows will do
 QUARTILES_APART = 1.349  # standard deviations, in a bell
@@ -28,6 +31,7 @@ class Overview(NamedTuple):
     rounding_variance: Floats  # as a share of the column's variance
     robust_std: Floats  # from the quartiles, which outliers do not move
     stats: ClusterStats
+    filled_share: Floats | None = None  # of the rows that are not 0, if they are sparse
 
     @property
     def n_rows(self) -> int:
@@ -74,15 +78,8 @@ def overview(source: Source, names: Sequence[Any]) -> Overview:
         source.map(EncodedTable.refuse_infinity)
         reach = np.max(source.map(_largest), axis=0)
         stats, unit = _moments(source, np.zeros_like(reach), reach)
-    d, layout = len(unit), source.layout
-    nothing = Summary(
-        centres=np.zeros((1, d)),
-        modes=np.zeros((1, layout.n_modes), np.int32),
-        masses=np.zeros((1, layout.n_masses)),
-        dispersion=np.zeros((1, layout.n_columns)),
-    )
-    typical = Summary(*summarise(layout, stats.sums, stats.reference, nothing, False))
-    std = np.where(n_values > 1, np.sqrt(typical.dispersion[0, :d]) / unit, 0)
+    typical = _typical(source.layout, stats)
+    std = np.where(n_values > 1, np.sqrt(typical.dispersion[0, : len(unit)]) / unit, 0)
     extreme = (n_values > 1) & ~((std > SMALLEST) & (std < LARGEST))
     if extreme.any():
         raise ValueError(
@@ -91,6 +88,32 @@ def overview(source: Source, names: Sequence[Any]) -> Overview:
         )
     rounding = rounding_variance(n_values, high - low, np.where(std > 0, std, 1))
     return Overview(typical, std, rounding, _robust_std(span.some_rows), stats)
+
+
+def sparse_overview(source: Source, *, with_rounding: bool) -> Overview:
+    """Counting each column's values takes a sort, so it is done only if the rounding is wanted."""
+    filling = sparse_columns.filling(source)
+    extent = filling.high - filling.low
+    unit = np.ones_like(extent)
+    stats = source.reduce(partial(_merged, unit), count, None, filling.low[None], unit)
+    typical = _typical(source.layout, stats)
+    std = np.where(extent > 0, np.sqrt(typical.dispersion[0]), 0)
+    std[std < SMALLEST_SPARSE] = 0
+    rounding = np.zeros_like(std)
+    if with_rounding:
+        n_values = sparse_columns.count_values(source, filling)
+        rounding = rounding_variance(n_values, extent * (std > 0), np.where(std > 0, std, 1))
+    return Overview(typical, std, rounding, std, stats, filling.n_entries / filling.n_rows)
+
+
+def _typical(layout: Layout, stats: ClusterStats) -> Summary:
+    nothing = Summary(
+        centres=np.zeros((1, layout.n_numeric)),
+        modes=np.zeros((1, layout.n_modes), np.int32),
+        masses=np.zeros((1, layout.n_masses)),
+        dispersion=np.zeros((1, layout.n_columns)),
+    )
+    return Summary(*summarise(layout, stats.sums, stats.reference, nothing, False))
 
 
 def _robust_std(rows: Floats) -> Floats:

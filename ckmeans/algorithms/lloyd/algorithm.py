@@ -6,12 +6,14 @@ from functools import partial
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._checks import Floats, Indices
 from ...columns.encoded import EncodedTable, join_tables
 from ...kernels.distance import Geometry
-from ...sources import Source
+from ...sources import InMemory, Source
 from ...statistics.clusters import ClusterStats, merge
+from ...statistics.counting import count_labelled
 from ..loop import TIE, Limits, Run, converge, iterate
 from .metric import Metric
 from .model import Prototypes, smallest_distances, total_cost
@@ -35,11 +37,13 @@ class Lloyd:
     def update(
         self, source: Source, model: Prototypes, stats: ClusterStats, *, hold_weights: bool = False
     ) -> Prototypes:
-        centres, modes, masses, dispersion = stats.summary(source.layout, self.metric.typical)
-        weights = model.weights
-        if not hold_weights:
-            weights = self.metric.next_weights(dispersion, weights)
-        updated = Prototypes(centres, modes, masses, weights)
+        metric, weights = self.metric, model.weights
+        learning = metric.learns and not hold_weights
+        summary = stats.summary(source.layout, metric.typical, with_dispersion=learning)
+        if learning:
+            weights = metric.next_weights(summary.dispersion, weights)
+        metric.make_centres(summary.centres)
+        updated = Prototypes(summary.centres, summary.modes, summary.masses, weights)
         if stats.has_empty:
             return self._refilled(source, model, updated, stats, hold_weights)
         return updated
@@ -57,6 +61,11 @@ class Lloyd:
     ) -> LloydRun:
         scan = source.scanner(self, len(start.weights))
         return converge(self, source, scan, start, limits, report=report)
+
+    def from_labels(self, table: EncodedTable, labels: NDArray[np.integer], k: int) -> Prototypes:
+        anywhere = self.metric.from_rows(table, np.zeros(k, np.intp))
+        stats = count_labelled(table, labels.astype(np.int32), anywhere.centres, self.metric.unit)
+        return self.update(InMemory(table), anywhere, stats)
 
     def _refilled(
         self,

@@ -35,6 +35,12 @@ class DistanceSettings(NamedTuple):
     gamma: float | None = None  # the cost of a mismatch; by default, the mean column variance
     mismatch_smoothing: float = MISMATCH_SMOOTHING
     plain_sum: bool = False  # with fixed weights, just add the columns' terms, as K-modes does
+    by_direction: bool = False  # rows have length 1, and under fixed weights so do the centres
+
+    @property
+    def is_cosine(self) -> bool:
+        """Whether the distance is 1 - cos: half the squared distance between unit vectors."""
+        return self.by_direction and not self.rule.learns
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +117,8 @@ class Metric:
             gain = multiplicity.copy()
             for j in np.flatnonzero((multiplicity != 0) & (multiplicity != 1)).tolist():
                 gain[j] = float(multiplicity[j]) ** (1 - beta)
+        elif self.settings.is_cosine:
+            gain = multiplicity / 2
         elif self.settings.plain_sum:
             gain = multiplicity
         else:
@@ -134,6 +142,11 @@ class Metric:
             smoothed *= self._term_size
         dispersions = Dispersions(dispersion, smoothed, self.multiplicity)
         return self.settings.rule.next_weights(dispersions, previous, self.settings.beta)
+
+    def make_centres(self, points: Floats) -> None:
+        """Under the cosine, scale them in place to length 1."""
+        if self.settings.is_cosine:
+            formulas.to_unit_length(points, self.multiplicity)
 
     def weights_for(self, looseness: Floats) -> Floats:
         """The weights under which each column, once standardised, is divided by `looseness`."""
@@ -181,15 +194,23 @@ def learn_metric(
     dispersion = overview.typical.dispersion[0].copy()
     varies = dispersion > 0
     varies[:d] = std > 0
-    dispersion[:d] = varies[:d] if settings.standardise else np.square(std * wanted)
+    if overview.filled_share is None:
+        dispersion[:d] = varies[:d] if settings.standardise else np.square(std * wanted)
+    elif settings.standardise:
+        dispersion /= np.square(np.where(varies, std, np.inf))
     # In a plain sum a constant column favours no cluster, and a new value in it should still cost.
-    multiplicity = column_weights if settings.plain_sum else column_weights * varies
+    multiplicity = column_weights * varies
+    if settings.plain_sum or settings.is_cosine:
+        multiplicity = column_weights
+    elif overview.filled_share is not None and not settings.rule.learns:
+        # Nor should a term that is new to a later batch be ignored.
+        multiplicity = column_weights * (varies | (overview.filled_share == 0))
     if not multiplicity.any():
         multiplicity = column_weights
     _check_beta(settings, multiplicity)
     rounding, floor = np.zeros((2, len(multiplicity)))
     rounding[:d] = overview.rounding_variance
-    if settings.smoothing and not settings.plain_sum:
+    if settings.smoothing and not (settings.plain_sum or settings.is_cosine):
         smoothing = settings.smoothing * _mean(dispersion[:d], multiplicity)
         floor[:d] = smoothing + rounding[:d] * dispersion[:d]
         floor[d:] = settings.mismatch_smoothing

@@ -20,7 +20,7 @@ class Prototypes(NamedTuple):
     weights: Floats
 
     def measuring(self, table: EncodedTable, geometry: Geometry) -> Distances:
-        return Distances(table.rows, geometry, *self)
+        return Distances(table.rows, geometry, *self, table.n_threads)
 
     def select(self, clusters: Any) -> "Prototypes":
         return Prototypes(*(np.asarray(part)[clusters] for part in self))

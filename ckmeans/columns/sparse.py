@@ -1,0 +1,164 @@
+"""Sparse rows: reading SciPy's formats, and telling which tables are best kept that way."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Floats, Indices
+from .._messages import bad_cell
+from ..kernels.sparse import SparseMatrix
+from .cells import is_a
+
+Numbers = NDArray[Any] | SparseMatrix
+
+# A narrower or fuller table is an ordinary one, whose every cell can be looked at.
+MOST_ORDINARY_COLUMNS, MOST_FILLED_SHARE = 100, 0.1
+# Sparse arithmetic cannot centre or rescale a cell before it squares it.
+LARGEST, SMALLEST = 1e100, 1e-100
+LEAST_RELATIVE_RANGE = 1e-4  # squared, that leaves half of float64's digits
+MOST_DENSE_CELLS = 2**27  # 1 GiB
+
+
+def is_scipy_sparse(X: Any) -> bool:
+    return is_a(X, "scipy.sparse", "sparray") or is_a(X, "scipy.sparse", "spmatrix")
+
+
+def from_scipy(X: Any, argument: str) -> SparseMatrix:
+    """Sorted rows of floats, with no duplicates or stored zeros. X itself is never changed."""
+    from scipy.sparse import csr_array
+
+    if X.ndim != 2:
+        raise ValueError(f"{argument} must be a 2-D table, but it has shape {X.shape}.")
+    if X.dtype.kind not in "biuf":
+        raise ValueError(f"Complex data not supported: {argument} holds {X.dtype}, not reals.")
+    if X.shape[1] > np.iinfo(np.int32).max:
+        raise ValueError(f"{argument} has {X.shape[1]:,} columns. The limit is 2**31 - 1.")
+    try:
+        if X.format in ("csr", "csc"):
+            # A new wrapper has none of X's flags, which go stale when its arrays are edited.
+            X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
+            X.check_format()
+        rows = csr_array(X)
+    except ValueError as error:
+        raise ValueError(f"{argument} is a malformed sparse matrix: {error}.") from None
+    if not (rows.has_canonical_format and rows.data.all()):
+        rows = rows.copy()
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+    return SparseMatrix(
+        np.require(rows.indptr, np.intp, ["C", "A"]),
+        np.require(rows.indices, np.int32, ["C", "A"]),
+        np.require(rows.data, np.float32 if rows.dtype == np.float32 else np.float64, ["C", "A"]),
+        X.shape[1],
+    )
+
+
+def as_scipy(matrix: SparseMatrix) -> Any:
+    from scipy.sparse import csr_matrix
+
+    return csr_matrix((matrix.values, matrix.columns, matrix.starts), matrix.shape)
+
+
+def as_sparse(numbers: Numbers) -> SparseMatrix:
+    if isinstance(numbers, SparseMatrix):
+        return numbers
+    is_filled = numbers != 0
+    starts = np.append(0, np.count_nonzero(is_filled, axis=1).cumsum()).astype(np.intp)
+    columns = np.broadcast_to(np.arange(numbers.shape[1], dtype=np.int32), numbers.shape)
+    return SparseMatrix(starts, columns[is_filled], numbers[is_filled], numbers.shape[1])
+
+
+def as_dense(numbers: Numbers) -> NDArray[Any]:
+    if not isinstance(numbers, SparseMatrix):
+        return numbers
+    if numbers.n_rows * numbers.n_columns > MOST_DENSE_CELLS:
+        raise ValueError(
+            f"This looks at every cell, and a sparse matrix of shape {numbers.shape} has more than "
+            f"{MOST_DENSE_CELLS:,}. Pass fewer rows, or use the model's describe()."
+        )
+    return numbers.dense().astype(numbers.values.dtype, copy=False)
+
+
+def stacked(blocks: Sequence[Numbers]) -> Numbers:
+    """The rows of all the blocks, which are sparse if all of those are."""
+    matrices = [block for block in blocks if isinstance(block, SparseMatrix)]
+    if len(matrices) < len(blocks):
+        return np.concatenate(list(map(as_dense, blocks)))
+    return SparseMatrix(
+        np.concatenate([[0], *(np.diff(m.starts) for m in matrices)]).cumsum(dtype=np.intp),
+        np.concatenate([matrix.columns for matrix in matrices]),
+        np.concatenate([matrix.values for matrix in matrices]),
+        matrices[0].n_columns,
+    )
+
+
+def first_copies(matrix: SparseMatrix) -> Indices:
+    """The first of each set of identical rows."""
+    firsts: dict[bytes, int] = {}
+    for row, (first, end) in enumerate(pairwise(matrix.starts.tolist())):
+        entries = matrix.columns[first:end].tobytes() + matrix.values[first:end].tobytes()
+        firsts.setdefault(entries, row)
+    return np.fromiter(firsts.values(), np.intp, len(firsts))
+
+
+def rows_of_entries(matrix: SparseMatrix, per_row: NDArray[Any]) -> NDArray[Any]:
+    """For each entry, the figure of its row."""
+    return per_row.repeat(np.diff(matrix.starts))
+
+
+def with_values(matrix: SparseMatrix, values: NDArray[Any]) -> SparseMatrix:
+    return SparseMatrix(matrix.starts, matrix.columns, values, matrix.n_columns)
+
+
+def is_moderate(matrix: SparseMatrix) -> bool:
+    """Whether every entry is a number that can be squared."""
+    values = matrix.values
+    return float(values.min(initial=0)) >= -LARGEST and float(values.max(initial=0)) <= LARGEST
+
+
+def refuse_immoderate(matrix: SparseMatrix, names: Sequence[Any]) -> None:
+    if is_moderate(matrix):
+        return
+    entry = int(np.argmin(np.abs(matrix.values, dtype=np.float64) <= LARGEST))
+    row, value = int(matrix.starts.searchsorted(entry, "right")) - 1, matrix.values[entry]
+    found = "NaN" if np.isnan(value) else "infinite (Inf)" if np.isinf(value) else f"{value:g}"
+    problem = (
+        f"is {found}, but sparse rows hold only numbers within {LARGEST:g} of 0, and no gaps. "
+        "Correct it, or make it 0."
+    )
+    raise bad_cell(row, names[matrix.columns[entry]], problem)
+
+
+class Filling(NamedTuple):
+    """How some rows fill their columns."""
+
+    n_rows: int
+    n_entries: Floats
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, matrix: SparseMatrix) -> "Filling":
+        return cls(matrix.n_rows, *matrix.spans())
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Filling"]) -> "Filling":
+        n_rows, n_entries, low, high = zip(*parts, strict=True)
+        return cls(
+            sum(n_rows), np.sum(n_entries, axis=0), np.min(low, axis=0), np.max(high, axis=0)
+        )
+
+    def awkward_column(self) -> int | None:
+        """One that sparse arithmetic would get wrong: too far from 0 for its range, or tiny."""
+        size, extent = np.maximum(-self.low, self.high), self.high - self.low
+        awkward = (extent > 0) & (extent < LEAST_RELATIVE_RANGE * size)
+        if 0 < size.max() < SMALLEST:
+            awkward = size > 0
+        return int(awkward.argmax()) if awkward.any() else None
+
+
+def is_mostly_zeros(n_entries: float, n_rows: int, n_columns: int) -> bool:
+    return n_columns > MOST_ORDINARY_COLUMNS and n_entries <= MOST_FILLED_SHARE * n_rows * n_columns

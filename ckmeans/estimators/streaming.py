@@ -1,0 +1,66 @@
+"""What `partial_fit` does with each batch after the first."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Floats
+from ..columns.encoded import EncodedTable, join_tables
+from ..columns.raw import RawTable
+from ..columns.schema import Schema
+from ..explain.keeper import PortraitKeeper
+from ..models.batches import is_surprising, matching, stand_ins
+from ..models.fitted import Fitted
+
+Refit = Callable[[Schema, EncodedTable, np.random.Generator], Fitted]
+
+
+class Learned(NamedTuple):
+    fitted: Fitted
+    labels: NDArray[np.int32]
+    keeper: PortraitKeeper
+
+
+def with_batch(
+    before: Fitted,
+    keeper: PortraitKeeper,
+    rows: RawTable,
+    weights: Floats | None,
+    n_threads: int,
+    refit: Refit,
+    generator: Callable[[], np.random.Generator],
+) -> Learned:
+    fitted, as_given = before.encode_as_given(rows, weights, n_threads, learning=True)
+    as_given.refuse_infinity()
+    table = fitted.schema.transformed(as_given).without_blank_rows(fitted.metric.multiplicity)
+    cost, labels, widened = 0.0, None, fitted
+    # Sparse rows can open a cluster without a refit.
+    may_surprise = len(table) > 0 and not fitted.schema.sparse
+    refitted = may_surprise and is_surprising(fitted, table, fitted.nearest(table)[0])
+    if refitted:
+        fitted = _refitted(fitted, as_given, refit, generator())
+        cost = fitted.total_cost(fitted.schema.transformed(as_given))
+    elif len(table):
+        with np.errstate(over="ignore", invalid="ignore"):
+            fitted, cost, labels = fitted.absorbed(table)
+        if not np.isfinite(fitted.stats.sums).all():
+            raise ValueError("This batch is too far beyond the first for float64. Rescale X.")
+    if labels is None or len(table) < rows.shape[0]:
+        labels = fitted.own_labels(n_threads, rows)
+    fitted = replace(fitted, costs=[*before.costs, cost], n_iter=before.n_iter + 1)
+    if len(table):
+        keeper = keeper.with_batch(as_given, labels, widened, fitted, refitted=refitted)
+    return Learned(fitted, labels, keeper)
+
+
+def _refitted(
+    fitted: Fitted, batch: EncodedTable, refit: Refit, rng: np.random.Generator
+) -> Fitted:
+    """A new fit, on the batch and on stand-ins for all the rows before it."""
+    earlier, labels = stand_ins(fitted, batch, rng)
+    fresh = refit(fitted.schema, join_tables([earlier, batch]), rng)
+    new_labels, _ = fresh.nearest(fresh.schema.transformed(earlier))
+    return fresh.renumbered(matching(labels, new_labels, earlier.row_weights, fresh.n_clusters))

@@ -1,0 +1,23 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._checks import Floats, Indices
+
+class SparseMatrix:
+    starts: Indices
+    columns: NDArray[np.int32]
+    values: NDArray[Any]
+    n_rows: int
+    n_columns: int
+    def __init__(
+        self, starts: Indices, columns: NDArray[np.int32], values: NDArray[Any], n_columns: int
+    ) -> None: ...
+    def __len__(self) -> int: ...
+    @property
+    def shape(self) -> tuple[int, int]: ...
+    def __getitem__(self, rows: Indices | slice) -> SparseMatrix: ...
+    def dense(self) -> Floats: ...
+    def squared_lengths(self, factors: Floats) -> Floats: ...
+    def spans(self) -> tuple[Floats, Floats, Floats]: ...

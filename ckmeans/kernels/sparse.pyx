@@ -1,0 +1,113 @@
+"""Rows that list only their cells that are not 0, and what can be read off them in one pass."""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy
+
+from .isa cimport FLOAT32
+
+
+@cython.final
+cdef class SparseMatrix:
+    """Compressed rows, checked so that no kernel can leave them. A row lists a column only once.
+
+    It has as much of an array's face as a table needs: a length, a shape, and rows by index.
+    """
+
+    def __init__(self, starts, columns, values, Py_ssize_t n_columns):
+        cdef const Py_ssize_t[::1] start_view = starts
+        cdef const int32_t[::1] column_view = columns
+        cdef const unsigned char[::1] value_view = values.view(np.uint8)
+        cdef Py_ssize_t n_entries = len(columns)
+        if values.dtype not in (np.float64, np.float32) or not values.flags.aligned:
+            raise ValueError(f"A kernel cannot read sparse values of {values.dtype}.")
+        if len(values) != n_entries or not len(starts) or (
+            starts[0] != 0 or starts[len(starts) - 1] != n_entries or (np.diff(starts) < 0).any()
+        ):
+            raise ValueError("Offsets must rise from 0 to the length of what they index.")
+        # Read as unsigned, a negative column is too large.
+        if n_entries and columns.view(np.uint32).max() >= n_columns:
+            raise ValueError("An index lies outside its table.")
+        self.starts, self.columns, self.values = starts, columns, values
+        self.n_rows, self.n_columns = len(starts) - 1, n_columns
+        self.raw.starts, self.raw.n_entries = &start_view[0], n_entries
+        self.raw.type = FLOAT64 if values.dtype == np.float64 else FLOAT32
+        if n_entries:
+            self.raw.columns, self.raw.values = &column_view[0], &value_view[0]
+
+    def __reduce__(self):
+        return SparseMatrix, (self.starts, self.columns, self.values, self.n_columns)
+
+    def __len__(self):
+        return self.n_rows
+
+    @property
+    def shape(self):
+        return self.n_rows, self.n_columns
+
+    def __getitem__(self, rows):
+        rows = np.arange(*rows.indices(self.n_rows)) if isinstance(rows, slice) else rows
+        starts = np.zeros(len(rows) + 1, np.intp)
+        firsts = self.starts[:self.n_rows][rows]
+        np.cumsum(self.starts[1:][rows] - firsts, out=starts[1:])
+        columns = np.empty(starts[len(rows)], np.int32)
+        values = np.empty(len(columns), self.values.dtype)
+        cdef const Py_ssize_t[::1] source = firsts, target = starts
+        cdef int32_t[::1] column_view = columns
+        cdef unsigned char[::1] value_view = values.view(np.uint8)
+        cdef Py_ssize_t row, count, size = values.itemsize
+        for row in range(source.shape[0]):
+            count = target[row + 1] - target[row]
+            if count:
+                memcpy(&column_view[target[row]], self.raw.columns + source[row],
+                       count * sizeof(int32_t))
+                memcpy(&value_view[target[row] * size],
+                       <const char*>self.raw.values + source[row] * size, count * size)
+        return SparseMatrix(starts, columns, values, self.n_columns)
+
+    def dense(self):
+        cdef double[:, ::1] cells = np.zeros(self.shape)
+        cdef Py_ssize_t row, i
+        for row in range(self.n_rows):
+            for i in range(self.raw.starts[row], self.raw.starts[row + 1]):
+                cells[row, self.raw.columns[i]] = self.value(i)
+        return cells.base
+
+    cdef double squared_length(self, Py_ssize_t row, const double* factors) noexcept nogil:
+        """The sum of a row's squares, each times its column's factor."""
+        cdef Py_ssize_t i, end = self.raw.starts[row + 1]
+        cdef double even = 0, odd = 0
+        for i in range(self.raw.starts[row], end - 1, 2):
+            even += self.value(i) * self.value(i) * factors[self.raw.columns[i]]
+            odd += self.value(i + 1) * self.value(i + 1) * factors[self.raw.columns[i + 1]]
+        if (end - self.raw.starts[row]) % 2:
+            even += self.value(end - 1) * self.value(end - 1) * factors[self.raw.columns[end - 1]]
+        return even + odd
+
+    def squared_lengths(self, const double[::1] factors not None):
+        cdef double[::1] lengths = np.empty(self.n_rows)
+        cdef Py_ssize_t row
+        if factors.shape[0] != self.n_columns:
+            raise ValueError("There must be a factor for each column.")
+        with nogil:
+            for row in range(self.n_rows):
+                lengths[row] = self.squared_length(row, &factors[0])
+        return lengths.base
+
+    def spans(self):
+        """Each column's number of entries, and its lowest and highest cell, zeros included."""
+        cdef double[:, ::1] found = np.tile([0, INFINITY, -INFINITY], (self.n_columns, 1))
+        cdef Py_ssize_t i, j
+        with nogil:
+            for i in range(self.raw.n_entries):
+                j = self.raw.columns[i]
+                found[j, 0] += 1
+                found[j, 1] = min(found[j, 1], self.value(i))
+                found[j, 2] = max(found[j, 2], self.value(i))
+            for j in range(self.n_columns):
+                if found[j, 0] < self.n_rows:
+                    found[j, 1], found[j, 2] = min(found[j, 1], 0.0), max(found[j, 2], 0.0)
+        return tuple(found.base.T.copy())

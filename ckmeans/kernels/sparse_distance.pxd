@@ -1,0 +1,22 @@
+cimport cython
+
+from .rows cimport Buffer
+from .sparse cimport SparseMatrix
+
+
+@cython.final
+cdef class SparseDistances:
+    cdef SparseMatrix matrix
+    cdef const double[:, ::1] centres, weights
+    cdef const double[::1] gain, floor, unit
+    cdef double exponent
+    cdef Py_ssize_t n_clusters, width
+    cdef Buffer memory
+    cdef double* linear
+    cdef double* quadratic
+    cdef double* shared_quadratic
+    cdef double* constants
+
+    cdef void prepare(self, Py_ssize_t task, int worker) noexcept nogil
+    cdef void measure(self, const Py_ssize_t* rows, int count, double* scratch,
+                      double* totals) noexcept nogil
