@@ -1,6 +1,6 @@
 """Uncertain cells: mass functions on the subsets of a column's values."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
@@ -24,7 +24,13 @@ _NUMBERS: Any = float, Real, Decimal
 
 
 class MassFunction(dict[frozenset[Any], float]):
-    """A dict from focal sets to masses. It prints as `<F 0.7, C|M 0.3; most plausible: F>`."""
+    """A dict from focal sets to masses. It prints as `<F 0.7, C|M 0.3; most plausible: F>`.
+
+    A mode's `commitment` is the share of its cluster's cells that it rests on. The rest were
+    unknown, and skipped.
+    """
+
+    commitment = 1.0
 
     def plausibilities(self) -> dict[Any, float]:
         """For each value, the total mass of the sets that contain it."""
@@ -46,7 +52,9 @@ class MassFunction(dict[frozenset[Any], float]):
         parts = [f"{_short_set(subset)} {mass:.2f}" for subset, mass in ranked[:SHOWN]]
         if len(ranked) > SHOWN:
             parts.append(f"and {len(ranked) - SHOWN} more")
-        return f"<{', '.join(parts)}; most plausible: {self.most_plausible}>"
+        share = f"{self.commitment:.0%}" if not 0 < self.commitment < 0.01 else "under 1%"
+        basis = "" if share == "100%" else f"; rests on {share} of the cells"
+        return f"<{', '.join(parts)}; most plausible: {self.most_plausible}{basis}>"
 
 
 def _short_set(subset: frozenset[Any]) -> str:
@@ -68,6 +76,19 @@ class BeliefColumn:
     start: Indices
     index: Indices
     mass: Floats
+
+    @classmethod
+    def of_matrix(cls, codes: Codes, focal: list[Focal], masses: Any) -> "BeliefColumn":
+        """The reverse of `matrix`."""
+        start, index = masses.indptr.astype(np.intp), masses.indices.astype(np.intp)
+        return cls(codes, focal, start, index, masses.data)
+
+    def matrix(self) -> Any:
+        """The distinct cells x the focal sets, as a sparse array that shares this one's masses."""
+        from scipy import sparse
+
+        shape = len(self.start) - 1, len(self.focal)
+        return sparse.csr_array((self.mass, self.index, self.start), shape)
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -123,8 +144,13 @@ def spans(start: Indices, cells: Indices) -> tuple[Indices, Indices]:
     return new_start, np.repeat(start[cells] - new_start[:-1], sizes) + np.arange(new_start[-1])
 
 
-def as_beliefs(column: Factor | BeliefColumn, name: Any) -> BeliefColumn:
-    """Read a factor's values as certain, set-valued, mass-valued or unknown cells."""
+def as_beliefs(
+    column: Factor | BeliefColumn, name: Any, frame: Collection[Any] = ()
+) -> BeliefColumn:
+    """Read a factor's values as certain, set-valued, mass-valued or unknown cells.
+
+    `frame` has any values that the column is already known to take.
+    """
     if isinstance(column, BeliefColumn):
         return column
     cells: dict[frozenset[tuple[Focal, float]], int] = {}
@@ -143,6 +169,8 @@ def as_beliefs(column: Factor | BeliefColumn, name: Any) -> BeliefColumn:
             index += [focal.setdefault(subset, len(focal)) for subset in masses]
             mass += masses.values()
             start.append(len(mass))
+    if any(isinstance(value, tuple) for subset in focal for value in subset or ()):
+        _refuse_tuples_as_sets(column, name, frame)
     return BeliefColumn(
         renumber(column.codes, codes),
         list(focal),
@@ -150,6 +178,27 @@ def as_beliefs(column: Factor | BeliefColumn, name: Any) -> BeliefColumn:
         np.array(index, np.intp),
         np.array(mass, np.float64),
     ).checked(name)
+
+
+def _refuse_tuples_as_sets(column: Factor, name: Any, frame: Collection[Any]) -> None:
+    """A tuple among a dict's keys was meant as a set, unless it is a value somewhere else."""
+    values, keys = set(frame), []
+    for i, cell in enumerate(column.values):
+        for key in cell if isinstance(cell, Mapping) else [cell]:
+            if isinstance(key, tuple) and key is not cell:
+                keys.append((i, key))
+            else:
+                values.update(key if isinstance(key, set | frozenset) else [key])
+    for i, key in keys:
+        if key not in values:
+            raise bad_cell(column.first_row(i), name, tuple_problem(key), BadType)
+
+
+def tuple_problem(key: tuple[Any, ...]) -> str:
+    return (
+        f"has the tuple {key!r:.60}, which is not one of the values. Write frozenset({key!r:.60}) "
+        f"for 'one of these', or frozenset([{key!r:.60}]) if it is a single value."
+    )
 
 
 def mass_function(cell: Any) -> dict[Focal, float]:

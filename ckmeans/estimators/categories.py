@@ -34,4 +34,11 @@ class TakesCategories(Clusterer):
         return tags
 
     def _typical_rows(self) -> NDArray[np.object_]:
-        return self.state_.as_rows(self.state_.summary)
+        fitted = self.state_
+        rows, stats = fitted.as_rows(fitted.summary), fitted.stats
+        for column in fitted.schema.uncertain:
+            known = stats.histogram[:, fitted.schema.histogram_slots[column]].sum(axis=1)
+            shares = np.divide(known, stats.sizes, out=np.zeros(len(rows)), where=stats.sizes > 0)
+            for mode, share in zip(rows[:, column.position], shares.tolist(), strict=True):
+                mode.commitment = min(share, 1.0)
+        return rows

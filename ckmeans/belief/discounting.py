@@ -1,0 +1,54 @@
+"""Shafer's discounting: believe a source only as far as it is reliable."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from .._checks import amounts, real
+from ..columns.factors import distinct_rows
+from ..columns.masses import BeliefColumn, as_beliefs
+from ..columns.raw import as_column, factor
+
+
+def discount(cell: Any, reliability: float) -> dict[Any, float]:
+    """Keep this share of each mass, and give the rest to "unknown".
+
+    Examples
+    --------
+    >>> discount("F", 0.75)
+    {frozenset({'F'}): 0.75, None: 0.25}
+    """
+    real("reliability", reliability)
+    return dict(discount_column([cell], reliability)[0])
+
+
+def discount_column(column: Any, reliability: ArrayLike) -> BeliefColumn:
+    """`discount` each cell of a column, by one reliability or by one for each row."""
+    name = getattr(column, "name", None)
+    beliefs = as_beliefs(factor(as_column(column), name), name)
+    if not len(beliefs):
+        raise ValueError("column has no rows.")
+    return discounted(beliefs, reliability, "reliability")
+
+
+def discounted(column: BeliefColumn, reliability: Any, argument: str) -> BeliefColumn:
+    is_shared = np.isscalar(reliability)
+    kept = amounts(argument, reliability, 1 if is_shared else len(column), "row")
+    if kept.max() > 1:
+        raise ValueError(f"{argument} must lie between 0 and 1, not {kept.max():g}.")
+    codes, masses = column.codes, column.matrix()
+    if is_shared:
+        kept = kept.repeat(masses.shape[0])
+    else:
+        codes, rows = distinct_rows(np.column_stack([codes, kept]))
+        masses, kept = masses[column.codes[rows] - 1], kept[rows]
+    focal = list(dict.fromkeys([*column.focal, None]))
+    n_cells, shape = len(kept), (len(kept), len(focal))
+    believed = masses.data * kept.repeat(np.diff(masses.indptr))
+    doubt = 1 - kept, np.full(n_cells, focal.index(None)), np.arange(n_cells + 1)
+    # The sum merges the new ignorance with any that a cell had, and drops masses of 0.
+    total = sparse.csr_array((believed, masses.indices, masses.indptr), shape)
+    total += sparse.csr_array(doubt, shape)
+    return BeliefColumn.of_matrix(codes, focal, total)
