@@ -3,15 +3,28 @@
 import json
 from pathlib import Path
 
+import hdf5storage
 import numpy as np
 import oracles
 import pandas as pd
 import polars as pl
 import pytest
+import scipy.io
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import column, letters, uncertain, with_gaps
 
-from ckmeans import BeliefKModes, belief
+from ckmeans import (
+    AdaptiveKMeans,
+    AdaptiveMixture,
+    BeliefKModes,
+    KPrototypes,
+    belief,
+    load,
+    plot,
+    save,
+    weights,
+)
 
 PUBLISHED = json.loads((Path(__file__).parent / "data" / "jousselme.json").read_text())
 FRAME = frozenset("abcde")
@@ -205,3 +218,106 @@ def test_a_bad_cell_is_named_by_row_and_column(cell, cause):
 def test_bad_text_is_named_by_row_and_column(text):
     with pytest.raises(ValueError, match="row 2, column 'job'"):
         belief.parse_column(pd.Series(["a", "a", text], name="job"), "|")
+
+
+@pytest.mark.parametrize("cell", ["F", {"F", "M"}, {"F": 0.5, None: 0.5}])
+def test_a_distance_asks_for_a_frame_that_would_shrink_to_a_cells_own_set(cell):
+    with pytest.raises(ValueError, match=r"frame=\["):
+        belief.jousselme(cell, None)
+    with pytest.raises(ValueError, match=r"frames=\{'job'"):
+        belief.dissimilarity({"job": [cell]}, {"job": [None]})
+    frame = frozenset("FMC")
+    expected = oracles.jousselme(oracles.masses(cell, frame), {frame: 1})
+    assert belief.jousselme(cell, None, frame=frame) == pytest.approx(expected)
+
+
+def test_a_distance_that_no_frame_would_change_needs_none():
+    assert belief.jousselme(None, None) == 0
+    assert belief.jousselme({"F": 0.5, None: 0.5}, {"F": 0.5, None: 0.5}) == 0
+    assert belief.jousselme({"F": 0.5, None: 0.5}, {"M": 0.5, None: 0.5}) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda cell: BeliefKModes(1).fit(column("F", cell)),
+        lambda cell: AdaptiveMixture(1).fit(column("F", cell)),
+        lambda cell: BeliefKModes(1).fit(column("F", "C")).predict(column(cell)),
+        lambda cell: belief.jousselme(cell, "F"),
+        lambda cell: belief.discount(cell, 0.5),
+        lambda cell: belief.combine([cell, "F"]),
+        lambda cell: belief.pignistic(cell),
+        lambda cell: belief.from_masses([list(cell.values())], list(cell)),
+    ],
+)
+def test_a_tuple_is_not_taken_for_a_set(use):
+    with pytest.raises(ValueError, match=r"frozenset\(\('F', 'M'\)\)"):
+        use({("F", "M"): 0.5, "C": 0.5})
+
+
+def test_a_tuple_that_is_a_value_of_the_column_may_have_a_mass():
+    pair = "F", "M"
+    cell, masses = {pair: 0.5, "C": 0.5}, {frozenset([pair]): 0.5, frozenset("C"): 0.5}
+    for witness in pair, {pair}:
+        assert BeliefKModes(1).fit({0: [cell, witness]}).frames_ == [{pair, "C"}]
+    assert belief.jousselme(cell, pair) == pytest.approx(0.5)
+    assert belief.combine([cell, None], frame=[pair, "C"]) == masses
+    assert belief.from_probabilities([[0.5, 0.5]], [pair, "C"])[0] == masses
+
+
+def test_the_empty_set_may_have_a_column_of_zeros():
+    subsets = [set(), {"a"}, {"b"}, {"a", "b"}]
+    cells = belief.from_masses([[0, 1, 0, 0], [1e-17, 1, -1e-17, 0]], subsets)
+    assert list(cells) == [{frozenset("a"): 1}] * 2
+    assert BeliefKModes(1).fit(cells).frames_ == [{"a", "b"}]
+    with pytest.raises(ValueError, match=r"row 2 puts a mass of 0\.25 on the empty set"):
+        belief.from_masses([[0, 1, 0, 0], [0, 1, 0, 0], [0.25, 0.75, 0, 0]], subsets)
+
+
+@pytest.mark.parametrize("n_rows", [1, 4, 8])
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("version", ["7", "7.3"])
+def test_a_mat_file_holds_masses_in_binary_order(tmp_path, version, transposed, n_rows):
+    masses = np.tile([0, 0.125, 0, 0.25, 0, 0, 0.5, 0.125], (n_rows, 1))
+    path, variables = tmp_path / "m.mat", {"m": masses.T if transposed else masses, "X": np.eye(2)}
+    if version == "7":
+        scipy.io.savemat(path, variables)
+    else:
+        hdf5storage.savemat(str(path), variables, format="7.3", store_python_metadata=False)
+    cell = {frozenset("F"): 0.125, frozenset("FM"): 0.25, frozenset("MC"): 0.5, None: 0.125}
+    assert list(belief.from_mat(path, "m", frame=list("FMC"))) == [cell] * n_rows
+    assert belief.from_mat(str(path), "m")[0][frozenset([2, 3])] == 0.5
+    for frame, message in (list("FMCXY"), r"2\*\*5 columns"), (set("FMC"), "order"):
+        with pytest.raises(ValueError, match=message):
+            belief.from_mat(path, "m", frame=frame)
+
+
+@pytest.mark.parametrize("estimator", [BeliefKModes, KPrototypes, AdaptiveMixture])
+def test_a_mode_shows_how_little_it_rests_on(estimator, tmp_path):
+    X = {"site": ["x", "y"] * 10, "job": [{"F": 0.095, "M": 0.005, None: 0.9}] * 20}
+    save(estimator(1).fit(X), tmp_path / "model.ckm")
+    mode = load(tmp_path / "model.ckm").modes_[0][1]
+    assert mode.commitment == pytest.approx(0.1)
+    assert repr(mode) == "<F 0.95, M 0.05; most plausible: F; rests on 10% of the cells>"
+
+
+def test_a_mode_that_skipped_nothing_says_nothing_of_it():
+    for cells, ignorance in (["F", "M"], "skip"), (["F", "M", None], "compare"):
+        model = BeliefKModes(1, ignorance=ignorance).fit(column(*cells))
+        assert "rests" not in repr(model.modes_[0][0])
+
+
+def test_the_plot_underlines_a_mode_by_what_it_rests_on():
+    ax = Figure().subplots()
+    plot.modes(BeliefKModes(1).fit({"site": list("xyxy"), "job": ["F", None, None, None]}), ax)
+    (line,) = ax.lines
+    assert np.ptp(line.get_xdata()) == pytest.approx(0.25)
+
+
+def test_the_soft_rule_takes_a_mean_where_the_original_formula_has_a_sum():
+    X = np.random.default_rng(0).normal(size=(40, 3)) * [0.1, 0.2, 0.3]
+    sums = np.square(X - X.mean(axis=0)).sum(axis=0)
+    original = np.exp(-1.5 * sums) / np.exp(-1.5 * sums).sum()
+    assert_allclose(weights.soft(sums, momentum=0.25, sharpness=1.5), 0.25 / 3 + 0.75 * original)
+    model = AdaptiveKMeans(1, weighting="soft", scale=False, momentum=0, sharpness=1.5 * len(X))
+    assert_allclose(model.fit(X).feature_weights_, [original])

@@ -13,6 +13,7 @@ from . import damage
 from .generators import DISTINCT, Tables
 from .groups import GENERATED, REAL, true_k
 from .methods import Method, estimator, kind, kmeans_choosing, mixture_choosing, original, ours
+from .sources import combined_sources
 from .table import Bench, Methods
 
 MIXTURE, KMEANS, BELIEF = "AdaptiveMixture", "AdaptiveKMeans", "BeliefKModes"
@@ -209,6 +210,6 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(known_k, choosing_k, probabilities, blank_cells, blank_rows, uncertain_cells),
-        *(against_kmodes, against_original),
+        *(combined_sources, against_kmodes, against_original),
     )
 }

@@ -102,7 +102,7 @@ class KModes(CategoricalClusterer):
 
 
 class BeliefKModes(CategoricalClusterer):
-    """Belief K-modes (Chebbah, Martin and Ben Yaghlane 2015, doi:10.1016/j.dss.2015.02.017).
+    """Belief K-modes (Ben Hariz, Elouedi and Mellouli 2006).
 
     A cell is a value, a set for "one of these", a dict of masses, or a gap for "unknown". The
     distance is the sum over columns of Jousselme's, and a mode is the mean of its members' masses.
@@ -121,6 +121,12 @@ class BeliefKModes(CategoricalClusterer):
     ----------
     labels_, modes_, cluster_centroids_, frames_, cost_, n_iter_, feature_importances_,
     cluster_sizes_
+
+    References
+    ----------
+    S. Ben Hariz, Z. Elouedi and K. Mellouli, "Clustering Approach using Belief Function Theory",
+    AIMSA 2006, pp. 162-171. `init="farthest"` is from their "Selection Initial modes for Belief
+    K-modes Method".
     """
 
     def __init__(

@@ -32,6 +32,7 @@ def modes(
     """Draw belief modes as stacked masses: a bar for each cluster in each column.
 
     A value has one colour down its column. Mass on a set of several values is grey and hatched.
+    Where unknown cells were skipped, a line under the bar shows the share that the mode rests on.
     """
     beliefs = fitted_attribute(model, "modes_")
     names = column_names(model)
@@ -51,6 +52,7 @@ def modes(
         column = [mode[j] for mode in beliefs]
         masses = [m if isinstance(m, Mapping) else {frozenset([m]): 1.0} for m in column]
         _stack(ax, masses, place * pitch, letters)
+        _underline(ax, [getattr(mode, "commitment", 1) for mode in column], place * pitch)
     column_ticks(ax, np.arange(len(shown)) * pitch + 0.5, [names[j] for j in shown], slant=False)
     ax.set(xlim=(0, len(shown) * pitch - 0.08), ylim=(len(beliefs) - 0.5, -0.5), ylabel="Cluster")
     ax.set_yticks(range(len(beliefs)))
@@ -60,6 +62,13 @@ def modes(
         "Masses of each mode" + (part_shown(len(shown), len(usable)) if not columns else "")
     )
     return ax
+
+
+def _underline(ax: Axes, commitments: list[float], start: float) -> None:
+    if min(commitments) < 1 - _SLIVER:
+        for k, share in enumerate(commitments):
+            ax.plot([start, start + share], [k + 0.45] * 2, color="black", solid_capstyle="butt")
+        ax.set_xlabel("A line under a bar is the share of the cells that were known")
 
 
 def _stack(ax: Axes, column: list[Mapping[frozenset, float]], start: float, letters: float) -> None:
