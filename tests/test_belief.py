@@ -315,9 +315,10 @@ def test_the_plot_underlines_a_mode_by_what_it_rests_on():
 
 
 def test_the_soft_rule_takes_a_mean_where_the_original_formula_has_a_sum():
-    X = np.random.default_rng(0).normal(size=(40, 3)) * [0.1, 0.2, 0.3]
-    sums = np.square(X - X.mean(axis=0)).sum(axis=0)
-    original = np.exp(-1.5 * sums) / np.exp(-1.5 * sums).sum()
+    groups = np.random.default_rng(0).normal([[[0]], [[50]]], [0.1, 0.2, 0.3], (2, 40, 3))
+    sums = np.square(groups - groups.mean(axis=1, keepdims=True)).sum(axis=1)
+    original = np.exp(-1.5 * sums) / np.exp(-1.5 * sums).sum(axis=1, keepdims=True)
     assert_allclose(weights.soft(sums, momentum=0.25, sharpness=1.5), 0.25 / 3 + 0.75 * original)
-    model = AdaptiveKMeans(1, weighting="soft", scale=False, momentum=0, sharpness=1.5 * len(X))
-    assert_allclose(model.fit(X).feature_weights_, [original])
+    settings = {"weighting": "soft", "scale": False, "momentum": 0, "init": groups[:, 0]}
+    model = AdaptiveKMeans(2, sharpness=1.5 * 40, **settings).fit(np.vstack(groups))
+    assert_allclose(model.feature_weights_, original)

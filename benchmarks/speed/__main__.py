@@ -12,9 +12,9 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from .. import report
+from . import combining, results
 from . import numeric_sections as numeric
 from . import other_sections as other
-from . import results
 from .runner import FASTEST, OURS, Runner
 
 SECTIONS = {
@@ -23,7 +23,7 @@ SECTIONS = {
         *(numeric.fit64, numeric.fit32, numeric.shapes64, numeric.shapes32),
         *(numeric.default, numeric.large, numeric.em, numeric.predict, numeric.transform),
         *(numeric.partial_fit, numeric.choose_k, numeric.layouts, numeric.real),
-        *(other.kmodes, other.kprototypes, other.farthest, other.belief),
+        *(other.kmodes, other.kprototypes, other.farthest, other.belief, combining.combine),
         *(other.matlab, other.cli, other.imports),
         *(numeric.threads, numeric.one_core, numeric.avx2, numeric.scaling, other.roofline),
     )
