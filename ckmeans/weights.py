@@ -28,8 +28,8 @@ def soft(
 ) -> Floats:
     """`momentum * previous + (1 - momentum) * softmax(-sharpness * dispersion)`.
 
-    `previous` is uniform by default. `AdaptiveKMeans` passes each cluster's mean squared deviations,
-    so that the weights do not sharpen as it grows. The original formula has their sums: pass those
+    `previous` is uniform by default. `AdaptiveKMeans` passes a cluster's mean squared deviations,
+    so that its weights do not sharpen as it grows. The original formula has their sums: pass those
     to get it, with its alpha as `momentum` and its gamma as `sharpness`.
     """
     rows = _rows("dispersion", dispersion)

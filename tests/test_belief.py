@@ -187,6 +187,11 @@ def test_discounting_moves_mass_to_the_frame():
     assert list(cells) == [{a: 1}, {a: 0.25, None: 0.75}, {None: 1}, {None: 1}]
 
 
+@pytest.mark.filterwarnings("error")
+def test_masses_may_be_short_floats():
+    assert belief.discount({"a": np.float32(0.5), None: np.float16(0.5)}, 0.5)[None] == 0.75
+
+
 def test_typed_rounding_is_rescaled():
     mode = BeliefKModes(1).fit([[dict.fromkeys("abc", 0.33)]]).modes_[0][0]
     assert list(mode.values()) == pytest.approx([1 / 3] * 3)

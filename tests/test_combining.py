@@ -220,6 +220,7 @@ def test_a_source_with_other_spellings_is_pointed_out():
         ([{"x": ["a"]}, {"y": ["a"]}], {}, r"source 1 has \['y'\]"),
         ([pd.DataFrame([["a", "b"]], columns=["x", "x"])], {}, "same name"),
         ([pd.Series(["a", "b"]), pd.Series(["b", "a"], [1, 0])], {}, "index of source 1"),
+        ([pd.Series(["a", "b"])], {"reliability": [pd.Series([1, 0], [1, 0])]}, "index of reliab"),
         ([np.full((3, 2), 0.5)] * 2, {}, "0.5 in column 0 of source 0.*from_probabilities"),
         (["a", {"a": 0.5}], {}, "In source 1: The cell has masses that sum to 0.5"),
         ([["a", "a"], ["a", set()]], {}, "In source 1: The cell in row 1 puts mass on the empty"),

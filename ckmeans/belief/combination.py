@@ -11,7 +11,7 @@ from .._messages import warn
 from ..columns.cells import in_order
 from ..columns.masses import BeliefColumn
 from .discounting import discounted
-from .evidence import CELL, TABLE, Evidence
+from .evidence import CELL, TABLE, Evidence, pandas_index
 from .frames import named_values
 from .rules import RULES, Sources
 
@@ -92,7 +92,7 @@ def _matched(cells: Any) -> list[Evidence]:
             f"{cells!r:.60}."
         )
     sources = [Evidence(source, f"source {i}") for i, source in enumerate(cells)]
-    first, indexed = sources[0], next((s for s in sources if s.index is not None), None)
+    first = sources[0]
     for source in sources:
         if source.kind != first.kind:
             raise ValueError(
@@ -109,12 +109,19 @@ def _matched(cells: Any) -> list[Evidence]:
                 f"Source 0 has the columns {list(first.columns)!r:.200}, but {source.label} has "
                 f"{list(source.columns)!r:.200}. Give a source None for what it does not report."
             )
-        if indexed and source.index is not None and not source.index.equals(indexed.index):
-            raise ValueError(
-                f"The index of {source.label} differs from that of {indexed.label}, and rows are "
-                "matched by position. Align them with reindex, or call reset_index(drop=True)."
-            )
+    _check_aligned({source.label: source.index for source in sources})
     return sources
+
+
+def _check_aligned(indexes: dict[str, Any]) -> None:
+    """pandas users expect rows to be matched by their index."""
+    given = [(label, index) for label, index in indexes.items() if index is not None]
+    for label, index in given[1:]:
+        if not index.equals(given[0][1]):
+            raise ValueError(
+                f"The index of {label} differs from that of {given[0][0]}, and rows are matched "
+                "by position. Align them with reindex, or call reset_index(drop=True)."
+            )
 
 
 def _columns(
@@ -129,7 +136,9 @@ def _columns(
             own = name if source.kind == TABLE else next(iter(source.columns))
             column = source.read(own, values)
             if shares[own] is not None:
-                column = discounted(column, shares[own], f"reliability of {source.label}")
+                argument = f"reliability of {source.label}"
+                _check_aligned({source.label: source.index, argument: pandas_index(shares[own])})
+                column = discounted(column, shares[own], argument)
             columns.append(column)
         if values is None and sources[0].n_rows >= TELLING_ROWS:
             _warn_of_other_spellings(columns, name)

@@ -20,8 +20,7 @@ class Evidence:
 
     def __init__(self, given: Any, label: str = "cells") -> None:
         self.label, self.kind = label, _kind(given)
-        is_pandas = is_a(given, "pandas", "Series") or is_a(given, "pandas", "DataFrame")
-        self.index = given.index if is_pandas else None
+        self.index = pandas_index(given)
         if self.kind == TABLE:
             self._table = table = RawTable(given, label)
             self.columns = {name: table.column(j) for j, name in enumerate(table.labels)}
@@ -82,6 +81,11 @@ class Evidence:
                     "from_probabilities, and leave measurements out. If it is a category, list "
                     "the values in frame."
                 )
+
+
+def pandas_index(given: Any) -> Any:
+    is_pandas = is_a(given, "pandas", "Series") or is_a(given, "pandas", "DataFrame")
+    return given.index if is_pandas else None
 
 
 def _kind(given: Any) -> str:

@@ -1,6 +1,6 @@
 """The frame, which is what "unknown" ranges over: read as given, or guessed from the cells."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ Frame = frozenset[Any]
 def listed_values(frame: Any) -> list[Any]:
     """The values of the argument `frame`, in their order."""
     try:
-        values = [] if isinstance(frame, str) else list(dict.fromkeys(frame))
+        values = [] if isinstance(frame, str | Mapping) else list(dict.fromkeys(frame))
     except TypeError:
         values = []
     if not values or any(map(is_missing, values)):
@@ -28,7 +28,9 @@ def named_values(focal: Iterable[Focal]) -> Frame:
 
 
 def check_within(column: BeliefColumn, frame: Frame, name: Any) -> None:
-    for i in np.unique(column.index).tolist() if named_values(column.focal) - frame else ():
+    if named_values(column.focal) <= frame:
+        return
+    for i in np.unique(column.index).tolist():  # a set that no row uses does no harm
         if strangers := (column.focal[i] or frame) - frame:
             problem = f"has {in_order(strangers)[0]!r}, which is not in frame. Add it there."
             raise bad_cell(column.first_row(i), name, problem)

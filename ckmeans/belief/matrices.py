@@ -54,18 +54,15 @@ def from_probabilities(probabilities: ArrayLike, classes: Sequence[Any]) -> Beli
     return from_masses(probabilities, [{c} if isinstance(c, tuple) else c for c in classes])
 
 
-def from_mat(
-    path: str | os.PathLike[str], variable: str | None = None, *, frame: Any = None
-) -> BeliefColumn:
+def from_mat(path: str | os.PathLike[str], variable: str, *, frame: Any = None) -> BeliefColumn:
     """A column from a MATLAB matrix of masses on all the subsets, in binary order.
 
     Parameters
     ----------
     path : a .mat file, up to version 7.3
-    variable : str, optional
-        Needed if the file holds several matrices. Each row is a mass function, or else each column
-        is. For the frame a, b, c its 8 masses lie on {}, {a}, {b}, {a, b}, {c}, {a, c}, {b, c} and
-        {a, b, c}.
+    variable : str
+        The matrix's name. Each row is a mass function, or else each column is. For the frame a, b,
+        c its 8 masses lie on {}, {a}, {b}, {a, b}, {c}, {a, c}, {b, c} and {a, b, c}.
     frame : list, optional
         The values, in that order. By default they are 1, 2, 3 and so on.
 

@@ -18,6 +18,7 @@ Focal = frozenset[Any] | None  # None is the whole frame, whatever it turns out 
 # Masses typed with two decimals are each off by up to this, which explains 0.33 three times.
 ROUNDING = 0.005
 MOST_ROUNDING = 0.05  # in all, so that a long list of masses cannot hide a real shortfall
+LARGEST_MASS = 10_000  # fits any float. A smaller excess is told by the sum, as with percentages
 TIE = 1e-9  # sums of masses this close are equal but for rounding
 SHOWN = 5  # focal sets, or values of one, in a printed mass function
 _NUMBERS: Any = float, Real, Decimal
@@ -212,7 +213,7 @@ def mass_function(cell: Any) -> dict[Focal, float]:
                 f"has the mass {mass!r:.40}. A cell argument must be a string or other value, a "
                 "set of them, or a dict whose masses are each a number."
             )
-        if is_missing(mass) or not 0 <= mass < 1e300:
+        if is_missing(mass) or not 0 <= mass <= LARGEST_MASS:
             raise ValueError(
                 f"has the mass {mass!s:.40}. A mass cannot be negative, NaN or above 1."
             )
