@@ -163,10 +163,8 @@ def _warn_of_other_spellings(columns: list[BeliefColumn], name: Any) -> None:
 def _per_source(reliability: Any, n_sources: int) -> list[Any]:
     if not np.iterable(reliability):
         return [reliability] * n_sources
-    is_list = not isinstance(reliability, str | Mapping | set) and not hasattr(
-        reliability, "columns"
-    )
-    shares = list(reliability) if is_list else []
+    is_keyed = isinstance(reliability, Mapping) or hasattr(reliability, "columns")
+    shares = [] if is_keyed or isinstance(reliability, str | set) else list(reliability)
     if len(shares) != n_sources:
         raise ValueError(
             f"reliability must be a list with an item for each of the {n_sources} sources, which "
