@@ -4,6 +4,8 @@ import argparse
 import re
 from pathlib import Path
 
+_STARTS = "matlab, octave, or row numbers such as 4,80,121"
+
 
 def add_matlab(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
@@ -18,17 +20,47 @@ def add_matlab(command: argparse.ArgumentParser) -> None:
     add("--variable", metavar="NAME", help="the matrix to read (default: X, or the only one)")
     add("--iter-max", type=int, default=100, metavar="N", help="the most steps (default: 100)")
     add("--beta", type=float, default=2.0, help="the exponent of the weights (default: 2)")
-    add(
-        "--start",
-        type=_start,
-        default="matlab",
-        help="whose start rows to use: matlab (default), octave, or row numbers such as 4,80,121",
+    add("--start", type=_start, default="matlab", help=f"{_STARTS} (default: matlab)")
+
+
+def add_parity(command: argparse.ArgumentParser) -> None:
+    command.epilog = (
+        "Exits with 0 if the outputs are equal, and with 1 if not. A setting that is not given "
+        "is taken from SAVED.mat, if that holds it."
     )
+    add = command.add_argument
+    add("file", type=Path, metavar="FILE", help="a table of numbers, one observation to a row")
+    add("-k", type=int, help="the number of clusters")
+    add(
+        "--against",
+        type=Path,
+        metavar="FOLDER|SAVED.mat",
+        help="your .m files, or outputs that they saved (default: the MATLAB code of ckmeans)",
+    )
+    add("--iter-max", type=int, metavar="N", help="the most steps (default: 100)")
+    add("--beta", type=float, help="the exponent of the weights (default: 2)")
+    add("--alpha", type=float, help="for calcul_poids_entropie (default: 0.1)")
+    add("--start", type=_start, help=f"{_STARTS} (default: those of the other side)")
+    add("--variable", metavar="NAME", help="the variable of a .mat file")
+
+
+def add_matlab_path(command: argparse.ArgumentParser) -> None:
+    command.set_defaults(command="matlab_path")
+    command.add_argument(
+        "--recorder", action="store_true", help="print the folder of ckmeans_record.m instead"
+    )
+
+
+COMMANDS = [
+    ("matlab", "run kmeans_adaptatif_pondere on a .mat file", add_matlab),
+    ("parity", "check that MATLAB code and ckmeans give the same outputs", add_parity),
+    ("matlab-path", "print the folder of the .m functions that call ckmeans", add_matlab_path),
+]
 
 
 def _start(text: str) -> str | list[int]:
     if text in ("matlab", "octave"):
         return text
     if not re.fullmatch(r"\d+(,\d+)*", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not matlab, octave or rows such as 4,80,121")
+        raise argparse.ArgumentTypeError(f"{text!r} is not {_STARTS}")
     return [int(row) for row in text.split(",")]
