@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from . import belief, matlab, plot, progress, weights
+    from . import belief, matlab, parity, plot, progress, weights
     from ._config import show_config
     from .estimators.adaptive import AdaptiveKMeans
     from .estimators.mixture import AdaptiveMixture
@@ -33,6 +33,7 @@ __all__ = [
     "load",
     "matlab",
     "outliers",
+    "parity",
     "plot",
     "profile",
     "progress",

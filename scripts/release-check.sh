@@ -39,6 +39,13 @@ for python in "$oldest" "$newest"; do
     done
 done
 
+echo "== Parity and the drop-in functions, from the wheel, in Octave"
+install "$oldest" "${wheel}[parity]"
+env/bin/python -c "import numpy, sklearn.datasets as d; numpy.save('iris', d.load_iris().data)"
+env/bin/ckmeans parity iris.npy -k 3
+"${OCTAVE_EXECUTABLE:-octave-cli}" --norc --quiet --eval "addpath $(env/bin/ckmeans matlab-path)
+    assert(calcul_poids_entropie([0 0; 2 2], [], [1 1], 1, 0.1), [0.5 0.5])"
+
 echo "== The test suite, built by Clang, on the lowest versions declared"
 uv pip compile --quiet --python "$oldest" --resolution lowest-direct --no-deps --extra dask \
     --output-file lowest.txt source/pyproject.toml >/dev/null

@@ -1,4 +1,4 @@
-"""Check an installed ckmeans: both algorithms, on each instruction set, and the command."""
+"""Check an installed ckmeans: both algorithms, on each instruction set, and the commands."""
 
 import importlib.util
 import subprocess
@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from scipy.io import savemat
 from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 
@@ -34,5 +35,19 @@ with tempfile.TemporaryDirectory() as folder:
     subprocess.run([*command, "--out", "out.csv"], cwd=folder, check=True, capture_output=True)
     labels = np.loadtxt(Path(folder, "out.csv"), delimiter=",", skiprows=1)[:, -1]
     assert adjusted_rand_score(species, labels) > 0.85
+
+for file in (
+    "matlab/drop_in/private/call_ckmeans.m",
+    "parity/recorder/ckmeans_record.m",
+    "parity/reference/stand_ins/randperm.m",
+    "parity/run_weighted.m",
+):
+    assert (package / file).is_file(), f"{file} is not installed"
+with tempfile.TemporaryDirectory() as folder:
+    names = "etiquettes", "centroids", "poids", "historique_critere"
+    saved = Path(folder, "run.mat")
+    savemat(saved, dict(zip(names, ckmeans.kmeans_adaptatif_pondere(X, 3), strict=True)))
+    assert ckmeans.parity.compare(X, against=saved)
+    assert not ckmeans.parity.compare(X, beta=3, against=saved)
 
 print(f"ok on Python {sys.version.split()[0]}, NumPy {np.__version__}:", *kernels.available_isas())

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import tomllib
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -20,7 +21,7 @@ LAYERS = [
     {"explain"},
     {"estimators", "matlab"},
     {"selection", "profiling", "trust", "storage", "belief", "weights"},
-    {"cli", "files", "plot"},
+    {"cli", "files", "parity", "plot"},
     {"__init__", "__main__"},
 ]
 HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
@@ -80,3 +81,9 @@ def test_nothing_above_the_sources_asks_where_the_rows_are():
         libraries = {name.split(".")[0] for name in imported(module, source)}
         assert not libraries & {"dask", "distributed"}, module
         assert not re.search("is_dask|memmap", source), module
+
+
+def test_the_wheel_is_told_of_every_package():
+    settings = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text())["tool"]["setuptools"]
+    found = {".".join(["ckmeans", *module.split("/")[:-1]]) for module in MODULES}
+    assert set(settings["packages"]) == found | set(settings["package-dir"])

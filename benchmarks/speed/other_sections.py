@@ -90,12 +90,16 @@ def belief(seed: int) -> Iterator[Case]:
     yield Case(title(shape), data, entries[:2], {"KModes": 0.25}, True, memory_limit=1000)
 
 
+def _matlab_peer() -> tuple[str, Path]:
+    if original := os.environ.get("CKMEANS_MATLAB_ORIGINAL"):
+        return "the original in Octave", Path(original).resolve()
+    return "matlab_reference/ in Octave", Path(__file__).parents[2] / "matlab_reference"
+
+
 def matlab(seed: int) -> Iterator[Case]:
     """Whole calls from the same start rows, on Fortran-ordered input, timed inside Octave with
     plotting turned off. The large fit is cut at 20 steps."""
-    original = os.environ.get("CKMEANS_MATLAB_ORIGINAL")
-    folder = Path(original or Path(__file__).parents[2] / "matlab_reference").resolve()
-    peer = "the original in Octave" if original else "matlab_reference/ in Octave"
+    peer, folder = _matlab_peer()
     tables = [
         ("iris", datasets.load_bundled("iris"), 100, 10.0),
         (title((10**5, 32, 16)), datasets.blobs(10**5, 32, 16, seed), 20, 200.0),
@@ -114,6 +118,25 @@ def matlab(seed: int) -> Iterator[Case]:
                 Entry(peer, "octave", "process_tasks.octave", settings),
             ]
             yield Case(f"{label}, {name}", data, entries, targets)
+
+
+def drop_in(seed: int) -> Iterator[Case]:
+    """One unchanged call with `iter_max` 100, timed inside Octave with plotting turned off. The
+    drop-in's time includes Python's start and the temporary file. Memory is Octave's alone."""
+    peer, folder = _matlab_peer()
+    tables = [
+        ("iris", datasets.load_bundled("iris"), {}),
+        (title((10**4, 16, 8)), datasets.blobs(10**4, 16, 8, seed), {}),
+        (title((10**5, 32, 16)), datasets.blobs(10**5, 32, 16, seed), {FASTEST: 20.0}),
+    ]
+    entries = [
+        Entry(OURS, OURS, "process_tasks.drop_in"),
+        Entry(
+            peer, "octave", "process_tasks.octave", {"function": "kmeans", "folder": str(folder)}
+        ),
+    ]
+    for name, (X, labels), targets in tables:
+        yield Case(name, {"X": X, "K": int(labels.max()) + 1, "steps": 100}, entries, targets)
 
 
 def cli(seed: int) -> Iterator[Case]:

@@ -57,6 +57,12 @@ def octave(data: dict, function: str, folder: str) -> Run:
     return run
 
 
+def drop_in(data: dict) -> Run:
+    """The same, with the library's own .m functions on the path."""
+    folder = _output([sys.executable, "-m", "ckmeans", "matlab-path"]).strip()
+    return octave(data, "kmeans", folder)
+
+
 def python(arguments: list[str], code: str) -> Run:
     """A fresh interpreter from start to exit; the memory is that of the whole process."""
     command = [sys.executable, "-c", REPORT_PEAK + code, *arguments]

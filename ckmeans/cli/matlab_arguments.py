@@ -3,6 +3,7 @@
 import argparse
 import re
 from pathlib import Path
+from typing import Any
 
 _STARTS = "matlab, octave, or row numbers such as 4,80,121"
 
@@ -41,6 +42,9 @@ def add_parity(command: argparse.ArgumentParser) -> None:
     add("--beta", type=float, help="the exponent of the weights (default: 2)")
     add("--alpha", type=float, help="for calcul_poids_entropie (default: 0.1)")
     add("--start", type=_start, help=f"{_STARTS} (default: those of the other side)")
+    names: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAMES"}
+    add("--columns", **names, help="use these columns only (default: all)")
+    add("--drop", **names, help="leave these columns out")
     add("--variable", metavar="NAME", help="the variable of a .mat file")
 
 

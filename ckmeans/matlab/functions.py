@@ -5,19 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._checks import Floats, choice, parameter, real
+from .._checks import Floats, real
 from .._messages import Advice, advised, warn
 from ..algorithms.loop import iterate
 from ..columns.encoded import EncodedTable
 from ..kernels.assign import Labels, Tiles
-from ..kernels.distance import Distances, Geometry
+from ..kernels.distance import Distances
 from ..kernels.formulas import entropy_weights
 from ..kernels.original import RowOrderMoments, original_criterion, original_weights
 from . import arguments
-from .start_rows import SEEDS, randperm
+from .assignment import original_geometry
+from .start_rows import start_rows
 
 STOP = 1e-6  # absolute, as in the original
-ROUGH_ROWS = 32  # enough for a rough middle and width of each column
 TRICKLE = 1000  # if under one row in so many still moves, the stop has spoiled nothing
 MOST_WEIGHTS = 2**28  # 2 GiB
 EPS = float(np.finfo(np.float64).eps)
@@ -67,13 +67,8 @@ def kmeans_adaptatif_pondere(
     """
     table = arguments.matrix(X)
     k, iter_max = arguments.count("K", K), arguments.count("iter_max", iter_max)
-    beta = parameter("beta", arguments.scalar("beta", beta))
-    if k > len(table):
-        raise ValueError(f"K is {k}, but X has only {len(table)} rows. K must lie in 1..n.")
-    if isinstance(start, str):
-        start = randperm(len(table), k, choice("start", start, SEEDS))
-    centroids = table.numbers[arguments.positions("start", start, k, len(table), "n")]
-    centroids = np.ascontiguousarray(centroids, np.float64)
+    beta = arguments.exponent(beta)
+    centroids = np.ascontiguousarray(table.numbers[start_rows(start, len(table), k)], np.float64)
 
     scan = _Scan(table, k, beta)
     first = _Model(centroids, np.full(centroids.shape, 1 / centroids.shape[1]))
@@ -96,23 +91,7 @@ class _Scan:
         self.table, self.beta = table, beta
         self.labels, self.tiles = Labels(table.rows, k), Tiles(table.rows)
         self.moments = RowOrderMoments(table.rows, k, table.n_threads)
-        # The screen needs only a rough middle and width for each column: they change no label.
-        some = np.sort(table.numbers[:: 1 + len(table) // ROUGH_ROWS].astype(np.float64), axis=0)
-        if not np.isfinite(some).all():
-            arguments.refuse_non_finite(table)
-        width = some[-1] / 2 - some[0] / 2
-        scale = 1 / np.where(width > 1e-300, width, 1)
-        ones = np.ones(len(width))
-        middle = np.ascontiguousarray(some[len(some) // 2])
-        self.geometry = Geometry(
-            exponent=beta,
-            gain=ones,
-            floor=np.zeros(len(width)),
-            share=ones,
-            unit=ones,
-            origin=middle,
-            scale=scale,
-        )
+        self.geometry = original_geometry(table, beta)
 
     def __call__(self, model: _Model) -> _Step:
         table = self.table

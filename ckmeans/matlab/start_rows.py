@@ -5,9 +5,10 @@ from functools import lru_cache
 from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .._checks import choice, whole
+from .arguments import positions
 
 # Both use the Mersenne Twister: MATLAB seeds it with a number, and Octave with an array.
 SEEDS: dict[str, int | list[int]] = {"matlab": 5489, "octave": [0]}
@@ -20,6 +21,15 @@ def randperm(n: int, k: int, flavour: str = "matlab") -> NDArray[np.intp]:
     flavour = choice("flavour", flavour, SEEDS)
     uniform = iter(_uniform(flavour, 2 * k))
     return np.array((_matlab if flavour == "matlab" else _octave)(n, k, uniform), np.intp)
+
+
+def start_rows(start: str | ArrayLike, n: int, k: int) -> NDArray[np.int32]:
+    """The rows that the argument `start` names, counted from 0."""
+    if k > n:
+        raise ValueError(f"K is {k}, but X has only {n} rows. K must lie in 1..n.")
+    if isinstance(start, str):
+        start = randperm(n, k, choice("start", start, SEEDS))
+    return positions("start", start, k, n, "n")
 
 
 @lru_cache(maxsize=16)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import cycle, product
 from pathlib import Path
 
+from ckmeans.parity.sides import Call
+
 from .draws import Draws
 from .tables import REAL, table
 
@@ -42,6 +44,10 @@ class Case:
     @property
     def alpha(self):
         return ALPHAS[Draws(self.name).integers(len(ALPHAS))]
+
+    @property
+    def call(self):
+        return Call(self.X, self.K, self.iter_max, self.beta, self.alpha, self.start)
 
     @property
     def is_small(self):

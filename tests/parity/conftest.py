@@ -3,12 +3,16 @@
 import shutil
 from collections import defaultdict
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+from ckmeans.parity.octave import REFERENCE, Octave
+
 from .cases import CASES
-from .octave import ORIGINALS_VARIABLE, REFERENCE, Octave, originals_are_named, originals_folder
+from .originals import ORIGINALS_VARIABLE, originals_are_named, originals_folder
 from .recording import recorded_outputs
+from .running import run_cases
 
 WAYS = {
     "reference": "live, against matlab_reference/",
@@ -27,6 +31,7 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture(scope="package")
 def octave():
     with closing(Octave()) as session:
+        session.call("addpath", str(Path(__file__).parent), nout=0)
         yield session
 
 
@@ -34,9 +39,14 @@ def octave():
 def expected(way, request):
     """The outputs of every case, got one way."""
     if way == "recorded":
-        return recorded_outputs()
+        return request.getfixturevalue("recorded")
     folder = REFERENCE if way == "reference" else originals_folder()
-    return request.getfixturevalue("octave").weighted(folder, CASES)
+    return run_cases(request.getfixturevalue("octave"), folder, CASES)
+
+
+@pytest.fixture(scope="package")
+def recorded():
+    return recorded_outputs()
 
 
 @pytest.fixture

@@ -7,30 +7,32 @@ To record again, from the repository's root:
 
 import hashlib
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 from scipy.io import loadmat, savemat
 
+from ckmeans.parity.octave import FUNCTIONS, Octave
+from ckmeans.parity.outputs import Outputs
+
 from .cases import CASES
-from .octave import (
-    FUNCTIONS,
-    HERE,
-    ORIGINALS_VARIABLE,
-    Octave,
-    inputs,
-    originals_are_named,
-    originals_folder,
-)
-from .outputs import Outputs
+from .originals import ORIGINALS_VARIABLE, originals_are_named, originals_folder
+from .running import run_cases
 from .tables import REAL, checksum
 
-RECORDING = HERE / "recorded.mat"
+RECORDING = Path(__file__).with_name("recorded.mat")
+
+
+def inputs(case):
+    """A case's arguments, all but the table."""
+    names = ("K", "iter_max", "beta", "alpha", "rows")
+    return {name: np.array(getattr(case, name), dtype=np.float64) for name in names}
 
 
 def record():
     folder = originals_folder()
     with closing(Octave()) as octave:
-        results = octave.weighted(folder, CASES)
+        results = run_cases(octave, folder, CASES)
     entries = []
     for case, outputs in results.items():
         entry = {"name": case.name, "sha256": checksum(case.X), **inputs(case), **outputs._asdict()}
@@ -56,7 +58,7 @@ def recorded_outputs():
         assert entry["sha256"] == checksum(case.X), stale
         for name, value in (inputs(case) | ({"X": case.X} if "X" in entry else {})).items():
             assert np.array_equal(np.ravel(entry[name]), value.ravel()), stale
-    return {case: Outputs.from_struct(entries[case.name], case) for case in CASES}
+    return {case: Outputs.from_matlab(entries[case.name], case.X.shape[1]) for case in CASES}
 
 
 if __name__ == "__main__":

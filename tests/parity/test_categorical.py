@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ckmeans import BeliefKModes, KModes
+from ckmeans.parity.octave import REFERENCE
 
 from .categorical_cases import BELIEF_K_MODES, K_MODES, belief_columns, codes
-from .octave import REFERENCE
 
 CASES = K_MODES + BELIEF_K_MODES
 

@@ -74,6 +74,23 @@ def test_arguments_may_come_straight_from_loadmat(tmp_path):
     )
 
 
+@pytest.mark.parametrize("options", [{}, {"squeeze_me": True}, {"simplify_cells": True}])
+def test_arguments_may_be_fields_of_a_struct(options, tmp_path):
+    fields = {"X": IRIS, "K": 3.0, "rows": [1.0, 51.0, 101.0]}
+    savemat(tmp_path / "in.mat", {"s": fields})
+    s = loadmat(tmp_path / "in.mat", **options)["s"]
+    assert_identical(
+        kmeans_adaptatif_pondere(s["X"], s["K"], start=s["rows"]),
+        kmeans_adaptatif_pondere(IRIS, 3, start=[1, 51, 101]),
+    )
+
+
+def test_a_whole_struct_is_refused_with_its_fields(tmp_path):
+    savemat(tmp_path / "in.mat", {"s": {"mesures": IRIS}})
+    with pytest.raises(ValueError, match=r"X is a struct.*mesures"):
+        kmeans_adaptatif_pondere(loadmat(tmp_path / "in.mat")["s"], 3)
+
+
 @pytest.mark.parametrize("shape", [(-1, 1), (1, -1)])
 def test_vectors_may_be_columns_or_rows(shape):
     rows = np.array([1, 51, 101])
@@ -119,14 +136,16 @@ def test_arguments_are_left_as_they_were():
     assert_identical((X, rows, labels), (IRIS, np.array([1, 51, 101]), SPECIES.astype(np.int32)))
 
 
-def test_using_the_functions_imports_neither_scikit_learn_nor_matplotlib():
+def test_using_the_functions_imports_no_slow_library():
     code = """
 import sys
 from ckmeans import calcul_poids_entropie, kmeans_adaptatif_pondere
 X = [[0, 0], [2, 4], [100, 100], [102, 104]]
 labels, centroids, _, _ = kmeans_adaptatif_pondere(X, 2, start=[1, 3])
 calcul_poids_entropie(X, centroids, labels, 2)
-print(sorted({"sklearn", "matplotlib"} & set(sys.modules)))
+import ckmeans.matlab.bridge
+ckmeans.matlab.classify(X, centroids, centroids)
+print(sorted({"sklearn", "matplotlib", "scipy", "polars"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 

@@ -2,10 +2,11 @@
 
 import pytest
 
-from . import library
+from ckmeans.parity.octave import Octave
+
 from .cases import CASES
-from .octave import ORIGINALS_VARIABLE, Octave, originals_folder
-from .outputs import assert_same_clustering, assert_same_entropy_weights
+from .originals import ORIGINALS_VARIABLE, originals_folder
+from .running import case_findings, run_cases
 
 MAIN = "kmeans_adaptatif_pondere.m"
 MUTATIONS = {
@@ -28,21 +29,18 @@ MUTATIONS = {
 SMALL = [case for case in CASES if case.is_small]
 
 
-def compare(octave, folder):
-    for case, outputs in octave.weighted(folder, SMALL).items():
-        assert_same_clustering(library.clustering(case), outputs, case.X)
-        assert_same_entropy_weights(library.entropy_weights(case, outputs), outputs)
+def any_differs(octave, folder):
+    results = run_cases(octave, folder, SMALL)
+    return any(case_findings(case.call, outputs) for case, outputs in results.items())
 
 
 def test_a_harmless_change_stays_green(mutate, octave):
-    compare(octave, mutate(MAIN, "cost < lowest", "lowest > cost"))
+    assert not any_differs(octave, mutate(MAIN, "cost < lowest", "lowest > cost"))
 
 
 @pytest.mark.parametrize("mutation", MUTATIONS)
 def test_a_changed_rule_turns_the_comparison_red(mutation, mutate, octave):
-    mutant = mutate(*MUTATIONS[mutation])
-    with pytest.raises(AssertionError, match=r"number of steps|labels|centroids|weights|history"):
-        compare(octave, mutant)
+    assert any_differs(octave, mutate(*MUTATIONS[mutation]))
 
 
 def test_missing_octave_fails_with_the_install_command(monkeypatch, tmp_path):

@@ -1,0 +1,22 @@
+function python = find_python()
+%FIND_PYTHON The Python in which ckmeans is installed.
+%   A MATLAB started from the desktop has no virtual environment on its PATH.
+
+python = getenv('CKMEANS_PYTHON');
+if ~isempty(python)
+    return
+end
+
+here = fileparts(mfilename('fullpath'));
+note = fullfile(here, 'python.txt');  % left by `ckmeans matlab-path`, if this folder needs it
+% This folder is otherwise PREFIX/lib/python3.N/site-packages/ckmeans/matlab/drop_in/private.
+installed = regexp(here, '^(.*)/lib[^/]*/(python[^/]+)/[^/]+-packages/', 'tokens', 'once');
+if exist(note, 'file')
+    python = fileread(note);
+elseif ~isempty(installed)
+    python = fullfile(installed{1}, 'bin', installed{2});
+end
+if ~exist(python, 'file')
+    python = 'python3';
+end
+end
