@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ckmeans.cli.file_arguments import add_table, span
-from ckmeans.cli.matlab_arguments import add_matlab
+from ckmeans.cli.matlab_arguments import COMMANDS
 
 ALGORITHMS = {
     "mixture": "AdaptiveMixture",
@@ -28,7 +28,7 @@ examples:
 
 
 def parser() -> argparse.ArgumentParser:
-    """Build the parser of the three commands."""
+    """Build the parser of all the commands."""
     top = argparse.ArgumentParser(
         prog="ckmeans",
         description="Cluster a table of numbers, categories or uncertain cells, and see why.",
@@ -40,7 +40,7 @@ def parser() -> argparse.ArgumentParser:
     for name, purpose, add_arguments in [
         ("fit", "find the clusters of a table and describe them", _fit),
         ("predict", "assign new rows to the clusters of a saved model", _predict),
-        ("matlab", "run kmeans_adaptatif_pondere on a .mat file", add_matlab),
+        *COMMANDS,
     ]:
         command = commands.add_parser(
             name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
