@@ -90,16 +90,14 @@ def belief(seed: int) -> Iterator[Case]:
     yield Case(title(shape), data, entries[:2], {"KModes": 0.25}, True, memory_limit=1000)
 
 
-def _matlab_peer() -> tuple[str, Path]:
-    if original := os.environ.get("CKMEANS_MATLAB_ORIGINAL"):
-        return "the original in Octave", Path(original).resolve()
-    return "matlab_reference/ in Octave", Path(__file__).parents[2] / "matlab_reference"
-
-
 def matlab(seed: int) -> Iterator[Case]:
     """Whole calls from the same start rows, on Fortran-ordered input, timed inside Octave with
-    plotting turned off. The large fit is cut at 20 steps."""
-    peer, folder = _matlab_peer()
+    plotting turned off. The large fit is cut at 20 steps. The drop-in cases time one unchanged call
+    inside Octave, of up to 100 steps, Python's start and the temporary file included; their memory
+    is Octave's alone."""
+    original = os.environ.get("CKMEANS_MATLAB_ORIGINAL")
+    folder = Path(original or Path(__file__).parents[2] / "matlab_reference").resolve()
+    peer = "the original in Octave" if original else "matlab_reference/ in Octave"
     tables = [
         ("iris", datasets.load_bundled("iris"), 100, 10.0),
         (title((10**5, 32, 16)), datasets.blobs(10**5, 32, 16, seed), 20, 200.0),
@@ -118,12 +116,10 @@ def matlab(seed: int) -> Iterator[Case]:
                 Entry(peer, "octave", "process_tasks.octave", settings),
             ]
             yield Case(f"{label}, {name}", data, entries, targets)
+    yield from _drop_in(peer, folder, seed)
 
 
-def drop_in(seed: int) -> Iterator[Case]:
-    """One unchanged call with `iter_max` 100, timed inside Octave with plotting turned off. The
-    drop-in's time includes Python's start and the temporary file. Memory is Octave's alone."""
-    peer, folder = _matlab_peer()
+def _drop_in(peer: str, folder: Path, seed: int) -> Iterator[Case]:
     tables = [
         ("iris", datasets.load_bundled("iris"), {}),
         (title((10**4, 16, 8)), datasets.blobs(10**4, 16, 8, seed), {}),
@@ -136,7 +132,8 @@ def drop_in(seed: int) -> Iterator[Case]:
         ),
     ]
     for name, (X, labels), targets in tables:
-        yield Case(name, {"X": X, "K": int(labels.max()) + 1, "steps": 100}, entries, targets)
+        data = {"X": X, "K": int(labels.max()) + 1, "steps": 100}
+        yield Case(f"drop-in, {name}", data, entries, targets)
 
 
 def cli(seed: int) -> Iterator[Case]:

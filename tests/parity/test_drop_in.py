@@ -19,7 +19,7 @@ from .cases import FAMILIES
 from .originals import originals_are_named, originals_folder
 from .running import case_findings, quoted, run_script
 
-AWKWARD = "l'été $HOME & `more` 100%"
+AWKWARD = "l'été $HOME & `more` 100% a=b"
 # One row, one column and one cluster are where a matrix could lose its shape.
 CASES = [FAMILIES[name][0] for name in ("one cluster", "one column", "ties", "large")]
 SHOWS_PLOTTING = "\n".join(
@@ -101,7 +101,8 @@ def test_other_types_are_read_as_doubles(run):
     run("""
         X = [0 1; 1 1; 1 0; 0 0; 1 1];
         expected = calcul_poids_entropie(X, [], [1 1 1 2 2], 2, 1);
-        assert(calcul_poids_entropie(sparse(X > 0), {}, int8([1; 1; 1; 2; 2]), single(2), 1), expected);
+        labels = int8([1; 1; 1; 2; 2]);
+        assert(calcul_poids_entropie(sparse(X > 0), {}, labels, single(2), 1), expected);
     """)
 
 

@@ -27,5 +27,5 @@ saved.indices_init = randperm(size(X, 1), K);
 [saved.etiquettes, saved.centroids, saved.poids, saved.historique_critere] = ...
     kmeans_adaptatif_pondere(X, K, iter_max, beta);
 saved.poids_entropiques = calcul_poids_entropie(X, saved.centroids, saved.etiquettes, K, alpha);
-save('-v7', file, '-struct', 'saved');
+save(file, '-v7', '-struct', 'saved');
 end

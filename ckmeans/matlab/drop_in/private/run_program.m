@@ -4,10 +4,10 @@ function [status, printed] = run_program(words)
 if ispc()
     command = [sprintf('"%s" ', words{:}), '2>&1'];
 else
-    words = [{'env', ['LD_LIBRARY_PATH=', library_path()]}, words];
     words = cellfun(@quoted, words, 'UniformOutput', false);
-    % MATLAB uses the login shell, and not every shell redirects as sh does.
-    command = ['/bin/sh -c ', quoted([strjoin(words, ' '), ' </dev/null 2>&1'])];
+    script = ['LD_LIBRARY_PATH=', quoted(library_path()), ' ', strjoin(words, ' '), ' </dev/null 2>&1'];
+    % MATLAB uses the login shell, whose syntax may not be that of sh.
+    command = ['/bin/sh -c ', quoted(script)];
 end
 [status, printed] = system(command);
 end
@@ -17,7 +17,7 @@ text = ['''', strrep(text, '''', '''\'''''), ''''];
 end
 
 function text = library_path()
-% MATLAB puts its own C++ and maths libraries first, and NumPy fails to load with them.
+% MATLAB puts its own C++ and maths libraries first, which can stop NumPy from loading.
 folders = strsplit(getenv('LD_LIBRARY_PATH'), ':');
 own = ['^', regexptranslate('escape', matlabroot()), '/(bin|extern|runtime|sys)/'];
 text = strjoin(folders(cellfun(@isempty, regexp(folders, own, 'once'))), ':');
