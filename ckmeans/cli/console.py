@@ -1,6 +1,7 @@
 """Results go to stdout, and everything else to stderr."""
 
 import json
+import os
 import re
 import shutil
 import sys
@@ -23,7 +24,13 @@ def show(text: str, data: dict[str, Any], as_json: bool) -> None:
     """Print a command's result, for a person or for a program."""
     sys.stderr.write("\r\x1b[K" if sys.stderr.isatty() else "")
     sys.stderr.flush()
-    _write(json.dumps(data) if as_json else text, sys.stdout)
+    try:
+        _write(json.dumps(data) if as_json else text, sys.stdout)
+        sys.stdout.flush()
+    except OSError:
+        # A closed pipe or a full disk. Python must not flush again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """Run a command, and turn what goes wrong into one line and an exit code."""
 
-import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -12,11 +14,15 @@ from ckmeans.cli.arguments import parser
 from ckmeans.cli.console import progress_bar, say
 
 # A shell reports a process that a signal ended as 128 plus the signal's number.
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+_SIGNALLED = 128
+
+
+class _Stopped(BaseException):
+    """Raised with the number of a signal, so that scratch files are removed on the way out."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Return 0 on success, 1 for bad input and 130 on Ctrl-C. Bad usage exits with 2."""
+    """Return 0, 1 for bad input, 130 on Ctrl-C or 143 on SIGTERM. Bad usage exits with 2."""
     args = parser().parse_args(argv)
     args.notes = []
 
@@ -26,19 +32,20 @@ def main(argv: Sequence[str] | None = None) -> int:
             say(f"note: {text}")
 
     try:
-        with warnings.catch_warnings(), progress_bar():
+        with _stopping_cleanly(), warnings.catch_warnings(), progress_bar():
             warnings.simplefilter("always", UserWarning)
             warnings.simplefilter("ignore", DeprecationWarning)
             warnings.showwarning = note
             import_module(f"ckmeans.cli.{args.command}").run(args)
-            sys.stdout.flush()
     except BrokenPipeError:
-        # The reader, such as `head`, has seen enough. Python must not flush again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+        # The reader, such as `head`, has seen enough.
+        return _SIGNALLED + signal.SIGPIPE
     except KeyboardInterrupt:
         say("ckmeans: interrupted")
-        return _INTERRUPTED
+        return _SIGNALLED + signal.SIGINT
+    except _Stopped as stop:
+        say("ckmeans: terminated")
+        return _SIGNALLED + stop.args[0]
     except MemoryError:
         say("ckmeans: error: Out of memory. A folder of Parquet files is read piece by piece.")
         return 1
@@ -46,3 +53,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"ckmeans: error: {for_command(error)}")
         return 1
     return 0
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Turn the signals of `kill` and of a closed terminal into `_Stopped`."""
+
+    def stop(number: int, _: Any) -> None:
+        raise _Stopped(number)
+
+    # Only the main thread may set a handler, and `nohup` has asked for one signal to be ignored.
+    in_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGTERM, signal.SIGHUP) if in_main else ()
+    handled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
+    for number in handled:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)

@@ -3,13 +3,14 @@
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from ckmeans.cli.paths import require_suffix
 from ckmeans.files import columns, formats, results
 from ckmeans.files.cells import ColumnOptions
+from ckmeans.files.columnar import IndexedTable
 from ckmeans.files.columns import Features
 from ckmeans.files.table import FileTable, ReadOptions
 
@@ -39,7 +40,7 @@ class CommandInput(Protocol):
 class _File:
     def __init__(self, path: Path, reading: ReadOptions, options: ColumnOptions) -> None:
         self.table = formats.read(path, reading)
-        self.features = columns.select(self.table, options)
+        self.features = _select(self.table, options)
         self.n_rows = self.features.frame.height
         self.X = self.features.X
         self.profiled = columns.select_profiled(self.table, options).X if options.profile else None
@@ -63,6 +64,19 @@ class _File:
         return [names.get(name) for name in blamed]
 
 
+def _select(table: FileTable, options: ColumnOptions) -> Features:
+    """Choose the columns to cluster. A saved index is among them only if `--columns` names it."""
+    if not isinstance(table, IndexedTable):
+        return columns.select(table, options)
+    if options.positional:
+        return columns.select(table.without_index(), options)
+    if options.columns:
+        return columns.select(table, options)
+    features = columns.select(table, replace(options, drop=[*options.drop, *table.index]))
+    left_out = dict.fromkeys(table.index, "the saved index") | features.left_out
+    return replace(features, left_out=left_out)
+
+
 def options_from(args: Namespace, kind: type[Options]) -> Options:
     """Collect the arguments that are fields of `kind`."""
     return kind(**{f.name: getattr(args, f.name) for f in fields(kind) if hasattr(args, f.name)})
@@ -71,7 +85,7 @@ def options_from(args: Namespace, kind: type[Options]) -> Options:
 @contextmanager
 def opened(args: Namespace, options: ColumnOptions) -> Iterator[CommandInput]:
     """Read `args.file`, having checked that `args.out` suits it."""
-    if not args.file.is_dir():
+    if str(args.file) == "-" or not args.file.is_dir():
         if args.scheduler:
             raise ValueError(f"--scheduler needs a folder of Parquet files, not {args.file}.")
         require_suffix("--out", args.out, formats.OUTPUTS)

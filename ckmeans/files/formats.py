@@ -1,7 +1,8 @@
 """Read and write a table in the format that the file's suffix names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from warnings import warn
@@ -11,33 +12,45 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ckmeans.columns.text import unique_names
-from ckmeans.files import results
+from ckmeans.files import columnar, results, streams, unread
 from ckmeans.files.table import FileTable, ReadOptions
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 TEXT_OUTPUTS = (".csv", ".tsv", ".txt")
 OUTPUTS = (*TEXT_OUTPUTS, ".xlsx", *PARQUET, ".npy", ".mat")
 _EXACT_IN_FLOAT = 2**53  # float64 holds every whole number below this
 
-# Each format's module is imported when it is needed, since their libraries are slow to load.
+# The module that reads each suffix. It is imported when needed, since its library is slow to load.
+_READERS = {
+    "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "columnar": (*PARQUET, ".parq", ".feather", ".arrow", ".arrows", ".ipc", ".avro"),
+    "arrays": (".npy", ".npz", ".mat"),
+    "records": (".json", ".jsonl", ".ndjson"),
+    "weka": (".arff",),
+    "surveys": (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"),
+}
 
 
 def read(path: Path, options: ReadOptions) -> FileTable:
-    """Read a table. A file with no known suffix is delimited text."""
-    suffix = path.suffix.lower()
-    if suffix in WORKBOOKS:
-        from ckmeans.files import workbook
+    """Read a table. A file with no known suffix, or `-` for standard input, is delimited text."""
+    suffix = streams.inner_suffix(path)
+    unread.refuse(path, suffix)
+    reader = next((name for name, own in _READERS.items() if suffix in own), "delimited")
+    table = import_module(f"ckmeans.files.{reader}").read(path, options)
+    table = _without_rows(table, options.skip)
+    if table.cells.is_empty():
+        raise ValueError(f"{path} holds no rows.")
+    return table
 
-        return workbook.read(path, options)
-    if suffix in (*PARQUET, ".npy", ".mat"):
-        table = _read_parquet(path) if suffix in PARQUET else _read_array(path, options)
-        if table.cells.is_empty():
-            raise ValueError(f"{path} holds no rows.")
+
+def _without_rows(table: FileTable, skip: Sequence[range]) -> FileTable:
+    """Apply `--skip` to the formats that have no sheet in which to look for the table."""
+    keep = np.ones(len(table.rows), dtype=bool)
+    for skipped in skip:
+        keep &= (table.rows < skipped.start) | (table.rows >= skipped.stop)
+    if keep.all():
         return table
-    from ckmeans.files import delimited
-
-    return delimited.read(path, options)
+    return replace(table, cells=table.cells.filter(keep), rows=table.rows[keep])
 
 
 def write(
@@ -51,7 +64,14 @@ def write(
 
     `decimal` is the mark that the cells of a text file have.
     """
-    suffix, added = path.suffix.lower(), results.as_frame(labels, extras or {})
+    try:
+        _write(table, results.as_frame(labels, extras or {}), path, decimal)
+    except (OSError, pl.exceptions.ComputeError) as error:  # Polars reports a full disk as either.
+        raise OSError(f"--out cannot be written: {error}. Check that the disk has room.") from error
+
+
+def _write(table: FileTable, added: pl.DataFrame, path: Path, decimal: str) -> None:
+    suffix = path.suffix.lower()
     if suffix == ".mat":
         return _write_mat(table, added, path)
     if suffix == ".npy":
@@ -69,7 +89,7 @@ def write(
     cells = cells.hstack(added)
     table = replace(table, cells=cells, header=[*header, *added.columns])
     if suffix in PARQUET:
-        cells.write_parquet(path)
+        columnar.write_parquet(table, path)
     elif suffix == ".npy":
         if not _all_numbers(cells):
             raise ValueError("A .npy file holds numbers only. Write .csv or .parquet instead.")
@@ -83,45 +103,6 @@ def write(
         from ckmeans.files import delimited
 
         delimited.write(replace(table, cells=_flat(cells)), path)
-
-
-def _read_parquet(path: Path) -> FileTable:
-    try:
-        with path.open("rb") as file:
-            return FileTable.of(pl.read_parquet(file))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise ValueError(f"{path} cannot be read as Parquet: {error}") from error
-
-
-def _read_array(path: Path, options: ReadOptions) -> FileTable:
-    if path.suffix.lower() == ".mat":
-        from ckmeans.files import matfile
-
-        array = matfile.load(path, options.variable)
-        # MATLAB's vectors come either way round.
-        array = array.T if len(array) == 1 else array
-    else:
-        try:
-            with path.open("rb") as file:
-                array = np.lib.format.read_array(file, allow_pickle=False)
-        except ValueError as error:
-            raise ValueError(f"{path} cannot be read as a NumPy array: {error}") from error
-    if array.dtype.names and array.ndim == 1:
-        return FileTable.of(pl.DataFrame({name: array[name] for name in array.dtype.names}))
-    if array.ndim not in (1, 2) or array.dtype.kind not in "biufUO":
-        raise ValueError(
-            f"{path} must hold a table of real numbers or text, but it holds {array.dtype} "
-            f"of shape {array.shape}."
-        )
-    array = array[:, None] if array.ndim == 1 else array
-    if array.dtype.kind in "UO":
-        from ckmeans.files import workbook
-
-        return workbook.from_cells(array.tolist(), replace(options, header=bool(options.header)))
-    rare_float = array.dtype.kind == "f" and array.dtype.name != "float32"
-    array = array.astype(float if rare_float else array.dtype.newbyteorder("="), copy=False)
-    names = unique_names([""] * array.shape[1])
-    return FileTable.of(pl.DataFrame(dict(zip(names, array.T, strict=True))))
 
 
 def _blame_by_number(added: pl.DataFrame, table: FileTable) -> pl.DataFrame:

@@ -1,34 +1,42 @@
-"""MATLAB's .mat files: SciPy reads versions 4 to 7, and h5py version 7.3."""
+"""MATLAB's .mat files: choose a variable and read it, or write several."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
-from warnings import warn
 
 import numpy as np
 import scipy.io
 import scipy.sparse
 from numpy.typing import NDArray
 
-_USABLE = ("double", "single", "int", "uint", "logical", "cell", "sparse")
+from ckmeans.files import mat_classic
+from ckmeans.files.variables import NESTED, Variable, choose, require_room
+
 _HDF5_VERSION = 2  # SciPy's number for MATLAB's 7.3
 
 
-def load(path: Path, variable: str | None) -> NDArray[Any]:
-    """Return a numeric, logical or cell array: `variable`, or else the one that is the data."""
-    with path.open("rb") as file, _readable(path):
-        is_hdf5 = scipy.io.matlab.matfile_version(file)[0] == _HDF5_VERSION
-        listing = _list_hdf5(path) if is_hdf5 else scipy.io.whosmat(file)
-    name = _choose(path, listing, variable)
-    with _readable(path):
-        array = _load_hdf5(path, name) if is_hdf5 else _load_classic(path, name)
-    if array.ndim != 2 or array.dtype.kind not in "biufO":
-        raise ValueError(
-            f"{name} in {path} must be a real matrix with a row for each observation, but it is "
-            f"{'complex' if array.dtype.kind in 'cV' else f'of size {array.shape}'}."
-        )
-    return array
+def load(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
+    """Return a numeric, logical or cell matrix: `variable`, or else the one that is the data.
+
+    A struct's field is named as in MATLAB: `study.measures`. A sparse matrix is filled in, unless
+    `keep_sparse` asks for it as a SciPy sparse array.
+    """
+    with _chosen(path, variable) as (name, found):
+        if columns := list(found.columns):
+            raise ValueError(
+                f"{name} in {path} is a struct, and a matrix is needed. Join its fields in MATLAB, "
+                f"as in X = [{name}.{columns[0]}, {name}.{columns[1]}]."
+            )
+        return _matrix(path, name, found, keep_sparse)
+
+
+def load_table(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
+    """As `load`, but a struct of equally long vectors is returned as a dict of them."""
+    with _chosen(path, variable) as (name, found):
+        if not found.columns:
+            return _matrix(path, name, found, keep_sparse)
+        return {n: _matrix(path, f"{name}.{n}", v, False).ravel() for n, v in found.columns.items()}
 
 
 def save(path: Path, variables: Mapping[str, Any]) -> None:
@@ -41,9 +49,25 @@ def save(path: Path, variables: Mapping[str, Any]) -> None:
 
 
 @contextmanager
+def _chosen(path: Path, variable: str | None) -> Iterator[tuple[str, Variable]]:
+    """Yield a variable and its name, while the file is open for it to be read."""
+    with path.open("rb") as file, ExitStack() as stack:
+        with _readable(path):
+            if scipy.io.matlab.matfile_version(file)[0] == _HDF5_VERSION:
+                from ckmeans.files import mat_hdf5
+
+                variables = stack.enter_context(mat_hdf5.variables(path))
+            else:
+                variables = mat_classic.variables(file, variable)
+        yield choose(path, variables, variable)
+
+
+@contextmanager
 def _readable(path: Path) -> Iterator[None]:
     try:
         yield
+    except MemoryError:
+        raise
     except Exception as error:  # SciPy raises nearly any type on a damaged file.
         raise ValueError(
             f"{path} cannot be read as a MATLAB file ({error}). If Octave wrote it, save it again "
@@ -51,71 +75,34 @@ def _readable(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _choose(path: Path, listing: list[tuple[str, tuple, str]], variable: str | None) -> str:
-    usable = {
-        name: shape
-        for name, shape, kind in listing
-        if kind.startswith(_USABLE) and not name.startswith("__")
-    }
-    matrices = [name for name, shape in usable.items() if min(shape, default=0) > 1]
-    vectors = [name for name, shape in usable.items() if max(shape, default=0) > 1]
-    candidates = ["X"] if "X" in usable else matrices or vectors or list(usable)
-    if variable in usable:
-        return str(variable)
-    if variable is None and len(candidates) == 1:
-        if len(usable) > 1:
-            warn(f"Read the variable {candidates[0]}. --variable picks another.", stacklevel=2)
-        return candidates[0]
-    found = ", ".join(f"{n} ({'x'.join(map(str, shape))} {kind})" for n, shape, kind in listing)
-    raise ValueError(
-        f"{path} holds {found or 'nothing'}. Name a full matrix or a cell array with --variable. "
-        "Export a table with writetable, and save a struct's field as a variable of its own."
-    )
+def _matrix(path: Path, name: str, variable: Variable, keep_sparse: bool) -> Any:
+    what = f"{name} in {path}"
+    need = f"{what} must be a real matrix with a row for each observation, but it is"
+    if len(variable.shape) != 2 or not variable.read:
+        raise ValueError(f"{need} of size {variable.shape}.")
+    if variable.kind == NESTED:
+        raise ValueError(f"{need} a {NESTED}. Save the one to cluster as a variable of its own.")
+    with _readable(path):
+        array = variable.read()
+    if array.dtype.kind not in "biufO":
+        raise ValueError(f"{need} complex.")
+    if not scipy.sparse.issparse(array):
+        return _scalars(what, array) if array.dtype == object else array
+    if keep_sparse:
+        return scipy.sparse.csc_array(array)
+    require_room(what, *array.shape)
+    return array.toarray()
 
 
-def _load_classic(path: Path, name: str) -> NDArray[Any]:
-    array = scipy.io.loadmat(path, variable_names=[name], appendmat=False)[name]
-    if scipy.sparse.issparse(array):
-        return array.toarray()
-    return _scalars(array) if array.dtype == object else array
-
-
-def _list_hdf5(path: Path) -> list[tuple[str, tuple, str]]:
-    import h5py
-
-    with h5py.File(path, "r") as file:
-        return [
-            (name, item.shape[::-1], _class(item))
-            if isinstance(item, h5py.Dataset)
-            else (name, (), f"compound {_class(item)}")
-            for name, item in file.items()
-            if not name.startswith("#")
-        ]
-
-
-def _class(item: Any) -> str:
-    return bytes(item.attrs.get("MATLAB_class", b"")).decode()
-
-
-def _load_hdf5(path: Path, name: str) -> NDArray[Any]:
-    import h5py
-
-    def value(item: Any) -> NDArray[Any]:
-        if item.attrs.get("MATLAB_empty"):
-            return np.empty((0, 0))
-        if _class(item) == "char":
-            return np.array(item[()].astype("<u2").tobytes().decode("utf-16-le"))
-        if _class(item) == "cell":
-            return _scalars(np.frompyfunc(lambda link: value(item.file[link]), 1, 1)(item[()].T))
-        # MATLAB stores columns first, so HDF5 shows the transpose.
-        return item[()].T
-
-    with h5py.File(path, "r") as file:
-        return value(file[name])
-
-
-def _scalars(cells: NDArray[Any]) -> NDArray[Any]:
+def _scalars(what: str, cells: NDArray[Any]) -> NDArray[Any]:
     """Unwrap each cell's 1 x 1 number or line of text. An empty cell is a gap."""
-    if any(cell.size > 1 for cell in cells.flat):
-        raise ValueError("each cell must hold one number or one line of text")
-    return np.frompyfunc(lambda cell: cell.item() if cell.size else None, 1, 1)(cells)
+    values = np.empty(cells.shape, dtype=object)
+    for (i, j), cell in np.ndenumerate(cells):
+        plain = isinstance(cell, np.ndarray) and (cell.dtype.kind in "biufU" or not cell.size)
+        if not plain or cell.size > 1:
+            raise ValueError(
+                f"Cell {{{i + 1},{j + 1}}} of {what} must hold one real number or one line of "
+                "characters. Convert a string with char."
+            )
+        values[i, j] = cell.item() if cell.size else None
+    return values

@@ -1,0 +1,98 @@
+"""Tables that are stored as arrays: NumPy's .npy and .npz, and MATLAB's .mat."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+from warnings import warn
+
+import numpy as np
+import polars as pl
+import scipy.sparse
+from numpy.typing import NDArray
+
+from ckmeans.columns.text import unique_names
+from ckmeans.files import matfile, streams, workbook
+from ckmeans.files.table import FileTable, ReadOptions
+from ckmeans.files.values import typed_column
+from ckmeans.files.variables import Variable, choose, require_room
+
+
+def read(path: Path, options: ReadOptions) -> FileTable:
+    """Read a matrix, a vector, or named vectors."""
+    array = load(path, options.variable)
+    if isinstance(array, dict):
+        return FileTable.of(pl.DataFrame([_column(path, *named) for named in array.items()]))
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{path} must hold a table, but it holds an array of shape {array.shape}.")
+    array = array[:, None] if array.ndim == 1 else array
+    if array.dtype.kind in "UO" and array.size:
+        return workbook.from_cells(array.tolist(), replace(options, header=bool(options.header)))
+    names = unique_names([""] * array.shape[1])
+    return FileTable.of(pl.DataFrame(list(map(partial(_column, path), names, array.T))))
+
+
+def load(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
+    """Return an array or a dict of columns; or a sparse array, if `keep_sparse` allows it."""
+    if streams.inner_suffix(path) == ".mat":
+        array = matfile.load_table(path, variable, keep_sparse)
+        # MATLAB's vectors come either way round.
+        return array.T if not isinstance(array, dict) and array.shape[0] == 1 else array
+    array = _load_numpy(path, variable)
+    if scipy.sparse.issparse(array) and not keep_sparse:
+        require_room(str(path), *array.shape)
+        return array.toarray()
+    if array.dtype.names and array.ndim == 1:
+        return {name: array[name] for name in array.dtype.names}
+    return array
+
+
+def _load_numpy(path: Path, variable: str | None) -> Any:
+    with path.open("rb") as file:
+        with _readable(path):
+            if path.suffix.lower() == ".npy":
+                return np.lib.format.read_array(file, allow_pickle=False)
+            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            if {"format", "shape", "data"} <= set(archive):  # as `scipy.sparse.save_npz` writes
+                matrix = scipy.sparse.load_npz(path)
+                if matrix.format in ("csr", "csc", "bsr"):
+                    matrix.check_format()
+                return scipy.sparse.coo_array(matrix)
+            variables = {name: _in_archive(archive, name) for name in archive}
+        name, _ = choose(path, variables, variable)
+        with _readable(path):
+            return archive[name]
+
+
+def _in_archive(archive: Any, name: str) -> Variable:
+    """Describe an array from its header, so that only the chosen one is read."""
+    with archive.zip.open(f"{name}.npy") as file:
+        first = np.lib.format.read_magic(file) == (1, 0)
+        read = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
+        shape, _, dtype = read(file)
+    shape = (*shape, len(dtype.names)) if dtype.names else shape
+    return Variable(dtype.name, shape, lambda: archive[name])
+
+
+@contextmanager
+def _readable(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # From NumPy, zipfile or zlib, with no type in common.
+        raise ValueError(f"{path} cannot be read as a NumPy array: {error}") from error
+
+
+def _column(path: Path, name: str, cells: NDArray[Any]) -> pl.Series:
+    if cells.dtype.kind not in "biufUSOM":
+        raise ValueError(f"{path} must hold real numbers or text, but it holds {cells.dtype}.")
+    if cells.dtype.kind in "USO":
+        return typed_column(name, (cells.astype(str) if cells.dtype.kind == "S" else cells).tolist())
+    if cells.dtype.kind == "M":
+        return pl.Series(name, cells.astype("datetime64[us]"))
+    rare_float = cells.dtype.kind == "f" and cells.dtype.name != "float32"
+    return pl.Series(name, cells.astype(float if rare_float else cells.dtype.newbyteorder("=")))

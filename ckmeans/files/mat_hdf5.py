@@ -1,0 +1,73 @@
+"""The variables of a .mat file of version 7.3, which is HDF5, with h5py."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+import scipy.sparse
+
+from ckmeans.files.variables import NESTED, Variable
+
+
+@contextmanager
+def variables(path: Path) -> Iterator[dict[str, Variable]]:
+    """Yield the variables, each of which can be read while the file is open."""
+    with h5py.File(path, "r") as file:
+        # `#refs#` and `#subsystem#` hold the insides of cells and objects.
+        yield {name: _variable(item) for name, item in file.items() if not name.startswith("#")}
+
+
+def _class(item: Any) -> str:
+    # Only the fields of an array of structs have none, and they are stored as cell arrays are.
+    return np.bytes_(item.attrs.get("MATLAB_class", "cell")).decode()
+
+
+def _variable(item: Any) -> Variable:
+    kind = _class(item)
+    if "MATLAB_object_decode" in item.attrs:
+        return Variable(kind)
+    if "MATLAB_sparse" in item.attrs:
+        shape = int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1
+        return Variable("sparse", shape, partial(_sparse, item, shape))
+    if isinstance(item, h5py.Group):
+        return Variable(kind, fields={name: _variable(item[name]) for name in _field_names(item)})
+    # MATLAB stores columns first, so HDF5 shows the transpose.
+    shape = (0, 0) if item.attrs.get("MATLAB_empty") else item.shape[::-1]
+    if kind == "char":
+        return Variable(kind, shape)
+    if kind == "cell" and all(shape) and _variable(item.file[item[(0,) * item.ndim]]).holds_several:
+        kind = NESTED
+    return Variable(kind, shape, partial(_array, item))
+
+
+def _field_names(struct: Any) -> list[str]:
+    """In MATLAB's order where it is recorded, since HDF5 sorts them."""
+    return [name.tobytes().decode() for name in struct.attrs.get("MATLAB_fields", ())] or [*struct]
+
+
+def _sparse(item: Any, shape: tuple[int, int]) -> Any:
+    # A matrix of zeros has neither values nor rows.
+    values, rows = (item[part][()] if part in item else np.empty(0) for part in ("data", "ir"))
+    if values.dtype.names:
+        values = values["real"] + 1j * values["imag"]
+    matrix = scipy.sparse.csc_array((values, rows.astype(int), item["jc"][()].astype(int)), shape)
+    matrix.check_format()
+    return matrix
+
+
+def _array(item: Any) -> Any:
+    """An array as SciPy gives it for the older versions, or None for a struct or an object."""
+    if isinstance(item, h5py.Group) or "MATLAB_object_decode" in item.attrs:
+        return None
+    if item.attrs.get("MATLAB_empty"):
+        return np.empty((0, 0))
+    array, kind = item[()].T, _class(item)
+    if kind == "char":
+        return np.array([line.astype("<u2").tobytes().decode("utf-16-le") for line in array])
+    if kind == "cell":
+        return np.frompyfunc(lambda link: _array(item.file[link]), 1, 1)(array)
+    return array

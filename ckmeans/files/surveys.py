@@ -1,0 +1,74 @@
+"""The files of Stata, SPSS and SAS, with pyreadstat."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from warnings import warn
+
+import polars as pl
+import pyreadstat
+
+from ckmeans._messages import listed
+from ckmeans.files import streams
+from ckmeans.files.table import FileTable, ReadOptions
+
+_READERS: dict[str, tuple[str, Any]] = {
+    ".dta": ("Stata", pyreadstat.read_dta),
+    ".sav": ("SPSS", pyreadstat.read_sav),
+    ".zsav": ("SPSS", pyreadstat.read_sav),
+    ".por": ("SPSS", pyreadstat.read_por),
+    ".sas7bdat": ("SAS", pyreadstat.read_sas7bdat),
+    ".xpt": ("SAS", pyreadstat.read_xport),
+}
+_NO_ANSWER = re.compile(
+    r"(?i)\b(refus|missing|unknown|do(n.?t| not) know|no (answer|response)|not (appl|asked|stated)"
+    r"|inapplicable|(n/?a|dk|nsp)\b|ne sait pas|sans réponse|manquant)"
+)
+
+
+def read(path: Path, options: ReadOptions) -> FileTable:
+    """Read labelled codes as their labels, and the codes declared missing as gaps."""
+    program, reader = _READERS[streams.inner_suffix(path)]
+    file = io.BytesIO(streams.read_bytes(path))
+    encoding = {"encoding": options.encoding} if options.encoding else {}
+    try:
+        cells, about = reader(file, output_format="polars", **encoding)
+    except Exception as error:  # Its own errors, and Python's on a date or a letter out of range.
+        raise ValueError(
+            f"{path} cannot be read as a file of {program} ({error}). Name its encoding with "
+            f"--encoding if that is at fault, or export it from {program} as CSV."
+        ) from error
+    # These programs have no other gap for text.
+    cells = cells.with_columns(pl.col(pl.String).replace("", None))
+    labels = about.variable_value_labels
+    return FileTable.of(cells.with_columns(_labelled(cells[name], labels[name]) for name in labels))
+
+
+def _labelled(codes: pl.Series, labels: Mapping[Any, str]) -> pl.Series:
+    """Categories, if most values have a label. Otherwise a measurement, with a few special codes."""
+    values = codes.drop_nulls().unique().sort().to_list()
+    unanswered = [value for value in values if _NO_ANSWER.search(labels.get(value, ""))]
+    answers = [value for value in values if value not in unanswered]
+    if 2 * sum(value in labels for value in answers) > len(answers) or not answers:
+        return codes.replace_strict(_names(values, labels), return_dtype=pl.String).cast(
+            pl.Categorical
+        )
+    if not unanswered:
+        return codes
+    gaps = listed(f"{_plain(value)} ({labels[value]})" for value in unanswered)
+    warn(f"Read {gaps} as a gap in {codes.name!r}.", stacklevel=2)
+    return codes.replace(unanswered, None)
+
+
+def _names(values: list[Any], labels: Mapping[Any, str]) -> dict[Any, str]:
+    """Each value's label. Two codes with one label stay apart."""
+    names = {value: labels.get(value) or _plain(value) for value in values}
+    uses = Counter(names.values())
+    return {v: name if uses[name] == 1 else f"{name} ({_plain(v)})" for v, name in names.items()}
+
+
+def _plain(code: Any) -> str:
+    return str(code).removesuffix(".0")

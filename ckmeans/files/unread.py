@@ -1,0 +1,30 @@
+"""Formats that are not read. Each is refused by name, and so is never mistaken for text."""
+
+from pathlib import Path
+
+_EXPORT = "Export the table as CSV or Parquet."
+_FORMATS = {
+    (".rds", ".rda", ".rdata", ".qs", ".fst"): ("a file of R", "Export it with write.csv."),
+    (".pkl", ".pickle", ".joblib", ".pt", ".pth"): (
+        "a Python pickle, which can run code when it is opened",
+        _EXPORT,
+    ),
+    (".h5", ".hdf", ".hdf5", ".h5ad", ".loom"): ("an HDF5 file", _EXPORT),
+    (".nc", ".nc4"): ("a NetCDF file", _EXPORT),
+    (".sqlite", ".sqlite3"): ("an SQLite database", "Export a table with sqlite3 -csv -header."),
+    (".db", ".duckdb", ".mdb", ".accdb", ".dbf", ".sql"): ("a database", _EXPORT),
+    (".orc",): ("an ORC file", _EXPORT),
+    (".mtx",): ("a Matrix Market file", "Save the matrix with scipy.sparse.save_npz."),
+    (".libsvm", ".svm", ".svmlight"): ("a LIBSVM file", "Save it with scipy.sparse.save_npz."),
+    (".numbers",): ("a spreadsheet of Apple Numbers", "Export it as .xlsx."),
+    (".xml", ".xrff", ".fods"): ("an XML file", _EXPORT),
+    (".yaml", ".yml"): ("a YAML file", _EXPORT),
+    (".html", ".htm", ".pdf", ".doc", ".docx", ".odt", ".rtf"): ("a document", _EXPORT),
+}
+
+
+def refuse(path: Path, suffix: str) -> None:
+    """Raise if `suffix` is that of such a format."""
+    for suffixes, (name, advice) in _FORMATS.items():
+        if suffix in suffixes:
+            raise ValueError(f"{path} is {name}. ckmeans does not read {suffix} files. {advice}")
