@@ -1,7 +1,6 @@
 """Run a command, and turn what goes wrong into one line and an exit code."""
 
 import signal
-import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence

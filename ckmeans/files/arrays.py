@@ -1,13 +1,11 @@
 """Tables that are stored as arrays: NumPy's .npy and .npz, and MATLAB's .mat."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
-from warnings import warn
 
 import numpy as np
 import polars as pl
@@ -91,7 +89,9 @@ def _column(path: Path, name: str, cells: NDArray[Any]) -> pl.Series:
     if cells.dtype.kind not in "biufUSOM":
         raise ValueError(f"{path} must hold real numbers or text, but it holds {cells.dtype}.")
     if cells.dtype.kind in "USO":
-        return typed_column(name, (cells.astype(str) if cells.dtype.kind == "S" else cells).tolist())
+        return typed_column(
+            name, (cells.astype(str) if cells.dtype.kind == "S" else cells).tolist()
+        )
     if cells.dtype.kind == "M":
         return pl.Series(name, cells.astype("datetime64[us]"))
     rare_float = cells.dtype.kind == "f" and cells.dtype.name != "float32"

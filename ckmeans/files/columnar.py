@@ -31,7 +31,8 @@ def read(path: Path, options: ReadOptions) -> FileTable:
     """Read the columns with their types. A saved index comes first."""
     name, reader = _READERS.get(path.suffix.lower(), ("Parquet", _read_parquet))
     try:
-        with path.open("rb") as file:
+        # Polars reads from the descriptor, which a buffer would leave at another place.
+        with path.open("rb", buffering=0) as file:
             cells, notes = reader(file)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
         raise ValueError(f"{path} cannot be read as {name}: {error}") from error
@@ -40,7 +41,7 @@ def read(path: Path, options: ReadOptions) -> FileTable:
 
 
 def write_parquet(table: FileTable, path: Path) -> None:
-    """Write the cells. An index stays one, for pandas and for the next run."""
+    """Write the cells. An index is noted as pandas does it, so that the next run knows it."""
     notes = {}
     if isinstance(table, IndexedTable):
         index = [name for name in table.index if name in table.cells.columns]
@@ -77,12 +78,16 @@ _READERS = {
 
 def _as_pandas_had_it(cells: pl.DataFrame, notes: dict[str, Any]) -> FileTable:
     # Categories that are numbers are stored as plain numbers.
-    coded = {c.get("field_name") for c in notes.get("columns", ()) if c["pandas_type"] == "categorical"}
+    coded = {
+        c.get("field_name") for c in notes.get("columns", ()) if c["pandas_type"] == "categorical"
+    }
     numbers = [c for c in cells if c.name in coded and c.dtype.is_numeric()]
     cells = cells.with_columns(c.cast(pl.String).cast(pl.Categorical) for c in numbers)
     levels = [_index_level(cells, level) for level in notes.get("index_columns", ())]
     index = {level.name: level for level in levels if level is not None}
-    table = FileTable.of(pl.DataFrame([*index.values(), *(c for c in cells if c.name not in index)]))
+    table = FileTable.of(
+        pl.DataFrame([*index.values(), *(c for c in cells if c.name not in index)])
+    )
     if not index:
         return table
     header = ["" if _UNNAMED_INDEX.fullmatch(name) else name for name in table.header]

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import polars as pl
 
-_MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()
-_DAYS = "MON TUE WED THU FRI SAT SUN".split()
+_MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
+_DAYS = ["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"]
 _MONTHS_IN = {"M": 1, "Q": 3, "Y": 12, "A": 12}
 # pandas' names for a period's length, before and since its version 2.2, and then NumPy's.
 _UNITS = {"H": "h", "T": "m", "min": "m", "S": "s", "L": "ms", "U": "us", "N": "ns"}

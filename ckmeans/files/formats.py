@@ -1,5 +1,7 @@
 """Read and write a table in the format that the file's suffix names."""
 
+import io
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
@@ -29,18 +31,29 @@ _READERS = {
     "weka": (".arff",),
     "surveys": (".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"),
 }
+_NEED_A_PLAIN_FILE = ("workbook", "columnar", "arrays")
+# Such a name, as in the manual of pandas, tells how the columns inside are compressed.
+_PARQUET_AND_CODEC = re.compile(r"(?i)\.parquet\.(gz|gzip|snappy|zstd?|br|lz4)$")
 
 
 def read(path: Path, options: ReadOptions) -> FileTable:
     """Read a table. A file with no known suffix, or `-` for standard input, is delimited text."""
-    suffix = streams.inner_suffix(path)
-    unread.refuse(path, suffix)
-    reader = next((name for name, own in _READERS.items() if suffix in own), "delimited")
-    table = import_module(f"ckmeans.files.{reader}").read(path, options)
+    table = import_module(f"ckmeans.files.{_reader(path)}").read(path, options)
     table = _without_rows(table, options.skip)
     if table.cells.is_empty():
         raise ValueError(f"{path} holds no rows.")
     return table
+
+
+def _reader(path: Path) -> str:
+    if _PARQUET_AND_CODEC.search(path.name):
+        return "columnar"
+    suffix = streams.inner_suffix(path)
+    unread.refuse(path, suffix)
+    reader = next((name for name, own in _READERS.items() if suffix in own), "delimited")
+    if reader in _NEED_A_PLAIN_FILE and suffix != path.suffix.lower():
+        raise ValueError(f"{path} holds a compressed {suffix} file. Unpack it first.")
+    return reader
 
 
 def _without_rows(table: FileTable, skip: Sequence[range]) -> FileTable:
@@ -93,8 +106,9 @@ def _write(table: FileTable, added: pl.DataFrame, path: Path, decimal: str) -> N
     elif suffix == ".npy":
         if not _all_numbers(cells):
             raise ValueError("A .npy file holds numbers only. Write .csv or .parquet instead.")
-        with path.open("wb") as file:
-            np.save(file, cells.cast(pl.Float64).to_numpy())
+        # Given a real file, NumPy does not notice that its last bytes met a full disk.
+        np.save(packed := io.BytesIO(), cells.cast(pl.Float64).to_numpy())
+        path.write_bytes(packed.getbuffer())
     elif suffix == ".xlsx":
         from ckmeans.files import workbook_output
 

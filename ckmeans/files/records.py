@@ -11,7 +11,7 @@ from warnings import warn
 import polars as pl
 
 from ckmeans._messages import listed
-from ckmeans.files import streams, workbook
+from ckmeans.files import decoding, streams, workbook
 from ckmeans.files.table import FileTable, ReadOptions
 from ckmeans.files.values import typed_column
 from ckmeans.files.variables import require_room
@@ -21,7 +21,7 @@ _VALUE_START = re.compile(r"\S")
 
 def read(path: Path, options: ReadOptions) -> FileTable:
     """Read records, one after another or inside one document."""
-    values = _values(path, streams.read_text(path, options.encoding))
+    values = _values(path, decoding.read_text(path, options.encoding))
     first = list(islice(values, 2))
     rows: Iterable[Any] = chain(first, values)
     if len(first) == 1 and (isinstance(first[0], list) or streams.inner_suffix(path) == ".json"):
@@ -107,5 +107,7 @@ def _table(path: Path, rows: Iterator[Any], options: ReadOptions) -> FileTable:
 def _from_lists(path: Path, rows: list[Any], options: ReadOptions) -> FileTable:
     for number, row in enumerate(rows, 1):
         if not _is_row_of(row, rows[0]) or any(isinstance(cell, list | dict) for cell in row):
-            raise ValueError(f"Row {number} of {path} must be a list of {len(rows[0])} plain cells.")
+            raise ValueError(
+                f"Row {number} of {path} must be a list of {len(rows[0])} plain cells."
+            )
     return workbook.from_cells(rows, options)

@@ -48,7 +48,7 @@ def read(path: Path, options: ReadOptions) -> FileTable:
 
 
 def _labelled(codes: pl.Series, labels: Mapping[Any, str]) -> pl.Series:
-    """Categories, if most values have a label. Otherwise a measurement, with a few special codes."""
+    """Categories, if most values have a label. Otherwise numbers, with a few special codes."""
     values = codes.drop_nulls().unique().sort().to_list()
     unanswered = [value for value in values if _NO_ANSWER.search(labels.get(value, ""))]
     answers = [value for value in values if value not in unanswered]

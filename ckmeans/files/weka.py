@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import arff
 import polars as pl
 
-from ckmeans.files import streams
+from ckmeans.files import decoding
 from ckmeans.files.table import FileTable, ReadOptions
 from ckmeans.files.variables import require_room
 
@@ -36,7 +36,7 @@ class _Type(NamedTuple):
 
 def read(path: Path, options: ReadOptions) -> FileTable:
     """Read each attribute as what it is declared to be, so that `{1,2,3}` are categories."""
-    lines = re.split(r"\r\n?|\n", streams.read_text(path, options.encoding))
+    lines = re.split(r"\r\n?|\n", decoding.read_text(path, options.encoding))
     declared = _simplify_header(lines)
     kinds = [attribute.kind for attribute in declared]
     if "relational" in kinds:

@@ -2,7 +2,12 @@
 
 import base64
 import datetime
+import gc
 import os
+import resource
+import signal
+import tempfile
+from decimal import Decimal
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -10,6 +15,7 @@ from xml.etree import ElementTree
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -66,6 +72,25 @@ def test_a_workbook_keeps_its_types(shell):
     assert rows[1][2] is True
 
 
+def test_a_workbook_keeps_the_sheets_name_and_says_what_it_lacks(shell, staff):
+    staff.to_excel("in.xlsx", sheet_name="Équipe 2024", index=False)
+    notes = shell.ok("fit", "in.xlsx", "-k", 3, "--out", "out.xlsx").err
+    assert openpyxl.load_workbook("out.xlsx").sheetnames == ["Équipe 2024"]
+    assert "no formulas" in notes
+
+
+def test_a_workbook_gets_early_dates_as_text_and_decimals_as_numbers(shell):
+    days = [datetime.date(1815, 6, 18), datetime.date(1900, 1, 1), datetime.date(1900, 3, 1)]
+    prices = [Decimal("1.25"), Decimal("2"), Decimal(10**17 + 1)]
+    pl.DataFrame({"day": days, "price": prices, "x": [0.1, 0.5, 9.0]}).write_parquet("in.parquet")
+    shell.ok("fit", "in.parquet", "-k", 2, "--columns", "x", "--out", "out.xlsx")
+    assert [row[:2] for row in openpyxl.load_workbook("out.xlsx").active.values][1:] == [
+        ("1815-06-18", 1.25),
+        ("1900-01-01", 2),
+        (datetime.datetime(1900, 3, 1), str(10**17 + 1)),
+    ]
+
+
 def test_parquet_and_npy_keep_their_values(shell, staff):
     staff.assign(ref=[f"{i:03}" for i in range(60)], tags=[["a"]] * 60).to_parquet("in.parquet")
     shell.ok("fit", "in.parquet", "-k", 3, "--out", "out.parquet")
@@ -106,6 +131,46 @@ def test_a_late_failure_leaves_every_output_as_it_was(shell, staff, monkeypatch)
     assert shell.run("fit", "in.csv", "-k", 3, *outputs).code == 130
     assert sorted(os.listdir()) == ["in.csv", "out.csv"]
     assert Path("out.csv").read_text() == "before"
+
+
+@pytest.fixture
+def scratch_here(shell, staff, monkeypatch):
+    """An input, with the system's scratch files beside it, where a test can see them."""
+    monkeypatch.setattr(tempfile, "tempdir", os.getcwd())
+    pd.concat([staff.iloc[:, :2]] * 5).to_csv("in.csv", index=False)
+
+
+@pytest.mark.parametrize("room", [0.1, 0.999])
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet", "a.npy", "a.mat", "a.ckm"])
+def test_a_full_disk_gives_one_line_and_leaves_nothing(shell, scratch_here, name, room):
+    words = ["fit", "in.csv", "-k", 3, "--model" if name == "a.ckm" else "--out", name]
+    shell.ok(*words)
+    size = Path(name).stat().st_size
+    Path(name).unlink()
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(room * size), limits[1]))
+    try:
+        message = shell.refuses(*words)
+        gc.collect(1)  # A file left open would complain now.
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [line[:15] for line in message.splitlines() if line[:5] != "note:"] == [
+        "ckmeans: error:"
+    ]
+    assert os.listdir() == ["in.csv"]
+
+
+def test_sigterm_gives_one_line_and_leaves_nothing(shell, scratch_here, monkeypatch):
+    def terminate(*_):
+        assert len(os.listdir()) > 1
+        assert callable(signal.getsignal(signal.SIGTERM))
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr("xlsxwriter.Workbook.close", terminate)
+    outcome = shell.run("fit", "in.csv", "-k", 3, "--out", "out.xlsx")
+    assert (outcome.code, outcome.err.splitlines()[-1]) == (143, "ckmeans: terminated")
+    assert os.listdir() == ["in.csv"]
+    assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
 
 
 class Page(HTMLParser):
