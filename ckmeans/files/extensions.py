@@ -35,7 +35,7 @@ def _starts(periods: pl.Series, frequency: str) -> pl.Series:
     elif unit == "W":
         starts = _FIRST_MONDAY + 7 * counts + (_DAYS.index(end or "SUN") + 1) % 7
     elif unit == "B":
-        starts = np.busday_offset("1970-01-01", counts)
+        starts = np.busday_offset(np.datetime64("1970-01-01"), counts)
     else:
         starts = counts.astype(f"datetime64[{_UNITS.get(unit, unit)}]")
         starts = starts if unit in ("D", "ns", "N") else starts.astype("datetime64[us]")

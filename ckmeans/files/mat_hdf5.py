@@ -50,13 +50,12 @@ def _field_names(struct: Any) -> list[str]:
 
 
 def _sparse(item: Any, shape: tuple[int, int]) -> Any:
-    # A matrix of zeros has neither values nor rows.
-    values, rows = (item[part][()] if part in item else np.empty(0) for part in ("data", "ir"))
+    if "data" not in item:  # all zeros
+        return scipy.sparse.csc_array(shape)
+    values, rows, starts = (item[part][()] for part in ("data", "ir", "jc"))
     if values.dtype.names:
         values = values["real"] + 1j * values["imag"]
-    matrix = scipy.sparse.csc_array((values, rows.astype(int), item["jc"][()].astype(int)), shape)
-    matrix.check_format()
-    return matrix
+    return scipy.sparse.csc_array((values, rows.astype(int), starts.astype(int)), shape)
 
 
 def _array(item: Any) -> Any:

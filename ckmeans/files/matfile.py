@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from warnings import warn
 
 import numpy as np
 import scipy.io
 import scipy.sparse
 from numpy.typing import NDArray
 
+from ckmeans._messages import listed
 from ckmeans.files import mat_classic
 from ckmeans.files.variables import NESTED, Variable, choose, require_room
 
@@ -34,9 +36,11 @@ def load(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
 def load_table(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
     """As `load`, but a struct of equally long vectors is returned as a dict of them."""
     with _chosen(path, variable) as (name, found):
-        if not found.columns:
+        if not (columns := found.columns):
             return _matrix(path, name, found, keep_sparse)
-        return {n: _matrix(path, f"{name}.{n}", v, False).ravel() for n, v in found.columns.items()}
+        if others := [field for field in found.fields if field not in columns]:
+            warn(f"Left out {listed(others)} of {name}: no vector like the others.", stacklevel=2)
+        return {n: _matrix(path, f"{name}.{n}", v, False).ravel() for n, v in columns.items()}
 
 
 def save(path: Path, variables: Mapping[str, Any]) -> None:
@@ -84,12 +88,15 @@ def _matrix(path: Path, name: str, variable: Variable, keep_sparse: bool) -> Any
         raise ValueError(f"{need} a {NESTED}. Save the one to cluster as a variable of its own.")
     with _readable(path):
         array = variable.read()
+        if scipy.sparse.issparse(array):
+            array = scipy.sparse.csc_array(array)
+            array.check_format()  # SciPy would follow a damaged index out of bounds.
     if array.dtype.kind not in "biufO":
         raise ValueError(f"{need} complex.")
     if not scipy.sparse.issparse(array):
         return _scalars(what, array) if array.dtype == object else array
     if keep_sparse:
-        return scipy.sparse.csc_array(array)
+        return array
     require_room(what, *array.shape)
     return array.toarray()
 

@@ -61,12 +61,11 @@ def choose(path: Path, top: Mapping[str, Variable], asked: str | None) -> tuple[
     variables = dict(_with_fields(top))
     name = asked or _the_data(variables)
     if name in variables and (variables[name].read or variables[name].columns):
-        if not asked:
-            advice = " --variable picks another." if len(variables) > 1 else ""
-            warn(f"Read the variable {name}.{advice}", stacklevel=2)
+        advice = " --variable picks another." if len(variables) > 1 and not asked else ""
+        warn(f"Read the variable {name}.{advice}", stacklevel=2)
         return name, variables[name]
     if name is None:
-        problem = f"It is not clear which variable of {path} to read."
+        problem = f"No variable of {path} is plainly the table."
     elif name in variables:
         problem = f"{name} in {path} is of class {variables[name].kind}, and not a matrix."
     else:
