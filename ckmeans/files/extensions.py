@@ -12,6 +12,10 @@ _MONTHS_IN = {"M": 1, "Q": 3, "Y": 12, "A": 12}
 _UNITS = {"H": "h", "T": "m", "min": "m", "S": "s", "L": "ms", "U": "us", "N": "ns"}
 _FIRST_MONDAY = np.datetime64("1969-12-22")  # starts week 0, if weeks end on Sunday
 
+# Before its version 2, Polars drops the types that it has not been told of.
+for _name in ("pandas.period", "pandas.interval"):
+    pl.register_extension_type(_name, pl.Extension)
+
 
 def plain_column(column: pl.Series) -> pl.Series:
     """A period becomes its start, an interval a category, and any other type what it stores."""
