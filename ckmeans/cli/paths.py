@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ckmeans._atomic import replacing
 from ckmeans.cli.console import say
+from ckmeans.files.streams import STANDARD_INPUT
 
 
 def require_suffix(option: str, path: Path | None, suffixes: Sequence[str]) -> None:
@@ -20,6 +21,7 @@ def writing(
     inputs: Sequence[Path], outputs: Mapping[str, Path | None]
 ) -> Iterator[dict[str, Path]]:
     """Yield a scratch path for each option given. They take their places if the block succeeds."""
+    inputs = [path for path in inputs if path != STANDARD_INPUT]
     for path in inputs:
         if not path.exists():
             raise FileNotFoundError(f"{path} does not exist.")

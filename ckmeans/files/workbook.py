@@ -1,6 +1,8 @@
-"""Read a spreadsheet, with calamine."""
+"""Read a spreadsheet: choose the sheet, fill in its merged cells, and keep the cells' types."""
 
 import datetime
+import zipfile
+from bisect import bisect_left
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,50 +10,46 @@ from warnings import warn
 
 import numpy as np
 import polars as pl
-import python_calamine
+from python_calamine import CalamineError
 
+from ckmeans._messages import listed
 from ckmeans.columns.cells import is_missing
 from ckmeans.columns.roles import LONG_NUMBER
-from ckmeans.files.table import FileTable, ReadOptions, from_grid
+from ckmeans.files.layout.find import find_table
+from ckmeans.files.layout.grid import Grid
+from ckmeans.files.sheets import Book, Sheet
+from ckmeans.files.table import FileTable, ReadOptions
 
 _COVER_RATIO = 10  # a sheet so many times smaller than the largest is a cover page
+_COMPARED_ROWS = 2000  # of each sheet: no cover page is longer
 
 
 def read(path: Path, options: ReadOptions) -> FileTable:
-    """Read the sheet named in `options`, or else the first that is more than a cover page."""
+    """Read the sheet named in `options`, or else the first visible one that is no cover page."""
     try:
-        with python_calamine.CalamineWorkbook.from_path(path) as book:
-            names = book.sheet_names
-            if options.sheet is not None and options.sheet not in names:
-                raise ValueError(f"{path} has no sheet {options.sheet!r}. Its sheets are {names}.")
-            wanted = [options.sheet] if options.sheet else names
-            sheets = [book.get_sheet_by_name(name) for name in wanted]
-            most = max(sheet.height * sheet.width for sheet in sheets)
-            sheet = next(
-                sheet for sheet in sheets if _COVER_RATIO * sheet.height * sheet.width >= most
-            )
-            name, rows = sheet.name, sheet.to_python(skip_empty_area=False)
-    except python_calamine.CalamineError as error:
+        book = Book(path)
+        if options.sheet is not None and options.sheet not in book.names:
+            raise ValueError(f"{path} has no sheet {options.sheet!r}. Its sheets are {book.names}.")
+        if not book.names:
+            raise ValueError(f"{path} has no sheet of cells.")
+        name = options.sheet or _main_sheet(book)
+        sheet = book.sheet(name)
+    except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"{path} cannot be read as a workbook: {error}") from error
-    if options.sheet is None and len(names) > 1:
-        warn(f"Read the sheet {name!r} of {names}. --sheet picks another.", stacklevel=2)
-    return replace(from_cells(rows, options), sheet=name)
+    others = [
+        repr(other) + ("" if other in book.visible else " (hidden)")
+        for other in book.names
+        if other != name and options.sheet is None
+    ]
+    advice = f" --sheet picks another: {listed(others)}." if others else ""
+    warn(f"Read the sheet {name!r}.{advice}", stacklevel=2)
+    _fill_merged(sheet)
+    return replace(_table(sheet.rows, options), sheet=name)
 
 
 def from_cells(rows: list[list[Any]], options: ReadOptions) -> FileTable:
     """Find the table in rows of Python values. A column of one type keeps that type."""
-    columns = [[plain_cell(cell) for cell in column] for column in zip(*rows, strict=True)]
-    text = [[None if cell is None else str(cell) for cell in column] for column in columns]
-    grid = pl.DataFrame([pl.Series(str(j), column, pl.String) for j, column in enumerate(text)])
-    table = from_grid(grid, np.arange(1, len(rows) + 1), options)
-    bodies = ([column[row - 1] for row in table.rows.tolist()] for column in columns)
-    filled = (body for body in bodies if any(cell is not None for cell in body))
-    typed = []
-    for name, body in zip((c.name for c in table.cells if c.count()), filled, strict=True):
-        types = {type(cell) for cell in body if cell is not None}
-        if len(types) == 1 or types in ({int, float}, {datetime.date, datetime.datetime}):
-            typed.append(pl.Series(name, body, strict=False))
-    return replace(table, cells=table.cells.with_columns(typed))
+    return _table({i: dict(enumerate(row, 1)) for i, row in enumerate(rows, 1)}, options)
 
 
 def plain_cell(cell: Any) -> Any:
@@ -63,3 +61,58 @@ def plain_cell(cell: Any) -> Any:
         if isinstance(cell, float) and cell.is_integer() and abs(cell) < LONG_NUMBER
         else cell
     )
+
+
+def _main_sheet(book: Book) -> str:
+    names = book.visible or book.names
+    if len(names) == 1:
+        return names[0]
+    sizes = [_size(book.sheet(name, _COMPARED_ROWS)) for name in names]
+    return next(
+        n for n, size in zip(names, sizes, strict=True) if _COVER_RATIO * size >= max(sizes)
+    )
+
+
+def _size(sheet: Sheet) -> float:
+    """The filled cells. A line of prose, alone in its row, counts for little."""
+    rows = [list(row.values()) for row in sheet.rows.values()]
+    return sum(
+        1 / _COVER_RATIO if len(row) == 1 and isinstance(row[0], str) else len(row) for row in rows
+    )
+
+
+def _fill_merged(sheet: Sheet) -> None:
+    """Give each cell of a merged range its value. A title, alone in its row, stays one cell."""
+    numbers = list(sheet.rows)
+    used = sorted({j for row in sheet.rows.values() for j in row}) if sheet.merged else []
+    alone = {i for i, row in sheet.rows.items() if len(row) == 1}
+    for rows, columns in sheet.merged:
+        value = sheet.rows.get(rows.start, {}).get(columns.start)
+        if value is None or (rows.start in alone and len(columns) > 1):
+            continue
+        for i in _among(numbers, rows):
+            sheet.rows[i].update(dict.fromkeys(_among(used, columns), value))
+
+
+def _among(ordered: list[int], span: range) -> list[int]:
+    return ordered[bisect_left(ordered, span.start) : bisect_left(ordered, span.stop)]
+
+
+def _table(rows: dict[int, dict[int, Any]], options: ReadOptions) -> FileTable:
+    used = sorted({j for row in rows.values() for j in row})
+    values = {j: [plain_cell(row.get(j)) for row in rows.values()] for j in used}
+    text = pl.DataFrame(
+        pl.Series(str(j), [None if cell is None else str(cell) for cell in column], pl.String)
+        for j, column in values.items()
+    )
+    numbers = np.array(list(rows), dtype=np.int64)
+    table, columns = find_table(Grid.of(text, numbers, np.array(used, dtype=np.int64)), options)
+    place_of = {number: i for i, number in enumerate(rows)}
+    places = [place_of.get(number) for number in table.rows.tolist()]
+    typed = []
+    for column, j in zip(table.cells, columns.tolist(), strict=True):
+        body = [None if i is None else values[j][i] for i in places]
+        types = {type(cell) for cell in body if cell is not None}
+        uniform = len(types) == 1 or types in ({int, float}, {datetime.date, datetime.datetime})
+        typed.append(pl.Series(column.name, body, strict=False) if uniform else column)
+    return replace(table, cells=pl.DataFrame(typed))

@@ -1,0 +1,149 @@
+"""The top of the table: titles, then the rows that name the columns, then units."""
+
+from itertools import accumulate
+from typing import NamedTuple
+from warnings import warn
+
+import numpy as np
+
+from ckmeans.files.layout import names
+from ckmeans.files.layout.grid import Mask, named_rows
+from ckmeans.files.layout.profile import TOP_ROWS, Kind, Profile, Row
+
+
+class Header(NamedTuple):
+    names: list[str] | None
+    """As the file spells them, or None if it has none."""
+    rows: range
+    """The places in the grid of the rows of names and units. The body starts where they stop."""
+
+
+def find_header(profile: Profile, told: bool | None, kept: Mask) -> Header:
+    """`told` is the user's word on whether there is a header, and `kept` the rows that are data."""
+    grid = profile.grid
+    n_top = min(TOP_ROWS, int(kept.argmax()) if kept.any() else len(grid))
+    top = profile.rows(range(n_top))
+    main = None if told is False or not top else _row_of_names(top, profile, bool(told))
+    if main is None:
+        if told is None and top:
+            warn(
+                "The first row was read as data. If it names the columns, use --header.",
+                stacklevel=2,
+            )
+        return Header(None, range(0))
+    stop = main + 1
+    while stop < min(n_top, len(grid) - 1) and _is_second_header(top, stop, main, profile):
+        stop += 1
+    first, spelt = _joined_names(range(main, stop), top, profile)
+    if first:
+        warn(
+            f"The table starts at row {grid.rows[first]}; what is above was left out.", stacklevel=2
+        )
+    if stop > main + 1:
+        warn(
+            f"Read {named_rows(grid.rows[main + 1 : stop])} as more of the header, such as units. "
+            "--keep-rows keeps a row as data.",
+            stacklevel=2,
+        )
+    if told is None and (top[main].numbers or not (top[main].misplaced or top[main].novel)):
+        warn(
+            f"Row {grid.rows[main]} was read as names. If it is data, use --no-header.",
+            stacklevel=2,
+        )
+    return Header(spelt, range(first, stop))
+
+
+def _row_of_names(top: list[Row], profile: Profile, told: bool) -> int | None:
+    """The fullest row of names above the first full row of data."""
+    grid = profile.grid
+    # The first column does not count: a title is in it, and a header above row names is not.
+    solid = 2 * grid.filled[list(profile.sample)].sum(axis=0) > len(profile.sample)
+    spread = grid.filled[: len(top), int(grid.width > 1) :].sum(axis=1)
+    wide = [i for i in range(len(top)) if spread[i] >= max(1, solid[1:].sum() / 2)]
+    plain = [i for i in wide if not profile.is_annotated(top[i])]
+    found: list[int] = []
+    for i in wide:
+        row = top[i]
+        if _names_columns(row, profile, [top[k] for k in found if k == i - 1 and k in plain]):
+            found.append(i)
+        elif i in plain and grid.counts[i] >= profile.usual_count:
+            break
+    if not found:
+        first = (plain or wide or [0])[0]
+        return first if told or not (top[first].numbers or top[first].familiar) else None
+
+    def merit(i: int) -> tuple[int, bool, int, int]:
+        # A row that a blank parts from the next candidate is a title; of equals, the first wins.
+        return len(set(top[i].cells[1:]) - {""}), i in plain, grid.blanks_above[i], -i
+
+    return max(found, key=merit)
+
+
+def _names_columns(row: Row, profile: Profile, above: list[Row]) -> bool:
+    """`above` holds the row just before, if that one names columns too."""
+    if not above:
+        return names.has_words_for_names(row, profile) or names.has_numbers_for_names(row, profile)
+    return names.is_surely_no_data(row, profile) or (
+        _has_groups(above[0].cells) and names.has_years_for_names(row, profile)
+    )
+
+
+def _is_second_header(top: list[Row], i: int, main: int, profile: Profile) -> bool:
+    """Whether a row under the names holds units, descriptions or the names' second halves."""
+    row, header = top[i], top[main]
+    if row.cells == header.cells or row.familiar:
+        return False
+    if row.numbers:
+        return _has_groups(header.cells) and names.has_years_for_names(row, profile)
+    shared = [j for j, cell in enumerate(row.cells) if cell and cell == header.cells[j]]
+    if row.misplaced:
+        # One word among numbers may be a slip in a data row, unless it looks like a unit.
+        unlabelled = any(
+            c.kind is Kind.WORD and not row.cells[j] for j, c in enumerate(profile.columns)
+        )
+        return len(row.misplaced) > 1 or unlabelled or row.text[-1][0] in "([" or bool(shared)
+    if not names.is_surely_no_data(row, profile):
+        return False
+    if shared or _has_groups(header.cells) or all(cell[0] in "([" for cell in row.text):
+        return True
+    first, second = profile.grid.rows[[main, i]]
+    raise ValueError(
+        f"Row {second} looks like a second header: no other row has its words, such as "
+        f"{row.text[0]!r}. Leave one out with --skip {first} or --skip {second}, or keep it as "
+        f"data with --keep-rows {second}."
+    )
+
+
+def _has_groups(cells: tuple[str, ...]) -> bool:
+    """Whether names are repeated or missing, as where one stands above several columns."""
+    return len(set(cells[1:]) - {""}) < len(cells) - 1
+
+
+def _joined_names(rows: range, top: list[Row], profile: Profile) -> tuple[int, list[str]]:
+    """Where the header starts, and its names. Other rows are drawn on only where one falls short."""
+    grid, first = profile.grid, rows.start
+
+    def cells(i: int) -> list[str]:
+        return [
+            (cell or "") if filled else ""
+            for cell, filled in zip(grid.cells.row(i), grid.filled[i], strict=True)
+        ]
+
+    spelt = cells(first)
+    if not _has_groups(tuple(spelt)) and spelt[0]:
+        return first, spelt
+    parts = [cells(i) for i in rows]
+    if first and not grid.after_blank[first] and grid.filled[first - 1, 1:].any():
+        first -= 1
+        parts.insert(0, cells(first))
+    # An upper name spans the columns as far as the next one.
+    spanned = [list(accumulate(part, lambda left, cell: cell or left)) for part in parts[:-1]]
+    repeated = len(set(spelt) - {""}) < np.count_nonzero(spelt)
+    joined = []
+    for j, name in enumerate(spelt):
+        if parts[-1][j] and (repeated or not name):
+            pieces = [part[j] for part in (*spanned, parts[-1])]
+        else:
+            pieces = [name or next((part[j] for part in parts if part[j]), "")]
+        joined.append(" ".join(dict.fromkeys(filter(None, pieces))))
+    return first, joined
