@@ -6,8 +6,9 @@ from typing import Any
 
 from ckmeans.cli.console import show
 from ckmeans.cli.source import options_from
-from ckmeans.files import columns, formats, matfile
+from ckmeans.files import columns, formats
 from ckmeans.files.cells import ColumnOptions
+from ckmeans.files.columnar import IndexedTable
 from ckmeans.files.table import ReadOptions
 from ckmeans.parity import compare
 
@@ -27,10 +28,10 @@ def run(args: Namespace) -> None:
 
 def _matrix(args: Namespace) -> Any:
     """Every column is read as numbers, even a constant or an identifier: MATLAB would use it."""
-    if not args.file.is_file():
-        raise FileNotFoundError(f"{args.file} is not a file. FILE is the table of numbers.")
-    options = options_from(args, ColumnOptions)
-    if args.file.suffix.lower() == ".mat" and not (options.columns or options.drop):
-        return matfile.load(args.file, args.variable)
+    if args.file.is_dir():
+        raise ValueError(f"{args.file} is a folder. FILE is the table, and --against the code.")
     table = formats.read(args.file, options_from(args, ReadOptions))
+    options = options_from(args, ColumnOptions)
+    if isinstance(table, IndexedTable) and not options.columns:
+        table = table.without_index()
     return columns.select(table, replace(options, numeric=table.cells.columns)).frame

@@ -115,8 +115,9 @@ def _with_saved_run(X: Floats, given: dict[str, Any], path: Path) -> Comparison:
     notes = []
     if saved.outputs.entropy is None:
         notes.append("calcul_poids_entropie is not compared: the file has no poids_entropiques.")
-    if not found and call.rows != call.usual_starts()[0].rows:
-        start = call.start if isinstance(call.start, str) else call.rows
+    matlabs, octaves = call.usual_starts()
+    if not found and call.rows != matlabs.rows:
+        start = "octave" if call.rows == octaves.rows else call.rows
         notes.append(f"In Python, pass start={start!r}: the default draws other rows.")
     return _report(f"the outputs in {path}", call, found, notes)
 

@@ -59,6 +59,8 @@ class Octave:
         except Oct2PyError as error:
             raise OSError(f"Octave ({program}) did not start: {error} {_OR_SAVED}") from None
         self.process.eval("warning('off', 'Octave:shadowed-function');")
+        # oct2py may end Octave with a signal, on which it would save its variables to a file.
+        self.process.eval("crash_dumps_octave_core(false);")
         # Functions in the current folder come before all others, and the user's may hold a copy.
         self.call("cd", str(HERE), nout=0)
         self.call("addpath", str(REFERENCE / "stand_ins"), nout=0)

@@ -1,5 +1,6 @@
 """A run that MATLAB or Octave saved in a .mat file."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +71,8 @@ class SavedRun:
     def _numbers(self, name: str) -> Any:
         """The matrix of this name, or None if there is none."""
         try:
-            array = matfile.load(self.path, name)
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # "Read ..."
+                array = matfile.load(self.path, name)
         except ValueError as error:
             if error.__cause__:  # the file itself cannot be read
                 raise

@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import savemat
 
@@ -127,6 +128,22 @@ def test_the_command_exits_with_0_on_equal_code_and_1_on_changed_code(mutate, tm
     assert not report["equal"] and [found["kind"] for found in report["findings"]] == ["start"]
 
 
+@pytest.mark.parametrize("name", ["x.csv", "x.npy", "x.mat", "x.parquet", "x.xlsx"])
+def test_every_column_of_any_file_is_used(name, save, tmp_path):
+    # `ckmeans fit` would leave out the first two.
+    frame = pd.DataFrame({"id": np.arange(150), "unit": 1, "a": IRIS.X[:, 0], "b": IRIS.X[:, 1]})
+    writers = {
+        "x.csv": lambda path: frame.to_csv(path, sep=";", decimal=",", index=False),
+        "x.npy": lambda path: np.save(path, frame),
+        "x.mat": lambda path: savemat(path, {"mesures": frame.to_numpy()}),
+        "x.parquet": frame.set_axis(np.arange(150) ** 2).to_parquet,
+        "x.xlsx": lambda path: frame.to_excel(path, index=False),
+    }
+    writers[name](tmp_path / name)
+    saved = save(replace(CALL, X=frame.to_numpy()).outputs)
+    assert command(tmp_path / name, "--against", saved) == 0
+
+
 def test_an_error_in_the_matlab_code_is_passed_on(mutate, octave):
     broken = mutate(MAIN, "rng('default');", "error('out of tea');")
     with octave.using(broken), pytest.raises(ValueError, match="out of tea"):
@@ -208,7 +225,8 @@ def test_a_recorded_run_is_checked_with_its_own_settings_and_rows(tmp_path, caps
         ("x.npy -k 4 --against x.mat", "no matrix named etiquettes"),
         ("x.npy -k 4 --against x.npy", "cannot be read as a MATLAB file"),
         ("words.csv -k 1", "'b'"),
-        (". -k 4", "not a file"),
+        (". -k 4", "is a folder"),
+        ("none.csv -k 4", "none.csv"),
     ],
 )
 def test_what_is_missing_or_wrong_is_named(words, cause, tmp_path, monkeypatch, capsys):
