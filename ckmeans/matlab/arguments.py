@@ -24,6 +24,8 @@ def unwrapped(name: str, value: Any) -> Any:
 def matrix(X: Any) -> EncodedTable:
     """`double(X)`. A vector is one column, and float32 is widened as it is read."""
     X = unwrapped("X", X)
+    if hasattr(X, "toarray"):
+        raise TypeError("X is a sparse matrix. Pass X.toarray() instead.")
     if isinstance(X, list | tuple) and all(np.ndim(cell) == 0 for cell in X):
         X = [[cell] for cell in X]
     elif getattr(X, "ndim", 2) < 2:

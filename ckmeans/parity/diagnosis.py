@@ -55,16 +55,20 @@ def _explain(call: Call, other: Other) -> Iterator[Finding]:
         )
         yield Finding("renumbered", text)
 
-    start_centroids = other.start_centroids()
-    start_is_same = start_centroids is not None and (start_centroids == call.start_centroids).all()
-    if not start_is_same and (moved := _other_start(call, theirs, start_centroids)):
+    first = other.start_centroids()
+    start_is_same = first is not None and (first == call.start_centroids).all()
+    if not start_is_same and (moved := _other_start(call, theirs, first)):
         text = f"Other start rows: it starts from {moved.describe_start()}."
         if _agree(moved, theirs):
             yield Finding("start", f"{text} From those, ckmeans gives the same outputs.")
             return
+        if first is not None and not np.array_equal(first, other.start_centroids()):
+            text = "Other start rows at each call: it does not reset the generator. Give a start."
+            yield Finding("start", text)
+            return
         yield Finding("start", f"{text} Even from those, the runs differ.")
         call, start_is_same = moved, True
-    elif not start_is_same and start_centroids is not None:
+    elif not start_is_same and first is not None:
         yield Finding("start", "Another start: its first centroids are not rows of X.")
         return
     if not only_renumbered:

@@ -53,6 +53,10 @@ CHANGES = {
         (MAIN, "randperm(n, K)", "[5 6 7 8]"),
         ("start", "step start", "rows 5, 6, 7, 8 (neither"),
     ),
+    "no reset": (
+        (MAIN, "rng('default');", "global CALLS; CALLS(end + 1) = 0; rng(numel(CALLS));"),
+        ("start", "step start", "at each call"),
+    ),
     "a start on no row": (
         (MAIN, "X(randperm(n, K), :)", "X(randperm(n, K), :) + 0.3"),
         ("start", "step start", "not rows of X"),
