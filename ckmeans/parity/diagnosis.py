@@ -62,7 +62,7 @@ def _explain(call: Call, other: Other) -> Iterator[Finding]:
         if _agree(moved, theirs):
             yield Finding("start", f"{text} From those, ckmeans gives the same outputs.")
             return
-        if first is not None and not np.array_equal(first, other.start_centroids()):
+        if first is not None and (first != other.start_centroids()).any():
             text = "Other start rows at each call: it does not reset the generator. Give a start."
             yield Finding("start", text)
             return
