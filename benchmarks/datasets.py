@@ -59,6 +59,28 @@ def blobs(n: int, d: int, k: int, seed: int, apart: float = 4.0) -> Labelled:
     return X, labels
 
 
+def topics(n: int, d: int, k: int, words: int, seed: int, topical: float = 0.35) -> Labelled:
+    """TF-IDF of documents that take a share of their words from their topic's own vocabulary.
+
+    Words follow Zipf's law, within a topic and in the language at large.
+    """
+    from scipy import sparse
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    rng = np.random.default_rng(seed)
+    labels, vocabularies = rng.integers(0, k, n), rng.permutation(d).astype(np.int32)
+
+    def ranks(n_words: int) -> np.ndarray:
+        return (n_words ** rng.random((n, words), np.float32)).astype(np.int32) - 1
+
+    own = vocabularies[(labels * (d // k)).astype(np.int32)[:, None] + ranks(d // k)]
+    drawn = np.where(rng.random((n, words), np.float32) < topical, own, ranks(d))
+    starts = np.arange(0, drawn.size + 1, words)
+    counts = sparse.csr_matrix((np.ones(drawn.size), drawn.ravel(), starts), (n, d))
+    counts.sum_duplicates()
+    return TfidfTransformer().fit_transform(counts), labels
+
+
 def rare_cluster(seed: int, n: int = 2_000_000, rare: int = 50, offset: float = 100) -> Labelled:
     """Four blobs in 8 columns, and `rare` rows, labelled 4, moved by `offset` in each column."""
     X, labels = blobs(n, 8, 4, seed, apart=10)
@@ -131,6 +153,30 @@ def load_bundled(name: str) -> Labelled:
     return getattr(datasets, f"load_{name}")(return_X_y=True)
 
 
+def load_texts(folder: str | Path | None) -> dict[str, Labelled]:
+    """The TF-IDF of each collection of counts in the group `text`."""
+    from scipy import sparse
+    from sklearn.feature_extraction.text import TfidfTransformer
+
+    texts = {}
+    for path in sorted(_home("text", folder).glob("*.npz")):
+        with np.load(path) as file:
+            counts = sparse.csr_matrix(
+                (file["data"], file["indices"], file["indptr"]), file["shape"]
+            )
+            texts[path.stem] = TfidfTransformer().fit_transform(counts), file["label"]
+    if not texts:
+        raise FileNotFoundError(f"no NAME.npz in {_home('text', folder)}")
+    return texts
+
+
+def _home(group: str, folder: str | Path | None) -> Path:
+    if not folder:
+        raise FileNotFoundError("no folder of real tables is named by --data or CKMEANS_DATA")
+    suite = Path(folder, "suite")
+    return (suite if suite.is_dir() else Path(folder)) / group
+
+
 def load_group(group: str, folder: str | Path | None) -> dict[str, Labelled]:
     """The tables in `folder/group`, or in `folder/suite/group`, by name. README.md has the layout.
 
@@ -138,11 +184,7 @@ def load_group(group: str, folder: str | Path | None) -> dict[str, Labelled]:
     """
     import pandas as pd
 
-    if not folder:
-        raise FileNotFoundError("no folder of real tables is named by --data or CKMEANS_DATA")
-    suite = Path(folder, "suite")
-    home = (suite if suite.is_dir() else Path(folder)) / group
-    tables = {}
+    home, tables = _home(group, folder), {}
     for path in sorted([*home.glob("*.csv"), *home.glob("*.csv.gz")]):
         frame = pd.read_csv(path)
         if "label" not in frame:

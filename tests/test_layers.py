@@ -20,8 +20,8 @@ LAYERS = [
     {"models"},
     {"explain"},
     {"estimators", "matlab"},
-    {"selection", "profiling", "trust", "storage", "belief", "weights"},
-    {"cli", "files", "parity", "plot"},
+    {"selection", "profiling", "trust", "storage", "weights"},
+    {"belief", "cli", "files", "parity", "plot"},
     {"__init__", "__main__"},
 ]
 HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}

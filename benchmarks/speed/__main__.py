@@ -12,7 +12,7 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from .. import report
-from . import combining, results
+from . import combining, results, text
 from . import numeric_sections as numeric
 from . import other_sections as other
 from .runner import FASTEST, OURS, Runner
@@ -23,6 +23,7 @@ SECTIONS = {
         *(numeric.fit64, numeric.fit32, numeric.shapes64, numeric.shapes32),
         *(numeric.default, numeric.large, numeric.em, numeric.predict, numeric.transform),
         *(numeric.partial_fit, numeric.choose_k, numeric.layouts, numeric.real),
+        *(text.sparse_iteration, text.text, text.sparse_growth),
         *(other.kmodes, other.kprototypes, other.farthest, other.belief, combining.combine),
         *(other.matlab, other.cli, other.imports),
         *(numeric.threads, numeric.one_core, numeric.avx2, numeric.scaling, other.roofline),
@@ -33,6 +34,8 @@ MEANS = [
     (["fit64"], numeric.LLOYD, 2),
     (["fit64", "shapes64"], FASTEST, 3),
     (["fit32", "shapes32"], FASTEST, 2),
+    (["sparse_iteration"], FASTEST, 2),
+    (["text"], "KMeans(n_init=10)", 2),
     (["default"], "KMeans(n_init=10)", 3),
 ]
 PACKAGES = "numpy|scikit-learn.*|faiss-cpu|kmodes|kluster.fudge|fasterkmodes|pandas|polars"

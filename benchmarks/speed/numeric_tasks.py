@@ -51,6 +51,15 @@ def fit(
     return lambda: {"iterations": int(model.fit(X).n_iter_)}
 
 
+def plain_fit(data: dict, library: str) -> Run:
+    """Both sides run the same algorithm, and so make the same iterations."""
+    plain = {"weighting": "none", "scale": False, "metric": "euclidean"}
+    settings = {"init": data["start"], "n_init": 1, "max_iter": ITERATIONS, "tol": 0}
+    settings |= plain if library == "ckmeans" else {}
+    model = _estimator(library)(len(data["start"]), **settings)
+    return lambda: {"iterations": int(model.fit(data["X"]).n_iter_)}
+
+
 def faiss_fit(data: dict) -> Run:
     import faiss
 

@@ -59,7 +59,7 @@ def unit_rows(numbers: Numbers, column_weights: Floats, names: Sequence[Any]) ->
     """A row of zeros has no direction. If it is dense, it becomes a row of gaps."""
     squares = squared_lengths(numbers, column_weights)
     if isinstance(numbers, SparseMatrix):
-        squares[squares == 0] = 1
+        squares = np.where(squares > 0, squares, 1)
         if _all_ones(squares, numbers.values.dtype):
             return numbers
         values = rows_of_entries(numbers, np.sqrt(squares).astype(numbers.values.dtype))

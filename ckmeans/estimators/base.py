@@ -18,7 +18,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import check_random_state
 
 from .. import progress
-from .._checks import Floats, choice, parameter, whole
+from .._checks import Floats, Indices, choice, parameter, whole
 from .._config import thread_count
 from .._messages import FEWER_CLUSTERS, Advice, advised, warn
 from ..algorithms.loop import Limits
@@ -130,6 +130,10 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         with progress.listening(progress.print_line) if self.verbose else nullcontext():
             found = self._find(task)
         _warn_of_shortfalls(found, limits)
+        if found.fitted.start_rows is not None and found.n_rows < survey.n_rows:
+            took_part = _rows_that_took_part(rows, source, found.fitted.metric.multiplicity)
+            fitted = replace(found.fitted, start_rows=took_part[found.fitted.start_rows])
+            found = found._replace(fitted=fitted)
         labels, some_took_no_part = found.labels, found.n_rows < survey.n_rows
         if labels is None or some_took_no_part:
             predict = partial(found.fitted.own_labels, rows.block_threads)
@@ -367,6 +371,13 @@ def read_only(array: Floats) -> Floats:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def _rows_that_took_part(rows: InputSource, source: Source, multiplicity: Floats) -> Indices:
+    """The position in X of each row that has a weight, and is not blank."""
+    weighed = rows.map(lambda block, w, _: np.ones(block.shape[0], bool) if w is None else w > 0)
+    blank = source.map(EncodedTable.blank, multiplicity)
+    return np.flatnonzero(np.concatenate(weighed))[~np.concatenate(blank)]
 
 
 def _warn_of_shortfalls(found: Found, limits: Limits) -> None:

@@ -5,7 +5,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from .._checks import Floats, auto_or_flag, is_auto, parameter, whole
+from .._checks import Floats, Indices, auto_or_flag, is_auto, parameter, whole
+from .._messages import warn
 from ..algorithms.lloyd.algorithm import LloydRun
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.lloyd.weight_rules import WeightRule
@@ -76,12 +77,22 @@ class LloydClusterer(Clusterer):
         rows = scaled(
             task.schema, task.source, task.column_weights, choices.settings, choices.opens_scale
         )
-        rows, lloyd, run = find_prototypes(
+        rows, lloyd, run, start_rows = find_prototypes(
             rows, choices, task.ks.start, task.init, self._n_starts(), task.limits, task.rng
         )
         stats = ClusterStats(run.stats.sums, run.stats.reference)
         fitted = FittedLloyd(rows.schema, lloyd.metric, stats, *self._history(run), run.model)
+        fitted = replace(fitted, start_rows=start_rows)
         return Found(fitted, run.converged, len(rows.source), run.scan.labels)
+
+    @property
+    def start_rows_(self) -> Indices:
+        """The position in X of the row that "farthest" or "cao" started each cluster from."""
+        if self.state_.start_rows is None:
+            raise AttributeError(
+                'start_rows_ needs init="farthest" or "cao", on all of X and not on a sample.'
+            )
+        return self.state_.start_rows.copy()
 
     @property
     def beta_(self) -> float:
@@ -101,7 +112,22 @@ class LloydClusterer(Clusterer):
         weights = weights.take(self.state_.schema.order, axis=1)
         if (weights < 0).any() or not np.allclose(weights.sum(axis=1), 1):
             raise ValueError("feature_weights_ must be 0 or more, with rows that sum to 1.")
+        own = {row.tobytes() for row in self.state_.column_weights}
+        is_foreign = not own.issuperset(row.tobytes() for row in weights)
+        if is_foreign and not (self.state_.schema.coded or self._takes_weights_as_given()):
+            warn(
+                "These weights will act in this model's own distance, which scales, smooths or "
+                "leaves out columns. If they come from kmeans_adaptatif_pondere, rows will get "
+                "other labels than they do there: use ckmeans.matlab.to_estimator instead."
+            )
         self._replace_prototypes(weights=weights)
+
+    def _takes_weights_as_given(self) -> bool:
+        """Whether the distance is just the sum of weight ** beta times squared deviation."""
+        metric, choices = self.state_.metric, self._choices()
+        is_plain = metric.learns and not (metric.settings.standardise or metric.floor.any())
+        was_chosen = choices.opens_beta or choices.opens_scale
+        return is_plain and not was_chosen and bool((metric.multiplicity == 1).all())
 
     def _replacement(self, name: str, value: Any, current: Floats) -> Floats:
         array = np.array(value, np.float64, order="C")

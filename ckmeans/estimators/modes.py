@@ -59,7 +59,7 @@ class KModes(CategoricalClusterer):
     Attributes
     ----------
     labels_, cluster_centroids_, cost_, epoch_costs_, n_iter_, feature_weights_,
-    feature_importances_, cluster_sizes_
+    feature_importances_, cluster_sizes_, start_rows_
     """
 
     def __init__(
@@ -121,7 +121,7 @@ class BeliefKModes(CategoricalClusterer):
     Attributes
     ----------
     labels_, modes_, cluster_centroids_, frames_, cost_, n_iter_, feature_importances_,
-    cluster_sizes_
+    cluster_sizes_, start_rows_
 
     References
     ----------

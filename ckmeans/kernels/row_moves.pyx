@@ -15,13 +15,20 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from .isa cimport padded, vector
+from .isa cimport vector
 from .pool cimport parallel_for
 from .rows cimport Buffer, expect_shape
-from .sparse cimport SparseMatrix
+from .sparse cimport SparseMatrix, line_width
 
 # A move must gain this share of the row's own worth, so that rounding moves no row to and fro.
 cdef double LEAST_GAIN = 1e-9
+
+cdef enum:
+    N_LINES = 6  # of figures for each cluster, after the sums
+
+
+cdef inline double worth(double square, double size, bint by_direction) noexcept nogil:
+    return sqrt(max(square, 0.0)) if by_direction else square / size
 
 
 @cython.final
@@ -41,6 +48,7 @@ cdef class Partition:
     cdef double* sizes
     cdef double* members
     cdef double* worths
+    cdef double* gains  # were the row in hand to join
 
     def __init__(self, SparseMatrix matrix not None, weights, row_squares, labels,
                  Py_ssize_t n_clusters, bint by_direction):
@@ -52,14 +60,15 @@ cdef class Partition:
         expect_shape("labels", self.label_view.shape, max(matrix.n_rows, 1), -1)
         if self.labels.min() < 0 or self.labels.max() >= n_clusters:
             raise ValueError("A label lies outside the clusters.")
-        self.width = padded(n_clusters)
-        self.memory = Buffer(sizeof(double) * self.width * (matrix.n_columns + 5))
+        self.width = line_width(n_clusters)
+        self.memory = Buffer(sizeof(double) * self.width * (matrix.n_columns + N_LINES))
         self.sums = <double*>self.memory.data
         self.products = self.sums + self.width * matrix.n_columns
         self.squares = self.products + self.width
         self.sizes = self.squares + self.width
         self.members = self.sizes + self.width
         self.worths = self.members + self.width
+        self.gains = self.worths + self.width
 
     @property
     def labels(self):
@@ -93,7 +102,7 @@ cdef class Partition:
         cdef Py_ssize_t row, j, k
         if self.is_summed:
             return
-        memset(self.sums, 0, sizeof(double) * self.width * (self.matrix.n_columns + 5))
+        memset(self.sums, 0, sizeof(double) * self.width * (self.matrix.n_columns + N_LINES))
         for row in range(self.matrix.n_rows):
             self.add(row, self.label_view[row], 1)
         for j in range(self.matrix.n_columns):
@@ -104,18 +113,19 @@ cdef class Partition:
         self.is_summed = True
 
     cdef inline double worth_of(self, double square, double size) noexcept nogil:
-        if square <= 0 or size <= 0:
-            return 0
-        return sqrt(square) if self.by_direction else square / size
+        return worth(square, size, self.by_direction) if size > 0 else 0
 
     cdef inline double square_with(self, Py_ssize_t row, Py_ssize_t k, double sign) noexcept nogil:
         """The square of cluster k's sum, were the row added to it, or with sign -1 taken away."""
         cdef double weight = sign * self.weights[row]
         return self.squares[k] + weight * (2 * self.products[k] + weight * self.row_squares[row])
 
-    cdef inline double gain(self, Py_ssize_t row, Py_ssize_t k, double sign) noexcept nogil:
-        cdef double size = self.sizes[k] + sign * self.weights[row]
-        return self.worth_of(self.square_with(row, k, sign), size) - self.worths[k]
+    cdef inline void find_gains(self, Py_ssize_t row, bint by_direction) noexcept nogil:
+        cdef Py_ssize_t k
+        cdef double weight = self.weights[row], own = weight * self.row_squares[row]
+        for k in range(self.width):
+            self.gains[k] = worth(self.squares[k] + weight * (2 * self.products[k] + own),
+                                  self.sizes[k] + weight, by_direction) - self.worths[k]
 
     cdef inline void add(self, Py_ssize_t row, Py_ssize_t k, double sign) noexcept nogil:
         cdef double weight = sign * self.weights[row]
@@ -133,7 +143,7 @@ cdef class Partition:
 
     cdef void sweep(self) noexcept nogil:
         cdef Py_ssize_t row, k, own, best
-        cdef double gain, to_beat, margin
+        cdef double to_beat, margin
         self.sum_once()
         self.n_moved = 0
         for row in range(self.matrix.n_rows):
@@ -143,11 +153,17 @@ cdef class Partition:
             vector().sparse_products(&self.matrix.raw, row, self.sums, NULL, self.width,
                                      self.products)
             margin = LEAST_GAIN * self.weights[row] * self.worth_of(self.row_squares[row], 1)
-            to_beat = margin - self.gain(row, own, -1)
+            to_beat = margin + self.worths[own] - self.worth_of(
+                self.square_with(row, own, -1), self.sizes[own] - self.weights[row]
+            )
+            # Spelt out, each case compiles to a loop of vector instructions.
+            if self.by_direction:
+                self.find_gains(row, True)
+            else:
+                self.find_gains(row, False)
             for k in range(self.n_clusters):
-                gain = self.gain(row, k, 1)
-                if gain > to_beat and k != own:
-                    best, to_beat = k, gain + margin
+                if self.gains[k] > to_beat and k != own:
+                    best, to_beat = k, self.gains[k] + margin
             if best != own:
                 self.move(row, own, -1)
                 self.move(row, best, 1)

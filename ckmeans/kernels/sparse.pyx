@@ -8,6 +8,10 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from .isa cimport FLOAT32
+from .pool cimport Task, parallel_for
+
+cdef enum:
+    TASK_ROWS = 256  # enough to repay handing them to a thread
 
 
 @cython.final
@@ -15,6 +19,7 @@ cdef class SparseMatrix:
     """Compressed rows, checked so that no kernel can leave them. A row lists a column only once.
 
     It has as much of an array's face as a table needs: a length, a shape, and rows by index.
+    Its arrays must not change, since it remembers what it has worked out from them.
     """
 
     def __init__(self, starts, columns, values, Py_ssize_t n_columns):
@@ -76,38 +81,63 @@ cdef class SparseMatrix:
                 cells[row, self.raw.columns[i]] = self.value(i)
         return cells.base
 
-    cdef double squared_length(self, Py_ssize_t row, const double* factors) noexcept nogil:
-        """The sum of a row's squares, each times its column's factor."""
-        cdef Py_ssize_t i, end = self.raw.starts[row + 1]
-        cdef double even = 0, odd = 0
-        for i in range(self.raw.starts[row], end - 1, 2):
-            even += self.value(i) * self.value(i) * factors[self.raw.columns[i]]
-            odd += self.value(i + 1) * self.value(i + 1) * factors[self.raw.columns[i + 1]]
-        if (end - self.raw.starts[row]) % 2:
-            even += self.value(end - 1) * self.value(end - 1) * factors[self.raw.columns[end - 1]]
-        return even + odd
-
-    def squared_lengths(self, const double[::1] factors not None):
-        cdef double[::1] lengths = np.empty(self.n_rows)
-        cdef Py_ssize_t row
-        if factors.shape[0] != self.n_columns:
-            raise ValueError("There must be a factor for each column.")
-        with nogil:
-            for row in range(self.n_rows):
-                lengths[row] = self.squared_length(row, &factors[0])
-        return lengths.base
+    def squared_lengths(self, factors, int n_threads=1):
+        """The sum of each row's squares, each times its column's factor. It is read-only."""
+        kept = self.kept_lengths
+        if kept is None or not np.array_equal(kept[0], factors):
+            lengths = Lengths(self, factors).run(n_threads)
+            lengths.flags.writeable = False
+            kept = self.kept_lengths = np.array(factors), lengths
+        return kept[1]
 
     def spans(self):
         """Each column's number of entries, and its lowest and highest cell, zeros included."""
-        cdef double[:, ::1] found = np.tile([0, INFINITY, -INFINITY], (self.n_columns, 1))
+        cdef double[:, ::1] found
+        cdef double* column
         cdef Py_ssize_t i, j
+        if self.kept_spans is not None:
+            return self.kept_spans
+        found = np.tile([0, INFINITY, -INFINITY], (self.n_columns, 1))
         with nogil:
             for i in range(self.raw.n_entries):
-                j = self.raw.columns[i]
-                found[j, 0] += 1
-                found[j, 1] = min(found[j, 1], self.value(i))
-                found[j, 2] = max(found[j, 2], self.value(i))
+                column = &found[self.raw.columns[i], 0]
+                column[0] += 1
+                column[1], column[2] = min(column[1], self.value(i)), max(column[2], self.value(i))
             for j in range(self.n_columns):
                 if found[j, 0] < self.n_rows:
                     found[j, 1], found[j, 2] = min(found[j, 1], 0.0), max(found[j, 2], 0.0)
-        return tuple(found.base.T.copy())
+        self.kept_spans = tuple(found.base.T.copy())
+        return self.kept_spans
+
+
+@cython.final
+@cython.internal
+cdef class Lengths:
+    cdef SparseMatrix matrix
+    cdef const double[::1] factors
+    cdef double[::1] out
+
+    def __init__(self, SparseMatrix matrix, factors):
+        self.matrix, self.factors, self.out = matrix, factors, np.empty(matrix.n_rows)
+        if self.factors.shape[0] != matrix.n_columns:
+            raise ValueError("There must be a factor for each column.")
+
+    cdef run(self, int n_threads):
+        cdef Py_ssize_t n_tasks = (self.matrix.n_rows + TASK_ROWS - 1) // TASK_ROWS
+        parallel_for(<Task>Lengths.task, <void*>self, n_tasks, n_threads)
+        return self.out.base
+
+    cdef void task(self, Py_ssize_t task, int _worker) noexcept nogil:
+        cdef Py_ssize_t row, i, end
+        cdef double even, odd  # apart, so that no addition waits for the one before it
+        for row in range(task * TASK_ROWS, min((task + 1) * TASK_ROWS, self.matrix.n_rows)):
+            i, end, even, odd = self.matrix.raw.starts[row], self.matrix.raw.starts[row + 1], 0, 0
+            while i + 1 < end:
+                even += self.square(i)
+                odd += self.square(i + 1)
+                i += 2
+            self.out[row] = even + odd + (self.square(i) if i < end else 0)
+
+    cdef inline double square(self, Py_ssize_t entry) noexcept nogil:
+        cdef double x = self.matrix.value(entry)
+        return x * x * self.factors[self.matrix.raw.columns[entry]]

@@ -14,7 +14,8 @@ cdef class SparseDistances:
     cdef Buffer memory
     cdef double* linear
     cdef double* quadratic
-    cdef double* shared_quadratic
+    cdef double[::1] shared_quadratic
+    cdef const double[::1] own_terms  # what that gives each row
     cdef double* constants
 
     cdef void prepare(self, Py_ssize_t task, int worker) noexcept nogil

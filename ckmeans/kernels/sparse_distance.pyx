@@ -10,10 +10,10 @@ from libc.string cimport memset
 from .formulas cimport power
 from .isa cimport TILE, padded, vector
 from .pool cimport Task, parallel_for
+from .sparse cimport line_width
 
 cdef enum:
-    TASK_COLUMNS = 2048  # prepared by one thread at a time
-    BLOCK_COLUMNS = 64  # turned over at a time, so that their lines stay in the first-level cache
+    TASK_COLUMNS = 512  # prepared by one thread at a time, while their lines are in its cache
 
 
 @cython.final
@@ -27,55 +27,51 @@ cdef class SparseDistances:
         self.matrix, self.centres, self.weights = matrix, centres, weights
         self.exponent, self.gain, self.floor, self.unit = exponent, gain, floor, unit
         self.n_clusters = len(centres)
-        self.width = padded(self.n_clusters)
-        self.memory = Buffer(
-            sizeof(double) * (self.width * (n_tasks + d) + d * (self.width if exponent else 1))
-        )
-        self.constants = <double*>self.memory.data
-        self.linear = self.constants + self.width * n_tasks
+        self.width = line_width(self.n_clusters)
+        cdef Py_ssize_t n_factors = padded(self.width * d * (2 if exponent else 1))
+        self.memory = Buffer(sizeof(double) * (n_factors + n_tasks * padded(self.width)))
+        self.linear = <double*>self.memory.data
+        self.constants = self.linear + n_factors
         if exponent:
             self.quadratic = self.linear + self.width * d
         else:
-            self.shared_quadratic = self.linear + self.width * d
+            self.shared_quadratic = gain * unit * unit
+            self.own_terms = matrix.squared_lengths(self.shared_quadratic.base, n_threads)
         parallel_for(<Task>SparseDistances.prepare, <void*>self, n_tasks, n_threads)
         for task in range(1, n_tasks):
             for k in range(self.n_clusters):
-                self.constants[k] += self.constants[task * self.width + k]
+                self.constants[k] += self.constants[task * padded(self.width) + k]
 
     cdef void prepare(self, Py_ssize_t task, int _worker) noexcept nogil:
         """Give each column a line with the factors of all the clusters."""
-        cdef Py_ssize_t j, k, end, width = self.width, first = task * TASK_COLUMNS
-        cdef Py_ssize_t last = min(first + TASK_COLUMNS, self.matrix.n_columns)
-        cdef double* constants = self.constants + task * width
-        cdef double* linear = self.linear
-        cdef double* shared = self.shared_quadratic
-        cdef const double* centres
-        cdef double a, weight, constant, floors = 0
+        cdef Py_ssize_t j, k, n = self.n_clusters, width = self.width, d = self.matrix.n_columns
+        cdef const double* centres = &self.centres[0, 0]
+        cdef double* constants = self.constants + task * padded(width)  # no two share a cache line
+        cdef double* line
+        cdef double a, weight, z, floors = 0
+        cdef Py_ssize_t first = task * TASK_COLUMNS, count = min(TASK_COLUMNS, d - first)
         memset(constants, 0, sizeof(double) * width)
-        while first < last:
-            end = min(first + BLOCK_COLUMNS, last)
-            memset(linear + first * width, 0, sizeof(double) * width * (end - first))
+        memset(self.linear + first * width, 0, sizeof(double) * width * count)
+        if self.exponent:
+            memset(self.quadratic + first * width, 0, sizeof(double) * width * count)
+        for j in range(first, first + count):
+            line = self.linear + j * width
             if self.exponent:
-                memset(self.quadratic + first * width, 0, sizeof(double) * width * (end - first))
+                for k in range(n):
+                    z = centres[k * d + j]
+                    weight = self.gain[j] * power(self.weights[k, j], self.exponent)
+                    self.quadratic[j * width + k] = a = weight * self.unit[j] * self.unit[j]
+                    line[k] = -2 * a * z
+                    constants[k] += a * z * z + weight * self.floor[j]
             else:
-                floors = 0
-                for j in range(first, end):
-                    shared[j] = self.gain[j] * self.unit[j] * self.unit[j]
-                    floors += self.gain[j] * self.floor[j]
-            for k in range(self.n_clusters):
-                centres, constant = &self.centres[k, 0], floors
-                if self.exponent:
-                    for j in range(first, end):
-                        weight = self.gain[j] * power(self.weights[k, j], self.exponent)
-                        self.quadratic[j * width + k] = a = weight * self.unit[j] * self.unit[j]
-                        linear[j * width + k] = -2 * a * centres[j]
-                        constant += a * centres[j] * centres[j] + weight * self.floor[j]
-                else:
-                    for j in range(first, end):
-                        linear[j * width + k] = -2 * shared[j] * centres[j]
-                        constant += shared[j] * centres[j] * centres[j]
-                constants[k] += constant
-            first = end
+                a = self.shared_quadratic[j]
+                floors += self.gain[j] * self.floor[j]
+                for k in range(n):
+                    z = centres[k * d + j]
+                    line[k] = -2 * a * z
+                    constants[k] += a * z * z
+        for k in range(n):
+            constants[k] += floors
 
     cdef void measure(self, const Py_ssize_t* rows, int count, double* scratch,
                       double* totals) noexcept nogil:
@@ -85,7 +81,7 @@ cdef class SparseDistances:
         for r in range(count):
             vector().sparse_products(&self.matrix.raw, rows[r], self.linear, self.quadratic,
                                      self.width, scratch)
-            if self.shared_quadratic:
-                own = self.matrix.squared_length(rows[r], self.shared_quadratic)
+            if not self.exponent:
+                own = self.own_terms[rows[r]]
             for k in range(self.n_clusters):
                 totals[k * TILE + r] = max(self.constants[k] + scratch[k] + own, 0.0)

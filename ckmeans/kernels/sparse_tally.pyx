@@ -124,7 +124,7 @@ cdef class SparseTally:
         cdef const double* unit = &self.unit[0]
         cdef double* means = &self.reference[k, 0]
         cdef double* squares = &self.sums[k, MOMENTS + 2 * d]
-        cdef double mean, weight = self.sums[k, WEIGHT] if self.sums[k, WEIGHT] > 0 else 1
+        cdef double mean, share = 1 / self.sums[k, WEIGHT] if self.sums[k, WEIGHT] > 0 else 0
         for j in range(d):
-            means[j] = mean = cells[j].total / weight
+            means[j] = mean = cells[j].total * share
             squares[j] = max(cells[j].squares - cells[j].total * mean, 0.0) * unit[j] * unit[j]

@@ -152,7 +152,7 @@ typedef struct {
     /* After that, find each row's log-likelihood, shares and pulls. */
     void (*memberships)(const Memberships *tile);
     /* totals[k] = the sum over a row's entries of x * (linear + x * quadratic), each taken at
-       [column][k]. `quadratic` may be NULL, and `width` is a multiple of PADDING. */
+       [column][k]. `quadratic` may be NULL. `width` is 2, 4 or a multiple of PADDING. */
     void (*sparse_products)(const Sparse *matrix, ptrdiff_t row, const double *linear,
                             const double *quadratic, ptrdiff_t width, double *totals);
 } VectorOps;

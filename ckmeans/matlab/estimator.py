@@ -68,6 +68,7 @@ def to_estimator(
     fitted = cast(FittedLloyd, model.state_)
     fitted = replace(
         fitted,
+        schema=replace(fitted.schema, sparse=False),  # sparse arithmetic may break a tie otherwise
         # An estimator leaves out a constant column, where the original gives it all the weight.
         metric=replace(fitted.metric, multiplicity=np.ones(centres.shape[1])),
         prototypes=fitted.prototypes._replace(centres=centres, weights=weights),
@@ -90,7 +91,14 @@ def _surveyed(X: Any, centres: Floats, beta: float) -> AdaptiveKMeans:
     k, d = centres.shape
     # A column that is given a weight is used even if it looks like an identifier.
     model = AdaptiveKMeans(
-        k, beta=beta, smoothing=0, scale=False, column_weights=[1] * d, init=centres, n_init=1
+        k,
+        metric="euclidean",
+        beta=beta,
+        smoothing=0,
+        scale=False,
+        column_weights=[1] * d,
+        init=centres,
+        n_init=1,
     )
     usual_limit = model.max_iter
     with warnings.catch_warnings():

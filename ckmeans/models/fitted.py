@@ -1,7 +1,7 @@
 """What every fitted model has and does, whichever algorithm made it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -56,6 +56,7 @@ class Fitted(ABC):
     stats: ClusterStats  # of the rows that each cluster was given
     costs: list[float]  # of the start, and after each iteration or batch
     n_iter: int
+    start_rows: Indices | None = field(default=None, kw_only=True)  # if the start was rows of X
 
     @property
     @abstractmethod

@@ -2,7 +2,7 @@
 
 from ..matlab.figure import matlab_convergence
 from .curves import convergence, scores
-from .heat_maps import profile, weights
+from .heat_maps import groups, profile, weights
 from .masses import modes
 from .scatter import clusters, discriminants
 
@@ -10,6 +10,7 @@ __all__ = [
     "clusters",
     "convergence",
     "discriminants",
+    "groups",
     "matlab_convergence",
     "modes",
     "profile",

@@ -28,8 +28,8 @@ def column_ticks(ax: Axes, places: ArrayLike, names: list[str], slant: bool) -> 
     ax.set_xticks(places, [short(name, 24) for name in names], **style, **LITERAL)
 
 
-def part_shown(shown: int, total: int) -> str:
-    return f" (the {shown} most telling of {total} columns)" if shown < total else ""
+def part_shown(shown: int, total: int, things: str = "columns") -> str:
+    return f" (the {shown} most telling of {total} {things})" if shown < total else ""
 
 
 def short(text: str, most: int) -> str:

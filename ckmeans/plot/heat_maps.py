@@ -33,14 +33,27 @@ def weights(model: Any, ax: Axes | None = None, *, max_columns: int = 40) -> Axe
     names = column_names(model)
     ranked = ranked_columns(model)
     shown = np.sort(ranked[:max_columns])
-    values = matrix[:, shown]
-    ax = new_axes(ax, max(6.4, 2.5 + 0.22 * len(shown)), max(3.6, 2.2 + 0.2 * len(values)))
+    title = "Column weights" + part_shown(len(shown), len(ranked))
+    return _draw_weights(ax, matrix[:, shown], [names[j] for j in shown], title)
+
+
+def groups(model: Any, ax: Axes | None = None, *, max_groups: int = 40) -> Axes:
+    """Draw the weight that each cluster gives each of `column_groups`, the heaviest if many."""
+    matrix = np.asarray(fitted_attribute(model, "group_weights_"))
+    shown = np.sort(np.argsort(-matrix.max(axis=0), kind="stable")[:max_groups])
+    names = [wording.column_name(name) for name in model.group_names_]
+    title = "Group weights" + part_shown(len(shown), len(names), "groups")
+    return _draw_weights(ax, matrix[:, shown], [names[g] for g in shown], title)
+
+
+def _draw_weights(ax: Axes | None, values: np.ndarray, names: list[str], title: str) -> Axes:
+    ax = new_axes(ax, max(6.4, 2.5 + 0.22 * len(names)), max(3.6, 2.2 + 0.2 * len(values)))
     image = ax.imshow(values, cmap="Blues", vmin=0, aspect="auto", interpolation="nearest")
     percent = FuncFormatter(lambda weight, _: f"{100 * weight:g}%")
     ax.figure.colorbar(image, ax=ax, label="Weight", format=percent, fraction=0.05)
-    column_ticks(ax, np.arange(len(shown)), [names[j] for j in shown], slant=True)
+    column_ticks(ax, np.arange(len(names)), names, slant=True)
     ax.set_yticks(range(len(values)))
-    ax.set(ylabel="Cluster", title="Column weights" + part_shown(len(shown), len(ranked)))
+    ax.set(ylabel="Cluster", title=title)
     return ax
 
 

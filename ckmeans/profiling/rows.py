@@ -109,7 +109,7 @@ def _drawn(
     # Rows with no information have been warned of, so `predict` would say it twice.
     wider, table = fitted.encode(model_columns(rows, fitted), None, n_threads)
     labels = wider.nearest(table)[0]
-    labels[table.rows.blank(fitted.metric.multiplicity)] = fitted.stats.sizes.argmax()
+    labels[table.blank(fitted.metric.multiplicity)] = fitted.stats.sizes.argmax()
     places, weights = drawn_rows(labels, None, rates, part)
     return _taken(rows, places), labels[places], weights, places + firsts[part]
 

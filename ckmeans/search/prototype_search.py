@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._checks import Indices
 from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.lloyd.model import Prototypes
@@ -38,6 +39,13 @@ class Choices(NamedTuple):
     opens_scale: bool = False
 
 
+class Solution(NamedTuple):
+    rows: Scaled  # under the transform that was chosen
+    lloyd: Lloyd
+    run: LloydRun
+    start_rows: Indices | None = None  # of a fixed start, unless it was taken from a sample
+
+
 def find_prototypes(
     rows: Scaled,
     choices: Choices,
@@ -46,8 +54,7 @@ def find_prototypes(
     n_init: int,
     limits: Limits,
     rng: np.random.Generator,
-) -> tuple[Scaled, Lloyd, LloydRun]:
-    """The rows under the transform that was chosen, the distance, and the last run."""
+) -> Solution:
     is_searched = isinstance(init, str) and init == "auto" and k > 1
     if rows.schema.sparse and choices.opens_scale:
         rows = rows.per_entry()
@@ -59,10 +66,11 @@ def find_prototypes(
         return _finished(rows, lloyd, start, limits)
     if is_searched and rows is not ungrouped:
         return _in_groups(ungrouped, choices, k, n_init, limits, rng)
-    lloyd = Lloyd(rows.metric(choices.settings))
+    lloyd, start_rows = Lloyd(rows.metric(choices.settings)), None
     if init in FIXED_STARTS:
         stages = _stages_for_fixed_start(rows, lloyd, k, rng)
         chosen = FIXED_STARTS[init](stages.table, lloyd.metric, k, rng)
+        start_rows = chosen if stages.is_whole else None
         start = lloyd.metric.from_rows(stages.table, chosen)
         run = lloyd.run(InMemory(stages.table), start, limits, report=True)
     elif is_searched and choices.by_evidence:
@@ -81,7 +89,7 @@ def find_prototypes(
         run = stages.refine(partial(lloyd.run, limits=limits, report=True), run.model)
     if init not in FIXED_STARTS:
         run = _numbered_from_largest(lloyd, rows.source, run, limits)
-    return rows, lloyd, run
+    return Solution(rows, lloyd, run, start_rows)
 
 
 def is_wide(schema: Schema) -> bool:
@@ -91,7 +99,7 @@ def is_wide(schema: Schema) -> bool:
 
 def _from_given_centres(
     rows: Scaled, settings: DistanceSettings, k: int, centres: EncodedTable, limits: Limits
-) -> tuple[Scaled, Lloyd, LloydRun]:
+) -> Solution:
     """Each k of the centres are a start, and the cheapest run wins."""
     given = [centres]
     if len(centres) > k:
@@ -102,17 +110,19 @@ def _from_given_centres(
         view = view_for_start(views(rows, stages), settings, given[0], limits)
         rows = whole_rows(view, rows, stages)
     lloyd = Lloyd(rows.metric(settings))
-    starts = (rows.start_at(start, lloyd.metric) for start in given)
-    return rows, lloyd, cheapest(lloyd.run(rows.source, s, limits, report=True) for s in starts)
+    runs = (
+        lloyd.run(rows.source, rows.start_at(c, lloyd.metric), limits, report=True) for c in given
+    )
+    return Solution(rows, lloyd, cheapest(runs))
 
 
 def _in_groups(
     rows: Scaled, choices: Choices, k: int, n_init: int, limits: Limits, rng: np.random.Generator
-) -> tuple[Scaled, Lloyd, LloydRun]:
+) -> Solution:
     """Search as if there were no groups, with the large ones condensed. Then go on with them."""
     stages = staged(rows.source, rows.metric(choices.settings), sample_size(k), rng)
     searched = groups.condensed(rows, stages.table, k)
-    labels = find_prototypes(searched, choices, k, "auto", n_init, limits, rng)[2].scan.labels
+    labels = find_prototypes(searched, choices, k, "auto", n_init, limits, rng).run.scan.labels
     assert labels is not None
     rows = groups.shared_out(rows)
     lloyd = Lloyd(rows.metric(choices.settings))
@@ -120,11 +130,9 @@ def _in_groups(
     return _finished(rows, lloyd, start, limits)
 
 
-def _finished(
-    rows: Scaled, lloyd: Lloyd, start: Prototypes, limits: Limits
-) -> tuple[Scaled, Lloyd, LloydRun]:
+def _finished(rows: Scaled, lloyd: Lloyd, start: Prototypes, limits: Limits) -> Solution:
     run = lloyd.run(rows.source, start, limits, report=True)
-    return rows, lloyd, _numbered_from_largest(lloyd, rows.source, run, limits)
+    return Solution(rows, lloyd, _numbered_from_largest(lloyd, rows.source, run, limits))
 
 
 def _scalings(choices: Choices) -> list[DistanceSettings]:

@@ -63,6 +63,7 @@ def cao(table: EncodedTable, metric: Metric, k: int, _: np.random.Generator) -> 
 
 def huang(table: EncodedTable, metric: Metric, k: int, rng: np.random.Generator) -> Indices:
     """Draw each cell by its frequency, then take the nearest row not taken (Huang 1998)."""
+    table = table.dense()
     layout, chances = table.layout, table.row_weights / table.row_weights.sum()
     donors = rng.choice(len(table), (k, layout.n_columns), p=chances)
     d = layout.n_numeric

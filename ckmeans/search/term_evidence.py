@@ -9,7 +9,6 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from .._checks import Floats
-from ..columns.sparse import rows_of_entries
 from ..kernels.sparse import SparseMatrix
 from .partitions import AnyLabels
 
@@ -22,25 +21,26 @@ LEAST_GROWTH = 0.3
 
 class TermEvidence:
     def __init__(self, matrix: SparseMatrix, counted: Floats) -> None:
-        self.matrix = matrix
         means = np.bincount(matrix.columns, matrix.values, matrix.n_columns) / matrix.n_rows
         # Nearly every entry of a rare term lies beyond its mean, and half of a measurement's do.
         at = means.take(matrix.columns)
-        self.is_term = np.where(at < 0, matrix.values < at, matrix.values > at)
+        is_term = np.where(at < 0, matrix.values < at, matrix.values > at)
         if not counted.all():
-            self.is_term &= (counted > 0).take(matrix.columns)
-        columns = matrix.columns[self.is_term]
+            is_term &= (counted > 0).take(matrix.columns)
+        columns = matrix.columns[is_term]
         totals = np.bincount(columns, minlength=matrix.n_columns)
         self.terms = ((totals > 0).cumsum() - 1).take(columns)
         self.totals = totals[totals > 0]
+        self.lengths = np.diff(np.append(0, is_term.cumsum())[matrix.starts])
 
     def gain(self, labels: AnyLabels) -> float:
         """Nats a row, beyond a single cluster."""
         n_terms, n_rows, sizes = len(self.totals), len(labels), np.bincount(labels)
         if not n_terms:
             return 0.0
-        cells = rows_of_entries(self.matrix, labels.astype(np.intp) * n_terms)[self.is_term]
-        counts = np.bincount(cells + self.terms, minlength=len(sizes) * n_terms)
+        cells = (labels.astype(np.intp) * n_terms).repeat(self.lengths)
+        cells += self.terms
+        counts = np.bincount(cells, minlength=len(sizes) * n_terms)
         counts = counts.reshape(len(sizes), n_terms)
         # Few distinct pairs of a cluster's count and the table's occur, so each is worked out once.
         keys = (counts * (n_rows + 1) + self.totals)[counts > 0]

@@ -14,7 +14,7 @@ from ..algorithms.lloyd.scan import nearest
 from ..algorithms.lloyd.weight_rules import WeightRule
 from ..algorithms.loop import TIE
 from ..columns.encoded import EncodedTable
-from ..columns.sparse import Numbers, as_sparse
+from ..columns.sparse import Numbers
 from ..sources import Source
 from .partitions import AnyLabels, Partitioner
 from .sampling import sample_keeping_far_rows
@@ -51,11 +51,7 @@ def find_start(
     size = max(sample_size(k), ceil(SAMPLE_ENTRIES / entries_a_row))
     for wanted in size, GROWTH * size:
         table = _sample(source, plain[0], wanted, WORTH_SAMPLING, rng)
-        judge = (
-            TermEvidence(as_sparse(_cells(table)), plain[0].multiplicity)
-            if table.is_sparse
-            else None
-        )
+        judge = TermEvidence(table.numbers, plain[0].multiplicity) if table.is_sparse else None
         found = [_best(table, metric, judge, k, n_init, rng) for metric in plain]
         winner = int(np.argmax([candidate.gain for candidate in found]))
         if found[winner].gain > 0 or judge is None or len(table) == len(source):
@@ -67,6 +63,8 @@ def find_start(
         table = _sample(source, metric, most_rows, 1, rng)
         labels, _ = nearest(table, model, metric.geometry)
         labels = _partitioner(table, metric).settled([labels], k)[0].labels
+    # Numbered from the largest now, they will seldom have to be counted again in another order.
+    labels = np.argsort(np.argsort(-np.bincount(labels, table.weights, k), kind="stable"))[labels]
     lloyd = Lloyd(rows.metric(distances[winner]))
     return lloyd, lloyd.from_labels(table, labels, k)
 

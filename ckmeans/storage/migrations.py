@@ -39,8 +39,17 @@ def _from_version_1(document: Document, arrays: Arrays) -> None:
         }
 
 
+def _from_version_2(document: Document, arrays: Arrays) -> None:
+    document["sparse"], document["groups"] = False, []
+    document["distance"]["by_direction"] = False
+    if document["estimator"] == "AdaptiveKMeans":
+        document["parameters"]["metric"] = "euclidean"
+    if document["file_reading"] is not None:
+        document["file_reading"] |= {"gap_codes": {}, "keep_case": True}
+
+
 # Each edits, in place, the contents of a file of the version that is its key into the next.
-MIGRATIONS: dict[int, Callable[[Document, Arrays], None]] = {1: _from_version_1}
+MIGRATIONS: dict[int, Callable[[Document, Arrays], None]] = {1: _from_version_1, 2: _from_version_2}
 VERSION = max(MIGRATIONS) + 1
 
 

@@ -39,6 +39,8 @@ def pack_fitted(fitted: Fitted) -> tuple[Document, Arrays]:
         document["mixture"], own_arrays = pack_mixture(fitted)
         return document, arrays | own_arrays
     prototypes, document["mixture"] = cast(FittedLloyd, fitted).prototypes, None
+    if fitted.start_rows is not None:
+        arrays["start_rows"] = fitted.start_rows.astype(np.int32)
     arrays |= {
         "centres": prototypes.centres,
         "modes": prototypes.modes,
@@ -82,7 +84,10 @@ def unpack_fitted(schema: Schema, document: Document, arrays: Arrays) -> Fitted:
         masses=read.shares("masses", k, layout.n_masses),
         weights=read.shares("weights", k, width),
     )
-    return FittedLloyd(schema, metric, stats, costs, n_iter, prototypes)
+    rows = None
+    if "start_rows" in arrays:
+        rows = read.amounts("start_rows", k, dtype=np.int32).astype(np.intp)
+    return FittedLloyd(schema, metric, stats, costs, n_iter, prototypes, start_rows=rows)
 
 
 def _pack_distance(settings: DistanceSettings) -> Document:
@@ -96,6 +101,7 @@ def _pack_distance(settings: DistanceSettings) -> Document:
         "standardise": settings.standardise,
         "gamma": settings.gamma,
         "plain_sum": settings.plain_sum,
+        "by_direction": settings.by_direction,
     }
 
 
@@ -108,4 +114,5 @@ def _unpack_distance(stored: Document) -> DistanceSettings:
         standardise=flag("standardise", stored["standardise"]),
         gamma=None if stored["gamma"] is None else parameter("gamma", stored["gamma"]),
         plain_sum=flag("plain_sum", stored["plain_sum"]),
+        by_direction=flag("by_direction", stored["by_direction"]),
     )

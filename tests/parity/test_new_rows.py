@@ -152,3 +152,14 @@ def test_the_guides_port_gives_what_its_script_gives_in_octave(tmp_path, monkeyp
         assert_array_equal(ported[name], expected[name], err_msg=name)
     for name in "accord", "centroids", "poids", "historique", "poids_entropiques":
         assert_allclose(ported[name], expected[name], rtol=1e-10, err_msg=name)
+
+
+@pytest.mark.parametrize("other", [{"beta": "auto"}, {"scale": "auto"}, {"smoothing": 0.2}])
+def test_assigning_the_outputs_to_an_estimator_is_right_or_warned_of(other):
+    plain = {"n_clusters": 3, "beta": 2, "scale": False, "smoothing": 0}
+    model = ckmeans.AdaptiveKMeans(**plain).fit(IRIS)
+    model.cluster_centers_, model.feature_weights_ = RUN[1:3]
+    assert_array_equal(model.predict(new_rows(IRIS)), classify(new_rows(IRIS), *RUN[1:3]) - 1)
+    model = ckmeans.AdaptiveKMeans(**plain | other).fit(IRIS)
+    with pytest.warns(UserWarning, match="to_estimator"):
+        model.cluster_centers_, model.feature_weights_ = RUN[1:3]
