@@ -22,7 +22,7 @@ def run(args: Namespace) -> None:
         model = ckmeans.load(args.model)
         options = _column_options(model)
         options = replace(options, na=[*options.na, *args.na], decimal=args.decimal)
-        with opened(args, options) as source:
+        with opened(args, options, empty_rows=True) as source:
             labels = model.predict(source.X)
             extras = extra_columns(args, model, source.X)
             if args.out:

@@ -12,6 +12,7 @@ from ckmeans.files import columns, formats, results
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columnar import IndexedTable
 from ckmeans.files.columns import Features
+from ckmeans.files.streams import STANDARD_INPUT
 from ckmeans.files.table import FileTable, ReadOptions
 
 Options = TypeVar("Options", ReadOptions, ColumnOptions)
@@ -49,7 +50,7 @@ class _File:
         return self.features.frame[name].drop_nulls().unique().to_list()
 
     def write(self, labels: Any, extras: Mapping[str, Any], path: Path) -> None:
-        as_text = path.suffix.lower() in formats.TEXT_OUTPUTS
+        as_text = formats.is_text_output(path)
         table = self.table if as_text else columns.with_numbers(self.table, self.features)
         decimal = "," if "," in self.features.options.usual_decimals.values() else "."
         if results.BLAMED in extras and self.features.options.model_names:
@@ -83,13 +84,20 @@ def options_from(args: Namespace, kind: type[Options]) -> Options:
 
 
 @contextmanager
-def opened(args: Namespace, options: ColumnOptions) -> Iterator[CommandInput]:
-    """Read `args.file`, having checked that `args.out` suits it."""
-    if str(args.file) == "-" or not args.file.is_dir():
+def opened(
+    args: Namespace, options: ColumnOptions, empty_rows: bool = False
+) -> Iterator[CommandInput]:
+    """Read `args.file`, having checked that `args.out` suits it.
+
+    `empty_rows` keeps the rows of empty cells that lie inside the table.
+    """
+    if args.file == STANDARD_INPUT or not args.file.is_dir():
         if args.scheduler:
             raise ValueError(f"--scheduler needs a folder of Parquet files, not {args.file}.")
-        require_suffix("--out", args.out, formats.OUTPUTS)
-        yield _File(args.file, options_from(args, ReadOptions), options)
+        if args.out and not formats.is_text_output(args.out):
+            require_suffix("--out", args.out, formats.OUTPUTS)
+        reading = replace(options_from(args, ReadOptions), empty_rows=empty_rows)
+        yield _File(args.file, reading, options)
         return
     if args.out and (args.out.exists() or args.out.suffix not in ("", *formats.PARQUET)):
         raise ValueError(f"The input is a folder, so --out must name a new folder, not {args.out}.")

@@ -38,7 +38,10 @@ _PARQUET_AND_CODEC = re.compile(r"(?i)\.parquet\.(gz|gzip|snappy|zstd?|br|lz4)$"
 
 def read(path: Path, options: ReadOptions) -> FileTable:
     """Read a table. A file with no known suffix, or `-` for standard input, is delimited text."""
-    table = import_module(f"ckmeans.files.{_reader(path)}").read(path, options)
+    reader = _reader(path)
+    if options.area and reader not in ("delimited", "workbook"):
+        raise ValueError(f"{path} is no sheet, so it has no --range. Use --columns and --skip.")
+    table = import_module(f"ckmeans.files.{reader}").read(path, options)
     table = _without_rows(table, options.skip)
     if table.cells.is_empty():
         raise ValueError(f"{path} holds no rows.")
@@ -66,6 +69,12 @@ def _without_rows(table: FileTable, skip: Sequence[range]) -> FileTable:
     return replace(table, cells=table.cells.filter(keep), rows=table.rows[keep])
 
 
+def is_text_output(path: Path) -> bool:
+    """Whether the name asks for delimited text, plain or compressed."""
+    plain = Path(path.stem) if path.suffix.lower() in streams.COMPRESSED else path
+    return plain.suffix.lower() in TEXT_OUTPUTS
+
+
 def write(
     table: FileTable,
     labels: NDArray[Any],
@@ -89,7 +98,7 @@ def _write(table: FileTable, added: pl.DataFrame, path: Path, decimal: str) -> N
         return _write_mat(table, added, path)
     if suffix == ".npy":
         added = _blame_by_number(added, table)
-    elif suffix in TEXT_OUTPUTS and table.dialect and decimal != ".":
+    elif is_text_output(path) and table.dialect and decimal != ".":
         added = added.with_columns(
             pl.col(pl.Float64).cast(pl.String).str.replace(".", decimal, literal=True)
         )

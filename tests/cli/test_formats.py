@@ -176,6 +176,10 @@ class TestArff:
         expected = [(*row[:4], row[4].decode()) for row in scipy.io.arff.loadarff(path)[0].tolist()]
         assert list(zip(*cells(path).values(), strict=True)) == expected
 
+    def test_accents_from_windows(self, shell):
+        Path("a.arff").write_text(self.HEADER.replace("a,b", "été,b") + "1,été", encoding="cp1252")
+        assert cells("a.arff")["c"] == ["été"]
+
     def test_nominal_numbers_are_categories(self, shell):
         saved("a.arff", self.HEADER.replace("a,b", "1,2,3") + "0.5,1\n1,3\n9,2\n8,2")
         assert shell.ok("fit", "a.arff", "-k", 2, "--json").json["categorical"] == ["c"]

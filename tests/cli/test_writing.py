@@ -43,6 +43,20 @@ def test_a_csv_is_copied_cell_for_cell_in_its_own_dialect(shell, sep, encoding):
     assert [row[-1] for row in written[:3]] in (["cluster", "0", "1"], ["cluster", "1", "0"])
 
 
+@pytest.mark.parametrize("name", ["out.csv.gz", "out.tsv.xz"])
+def test_text_is_compressed_if_its_name_says_so(shell, staff, name):
+    staff.to_csv("in.csv", index=False)
+    shell.ok("fit", "in.csv", "-k", 3, "--out", name)
+    written = pd.read_csv(name, sep="," if "csv" in name else "\t")
+    pd.testing.assert_frame_equal(written.drop(columns="cluster"), staff)
+
+
+def test_predict_labels_a_row_of_empty_cells(shell):
+    Path("in.csv").write_text("x,y\n0.5,1\n1,0\n,\n9,8.5\n8,9\n")
+    shell.ok("fit", "in.csv", "-k", 2, "--model", "m.ckm")
+    assert len(shell.ok("predict", "m.ckm", "in.csv").out.split()) == 5
+
+
 def test_text_from_another_format_is_no_formula_in_a_csv(shell, awkward):
     awkward.assign(x=[-1.5, 2] * 12).to_parquet("in.parquet")
     shell.ok("fit", "in.parquet", "-k", 2, "--out", "out.csv")
@@ -141,7 +155,9 @@ def scratch_here(shell, staff, monkeypatch):
 
 
 @pytest.mark.parametrize("room", [0.1, 0.999])
-@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet", "a.npy", "a.mat", "a.ckm"])
+@pytest.mark.parametrize(
+    "name", ["a.csv", "a.csv.gz", "a.xlsx", "a.parquet", "a.npy", "a.mat", "a.ckm"]
+)
 def test_a_full_disk_gives_one_line_and_leaves_nothing(shell, scratch_here, name, room):
     words = ["fit", "in.csv", "-k", 3, "--model" if name == "a.ckm" else "--out", name]
     shell.ok(*words)
