@@ -1,7 +1,5 @@
 """Tables that are stored as arrays: NumPy's .npy and .npz, and MATLAB's .mat."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +13,7 @@ from numpy.typing import NDArray
 from ckmeans.columns.text import unique_names
 from ckmeans.files import matfile, streams, workbook
 from ckmeans.files.table import FileTable, ReadOptions
+from ckmeans.files.unread import if_damaged
 from ckmeans.files.values import typed_column
 from ckmeans.files.variables import Variable, choose, require_room
 
@@ -50,7 +49,7 @@ def load(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
 
 def _load_numpy(path: Path, variable: str | None) -> Any:
     with path.open("rb") as file:
-        with _readable(path):
+        with if_damaged(path, "a NumPy array"):
             if path.suffix.lower() == ".npy":
                 return np.lib.format.read_array(file, allow_pickle=False)
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
@@ -61,7 +60,7 @@ def _load_numpy(path: Path, variable: str | None) -> Any:
                 return scipy.sparse.coo_array(matrix)
             variables = {name: _in_archive(archive, name) for name in archive}
         name, _ = choose(path, variables, variable)
-        with _readable(path):
+        with if_damaged(path, "a NumPy array"):
             return archive[name]
 
 
@@ -73,16 +72,6 @@ def _in_archive(archive: Any, name: str) -> Variable:
         shape, _, dtype = read(file)
     shape = (*shape, len(dtype.names)) if dtype.names else shape
     return Variable(dtype.name, shape, lambda: archive[name])
-
-
-@contextmanager
-def _readable(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:  # From NumPy, zipfile or zlib, with no type in common.
-        raise ValueError(f"{path} cannot be read as a NumPy array: {error}") from error
 
 
 def _column(path: Path, name: str, cells: NDArray[Any]) -> pl.Series:

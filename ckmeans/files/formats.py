@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ckmeans.columns.text import unique_names
-from ckmeans.files import columnar, results, streams, unread
+from ckmeans.files import columnar, openings, results, streams, unread
 from ckmeans.files.table import FileTable, ReadOptions
 
 PARQUET = (".parquet", ".pq")
@@ -37,8 +37,8 @@ _PARQUET_AND_CODEC = re.compile(r"(?i)\.parquet\.(gz|gzip|snappy|zstd?|br|lz4)$"
 
 
 def read(path: Path, options: ReadOptions) -> FileTable:
-    """Read a table. A file with no known suffix, or `-` for standard input, is delimited text."""
-    reader = _reader(path)
+    """Read a table. A file with no known suffix, or `-` for standard input, is text."""
+    reader = _reader(path, options)
     if options.area and reader not in ("delimited", "workbook"):
         raise ValueError(f"{path} is no sheet, so it has no --range. Use --columns and --skip.")
     table = import_module(f"ckmeans.files.{reader}").read(path, options)
@@ -48,12 +48,15 @@ def read(path: Path, options: ReadOptions) -> FileTable:
     return table
 
 
-def _reader(path: Path) -> str:
+def _reader(path: Path, options: ReadOptions) -> str:
     if _PARQUET_AND_CODEC.search(path.name):
         return "columnar"
     suffix = streams.inner_suffix(path)
     unread.refuse(path, suffix)
-    reader = next((name for name, own in _READERS.items() if suffix in own), "delimited")
+    readers = {known: name for name, suffixes in _READERS.items() for known in suffixes}
+    if suffix not in (*readers, ".csv", ".tsv") and not options.sep:
+        suffix = openings.shown_suffix(path) or suffix
+    reader = readers.get(suffix, "delimited")
     if reader in _NEED_A_PLAIN_FILE and suffix != path.suffix.lower():
         raise ValueError(f"{path} holds a compressed {suffix} file. Unpack it first.")
     return reader

@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 
 from ckmeans._messages import listed
 from ckmeans.files import mat_classic
+from ckmeans.files.unread import if_damaged
 from ckmeans.files.variables import NESTED, Variable, choose, require_room
 
 _HDF5_VERSION = 2  # SciPy's number for MATLAB's 7.3
+_OCTAVE = "If Octave wrote it, save it again with `save -v7`: its own format is another one."
 
 
 def load(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
@@ -56,7 +58,7 @@ def save(path: Path, variables: Mapping[str, Any]) -> None:
 def _chosen(path: Path, variable: str | None) -> Iterator[tuple[str, Variable]]:
     """Yield a variable and its name, while the file is open for it to be read."""
     with path.open("rb") as file, ExitStack() as stack:
-        with _readable(path):
+        with if_damaged(path, "a MATLAB file", _OCTAVE):
             if scipy.io.matlab.matfile_version(file)[0] == _HDF5_VERSION:
                 from ckmeans.files import mat_hdf5
 
@@ -66,19 +68,6 @@ def _chosen(path: Path, variable: str | None) -> Iterator[tuple[str, Variable]]:
         yield choose(path, variables, variable)
 
 
-@contextmanager
-def _readable(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:  # SciPy raises nearly any type on a damaged file.
-        raise ValueError(
-            f"{path} cannot be read as a MATLAB file ({error}). If Octave wrote it, save it again "
-            "with `save -v7`: Octave's own format is another one."
-        ) from error
-
-
 def _matrix(path: Path, name: str, variable: Variable, keep_sparse: bool) -> Any:
     what = f"{name} in {path}"
     need = f"{what} must be a real matrix with a row for each observation, but it is"
@@ -86,7 +75,7 @@ def _matrix(path: Path, name: str, variable: Variable, keep_sparse: bool) -> Any
         raise ValueError(f"{need} of size {variable.shape}.")
     if variable.kind == NESTED:
         raise ValueError(f"{need} a {NESTED}. Save the one to cluster as a variable of its own.")
-    with _readable(path):
+    with if_damaged(path, "a MATLAB file"):
         array = variable.read()
         if scipy.sparse.issparse(array):
             array = scipy.sparse.csc_array(array)

@@ -16,6 +16,7 @@ from ckmeans.files.table import FileTable, ReadOptions
 from ckmeans.files.values import typed_column
 from ckmeans.files.variables import require_room
 
+_LINES = (".jsonl", ".ndjson")  # in these, a lone object is one row
 _VALUE_START = re.compile(r"\S")
 
 
@@ -24,7 +25,7 @@ def read(path: Path, options: ReadOptions) -> FileTable:
     values = _values(path, decoding.read_text(path, options.encoding))
     first = list(islice(values, 2))
     rows: Iterable[Any] = chain(first, values)
-    if len(first) == 1 and (isinstance(first[0], list) or streams.inner_suffix(path) == ".json"):
+    if len(first) == 1 and (isinstance(first[0], list) or streams.inner_suffix(path) not in _LINES):
         rows = _rows_of_document(path, first[0], options.variable)
     return _table(path, iter(rows), options)
 
@@ -90,14 +91,18 @@ def _table(path: Path, rows: Iterator[Any], options: ReadOptions) -> FileTable:
     if first and isinstance(first[0], list):
         return _from_lists(path, [*first, *rows], options)
     columns: dict[str, list[Any]] = {}
-    n_rows = 0
+    n_rows = n_filled = 0
     for n_rows, record in enumerate(chain(first, rows), 1):
         if not isinstance(record, dict):
             raise ValueError(f'Row {n_rows} of {path} must be an object, such as {{"x": 1}}.')
-        for name, value in dict(_flattened(record)).items():
+        filled = dict(_flattened(record))
+        n_filled += len(filled)
+        n_columns = len(columns) + sum(name not in columns for name in filled)
+        if n_rows * n_columns > 2 * n_filled:
+            require_room(str(path), n_rows, n_columns)
+        for name, value in filled.items():
             cells = columns.setdefault(name, [])
             if len(cells) < n_rows - 1:
-                require_room(str(path), n_rows, len(columns))
                 cells.extend([None] * (n_rows - 1 - len(cells)))
             cells.append(value)
     padded = ((name, cells + [None] * (n_rows - len(cells))) for name, cells in columns.items())

@@ -14,6 +14,8 @@ import pyreadstat
 from ckmeans._messages import listed
 from ckmeans.files import streams
 from ckmeans.files.table import FileTable, ReadOptions
+from ckmeans.files.unread import if_damaged
+from ckmeans.files.values import without_decimals
 
 _READERS: dict[str, tuple[str, Any]] = {
     ".dta": ("Stata", pyreadstat.read_dta),
@@ -34,17 +36,17 @@ def read(path: Path, options: ReadOptions) -> FileTable:
     program, reader = _READERS[streams.inner_suffix(path)]
     file = io.BytesIO(streams.read_bytes(path))
     encoding = {"encoding": options.encoding} if options.encoding else {}
-    try:
+    advice = "If its encoding is at fault, name it with --encoding. Or export it as CSV."
+    with if_damaged(path, f"a file of {program}", advice):
         cells, about = reader(file, output_format="polars", **encoding)
-    except Exception as error:  # Its own errors, and Python's on a date or a letter out of range.
-        raise ValueError(
-            f"{path} cannot be read as a file of {program} ({error}). Name its encoding with "
-            f"--encoding if that is at fault, or export it from {program} as CSV."
-        ) from error
     # These programs have no other gap for text.
     cells = cells.with_columns(pl.col(pl.String).replace("", None))
     labels = about.variable_value_labels
-    return FileTable.of(cells.with_columns(_labelled(cells[name], labels[name]) for name in labels))
+    cells = cells.with_columns(_labelled(cells[name], labels[name]) for name in labels)
+    # Stata's usual type has 32 bits. With 64, its 0.1 would be written back as 0.10000000149.
+    short = [name for name, kind in about.readstat_variable_types.items() if kind == "float"]
+    cells = cells.cast({name: pl.Float32 for name in short if cells[name].dtype.is_float()})
+    return FileTable.of(pl.DataFrame(list(map(without_decimals, cells))))
 
 
 def _labelled(codes: pl.Series, labels: Mapping[Any, str]) -> pl.Series:

@@ -1,5 +1,7 @@
-"""Formats that are not read. Each is refused by name, and so is never mistaken for text."""
+"""Files that are not read: those of other formats, by name, and damaged ones."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 _EXPORT = "Export the table as CSV or Parquet."
@@ -24,7 +26,18 @@ _FORMATS = {
 
 
 def refuse(path: Path, suffix: str) -> None:
-    """Raise if `suffix` is that of such a format."""
+    """Raise if `suffix` is that of another format, so that it is never mistaken for text."""
     for suffixes, (name, advice) in _FORMATS.items():
         if suffix in suffixes:
             raise ValueError(f"{path} is {name}. ckmeans does not read {suffix} files. {advice}")
+
+
+@contextmanager
+def if_damaged(path: Path, kind: str, advice: str = "") -> Iterator[None]:
+    """Name the file when its library fails, which it does with errors of nearly any type."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise ValueError(f"{path} cannot be read as {kind} ({error}). {advice}".strip()) from error

@@ -1,4 +1,4 @@
-"""Python values as a typed column, for the formats that give each cell a type of its own."""
+"""A column's type, for the formats that type each cell or that have only floats."""
 
 import json
 from collections.abc import Sequence
@@ -6,6 +6,8 @@ from itertools import chain
 from typing import Any
 
 import polars as pl
+
+from ckmeans.columns.roles import LONG_NUMBER
 
 _LARGEST_INTEGER = 2**63 - 1
 
@@ -26,6 +28,12 @@ def typed_column(name: str, values: Sequence[Any]) -> pl.Series:
             return pl.Series(name, lists, pl.List(pl.Float64), strict=False)
         return pl.Series(name, [cell and list(map(_text, cell)) for cell in lists], pl.List(str))
     return pl.Series(name, list(map(_text, values)), pl.String)
+
+
+def without_decimals(column: pl.Series) -> pl.Series:
+    """Floats that are all whole as integers, so that 25 is not written back as 25.0."""
+    whole = column.dtype.is_float() and ((column % 1 == 0) & (column.abs() < LONG_NUMBER)).all()
+    return column.cast(pl.Int64) if whole else column
 
 
 def _text(value: Any) -> str | None:

@@ -12,6 +12,7 @@ import polars as pl
 
 from ckmeans.files import decoding
 from ckmeans.files.table import FileTable, ReadOptions
+from ckmeans.files.values import without_decimals
 from ckmeans.files.variables import require_room
 
 _BATCH_CELLS = 1_000_000  # as Python objects at one time
@@ -98,7 +99,9 @@ def _fault(error: Exception) -> str:
 def _as_declared(column: pl.Series, declared: _Type) -> pl.Series:
     if declared.kind == "date":
         return _dates(column, declared.date_pattern or _USUAL_DATE)
-    return column.cast(pl.Categorical) if declared.kind.startswith("{") else column
+    if declared.kind.startswith("{"):
+        return column.cast(pl.Categorical)
+    return without_decimals(column)
 
 
 def _dates(text: pl.Series, pattern: str) -> pl.Series:

@@ -2,7 +2,6 @@
 
 import datetime
 import gzip
-import io
 import json
 import os
 import subprocess
@@ -61,6 +60,8 @@ SAVERS = {
     "rows.json": lambda t, p: saved(p, json.dumps([list(t), *t.to_numpy().tolist()])),
     "answer.json": lambda t, p: saved(p, json.dumps({"n": 1, "a": {"b": t.to_dict("records")}})),
     "weka.arff": to_arff,
+    "weka.txt": to_arff,
+    "lines.gz": lambda t, p: t.to_json(p, orient="records", lines=True),
     "stata.dta": lambda t, p: t.to_stata(p, write_index=False, version=118),
     "stata.dta.gz": lambda t, p: t.to_stata(p, write_index=False, version=118),
     "spss.sav": pyreadstat.write_sav,
@@ -123,6 +124,10 @@ class TestJson:
         out = shell.ok("fit", saved("a.json", json.dumps(rows)), "-k", 2, "--out", "o.pq", "--json")
         assert out.json["numeric"] + out.json["categorical"] == ["x"]
         assert pl.read_parquet("o.pq")[:, 1:3].rows() == [([1, 0.5], t) for t in (["a"], [], ["b"])]
+
+    def test_keys_that_differ_in_every_row_do_not_fill_the_memory(self, shell):
+        saved("a.jsonl", json.dumps(dict.fromkeys(range(50_000))) + '\n{"x": 1}' * 3000)
+        assert "is sparse" in shell.refuses("fit", "a.jsonl")
 
     def test_one_of_two_lists_is_chosen_by_name(self, shell):
         saved("a.json", '{"train": [{"x": 1}], "test": [{"x": 2}]}')
@@ -215,6 +220,12 @@ class TestSurveys:
         pyreadstat.write_sav(frame, "a.sav", missing_ranges=missing, variable_value_labels=labels)
         assert cells("a.sav") == {"q": ["yes", "no", None, None], "s": ["a", None, None, "b"]}
 
+    def test_numbers_are_written_back_as_they_were_typed(self, shell):
+        frame = pd.DataFrame({"x": np.float32([0.1, 0.2, 9.3]), "n": [25.0, 25, 40]})
+        frame.to_stata("a.dta", write_index=False)
+        shell.ok("fit", "a.dta", "-k", 2, "--out", "out.csv")
+        assert shell.rows("out.csv")[1][:2] == ["0.1", "25"]
+
     def test_the_lettered_gaps_of_stata_are_gaps(self, shell):
         frame = pd.DataFrame({"q": [1, "a", 2]})
         labels = {"q": {1: "yes", 2: "no", "a": "away"}}
@@ -303,14 +314,17 @@ class TestNpz:
 
 
 def test_fit_and_predict_read_the_standard_input(shell, staff, monkeypatch):
-    def pipe():
-        stream = io.BufferedReader(io.BytesIO(staff.to_csv(index=False).encode()))
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(stream))
+    def piped(text, *words):
+        reading, writing = os.pipe()
+        with open(writing, "w", encoding="utf-8") as file:
+            file.write(text)
+        with open(reading) as file:
+            monkeypatch.setattr(sys, "stdin", file)
+            return shell.ok(*words)
 
-    pipe()
-    shell.ok("fit", "-", "-k", 3, "--model", "m.ckm", "--out", "out.csv")
-    pipe()
-    labels = shell.ok("predict", "m.ckm", "-", "--json").json["labels"]
+    piped(staff.to_csv(index=False), "fit", "-", "-k", 3, "--model", "m.ckm", "--out", "out.csv")
+    lines = staff.to_json(orient="records", lines=True)
+    labels = piped(lines, "predict", "m.ckm", "-", "--json").json["labels"]
     assert_array_equal(labels, pd.read_csv("out.csv")["cluster"])
 
 
