@@ -77,10 +77,10 @@ def _in_archive(archive: Any, name: str) -> Variable:
 def _column(path: Path, name: str, cells: NDArray[Any]) -> pl.Series:
     if cells.dtype.kind not in "biufUSOM":
         raise ValueError(f"{path} must hold real numbers or text, but it holds {cells.dtype}.")
-    if cells.dtype.kind in "USO":
-        return typed_column(
-            name, (cells.astype(str) if cells.dtype.kind == "S" else cells).tolist()
-        )
+    if cells.dtype.kind == "S":
+        cells = np.char.decode(cells, "utf-8")
+    if cells.dtype.kind in "UO":
+        return typed_column(name, cells.tolist())
     if cells.dtype.kind == "M":
         return pl.Series(name, cells.astype("datetime64[us]"))
     rare_float = cells.dtype.kind == "f" and cells.dtype.name != "float32"

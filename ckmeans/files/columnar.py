@@ -36,7 +36,7 @@ def read(path: Path, options: ReadOptions) -> FileTable:
             cells, notes = reader(file)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
         raise ValueError(f"{path} cannot be read as {name}: {error}") from error
-    cells = pl.DataFrame(list(map(plain_column, cells)))
+    cells = pl.DataFrame({column.name: plain_column(column) for column in cells})
     return _as_pandas_had_it(cells, notes)
 
 
@@ -85,9 +85,7 @@ def _as_pandas_had_it(cells: pl.DataFrame, notes: dict[str, Any]) -> FileTable:
     cells = cells.with_columns(c.cast(pl.String).cast(pl.Categorical) for c in numbers)
     levels = [_index_level(cells, level) for level in notes.get("index_columns", ())]
     index = {level.name: level for level in levels if level is not None}
-    table = FileTable.of(
-        pl.DataFrame([*index.values(), *(c for c in cells if c.name not in index)])
-    )
+    table = FileTable.of(pl.DataFrame(index | cells.to_dict()))
     if not index:
         return table
     header = ["" if _UNNAMED_INDEX.fullmatch(name) else name for name in table.header]

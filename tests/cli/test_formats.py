@@ -193,7 +193,7 @@ class TestArff:
         saved("a.arff", self.HEADER + "{0 5}\n{1 b}\n{}\n{0 ?}")
         assert cells("a.arff") == {"x": [5, 0, 0, None], "c": ["a", "b", "a", "a"]}
 
-    @pytest.mark.parametrize("row", ["1,z", "one,a", "1", "1,a,3", "1,'a", "{2 1}"])
+    @pytest.mark.parametrize("row", ["1,z", "one,a", "1", "1,a,3", "1,'a", "{2 1}", "1,a,{2}", "{0 1},{2}"])
     def test_a_bad_row_is_named(self, shell, row):
         saved("a.arff", f"{self.HEADER}1,a\n{row}\n2,b\n")
         assert "line 6" in shell.refuses("fit", "a.arff")
@@ -269,6 +269,10 @@ class TestPandas:
         pd.DataFrame({"x": [0, 0.5, 9], "y": 1}).set_index("x").to_parquet("b.parquet")
         out = shell.ok("fit", "b.parquet", "-k", 2, "--columns", "x", "--json")
         assert out.json["numeric"] == ["x"]
+
+    def test_a_column_with_no_name_keeps_none(self, shell):
+        pl.DataFrame({"": [4, 2], "x": [0.5, 1.0]}).write_parquet("a.parquet")
+        assert formats.read(Path("a.parquet"), ReadOptions()).header == ["", "x"]
 
     def test_a_model_with_no_names_does_not_count_the_index(self, shell):
         X = np.array([[0, 0.5], [1, 0], [9, 9.5], [9, 8]])
