@@ -27,19 +27,22 @@ def shown_suffix(path: Path) -> str | None:
 
 def _opening(path: Path) -> bytes:
     """The first bytes, where looking does not use them up."""
-    if path == STANDARD_INPUT:
-        return b"" if sys.stdin.isatty() else _opening_of_input()
-    if path.is_file():
-        # The reader reports a damaged file.
-        with suppress(Exception), xopen(path, "rb", threads=0) as file:
-            return file.read(_OPENING_BYTES)
-    return b""
-
-
-def _opening_of_input() -> bytes:
-    """A pipe can be read only once, so a nameless copy takes its place."""
+    if path != STANDARD_INPUT:
+        return _first_bytes(path) if path.is_file() else b""
+    if sys.stdin.isatty():
+        return b""
+    # A pipe can be read only once, so a nameless copy takes its place.
     with tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(sys.stdin.buffer, copy)
         copy.seek(0)
         os.dup2(copy.fileno(), sys.stdin.fileno())
-        return os.pread(copy.fileno(), _OPENING_BYTES, 0)
+    opening = _first_bytes(path)
+    os.lseek(sys.stdin.fileno(), 0, os.SEEK_SET)
+    return opening
+
+
+def _first_bytes(path: Path) -> bytes:
+    # The reader reports a damaged file.
+    with suppress(Exception), xopen(str(path), "rb", threads=0) as file:
+        return file.read(_OPENING_BYTES)
+    return b""

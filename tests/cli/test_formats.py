@@ -318,16 +318,17 @@ class TestNpz:
 
 
 def test_fit_and_predict_read_the_standard_input(shell, staff, monkeypatch):
-    def piped(text, *words):
+    def piped(data, *words):
         reading, writing = os.pipe()
-        with open(writing, "w", encoding="utf-8") as file:
-            file.write(text)
+        with open(writing, "wb") as file:
+            file.write(data)
         with open(reading) as file:
             monkeypatch.setattr(sys, "stdin", file)
             return shell.ok(*words)
 
-    piped(staff.to_csv(index=False), "fit", "-", "-k", 3, "--model", "m.ckm", "--out", "out.csv")
-    lines = staff.to_json(orient="records", lines=True)
+    text = staff.to_csv(index=False).encode()
+    piped(text, "fit", "-", "-k", 3, "--model", "m.ckm", "--out", "out.csv")
+    lines = gzip.compress(staff.to_json(orient="records", lines=True).encode())
     labels = piped(lines, "predict", "m.ckm", "-", "--json").json["labels"]
     assert_array_equal(labels, pd.read_csv("out.csv")["cluster"])
 
