@@ -107,7 +107,8 @@ def test_a_bare_matrix_keeps_its_first_row(tmp_path, sep, name):
         ("5.1,3.5,iris\n4.9,3.0,iris\n6.3,3.3,rose\n", 3, "--header"),
         ("0,1\n1.5,2.5\n3.5,4.5\n", 2, "--no-header"),
         ("pays,2019,2020\nfr,1.5,2.5\nde,3.5,4.5\n", 2, "--no-header"),
-        ("a,x\na,y\nb,x\n", 2, "--no-header"),
+        ("a,x\na,y\nb,x\n", 3, "--header"),
+        ("a,x\nb,y\nc,z\n", 2, "--no-header"),
     ],
 )
 def test_a_doubtful_first_row_is_reported_with_the_option_that_overrules(
@@ -145,7 +146,7 @@ def test_a_short_scale_with_a_word_becomes_categories_aloud(text):
         ("a,b\n", "no rows"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "Row 3 does not have 3 cells.*--skip 3"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "Row 4 does not have 2 cells"),
-        ("a,b\nx,1\ny,2\nTotal,3\n", "Row 4 .* totals.*--skip 4"),
+        ("a,b\nx,1\ny,2\nTotal,9\n", "Row 4 .* totals.*--skip 4"),
         ("a,b\n1,2\ninf,3\n", "Row 3, column 'a': 'inf' is infinite"),
         ("a,b\n$1,2\n$2,3\n€3,3\n", "'€3' is not a number"),
         (bytes(range(256)) * 4, "--encoding"),
@@ -160,11 +161,6 @@ def test_skipped_rows_are_counted_as_in_the_file(text):
     content = "a,b\nkg,m\n1,2\n3,5\nend\nTotal,7\n"
     features, _ = text(content, ReadOptions(skip=[range(2, 3), range(5, 7)]))
     assert features.frame.rows() == [(1, 2), (3, 5)]
-
-
-def test_a_quote_left_open_is_pointed_out(text):
-    _, notes = text('a,b\n1,x\n2,y\n3,"x\n4,y\n5,x\n')
-    assert "row 4 spans several lines" in notes
 
 
 def test_gap_words_are_gaps_unless_kept(text):

@@ -137,13 +137,12 @@ def _with_empty_rows(
         return body.rows
     filled = whole.rows[whole.filled.any(axis=1)]
     # At the end of a text file, a line of separators is a row too.
-    last = whole.rows[-1] if body.rows[-1] == filled[-1] else body.rows[-1]
+    last = whole.rows[-1] if body.width > 1 and body.rows[-1] == filled[-1] else body.rows[-1]
     empty = np.setdiff1d(
         np.arange(header_row or body.rows[0], last + 1), filled, assume_unique=True
     )
     no_cells = whole.rows[whole.lengths < body.lengths.min()]
-    inner_gap = (body.width == 1) & (empty < body.rows[-1])
-    empty = empty[(inner_gap | ~np.isin(empty, no_cells)) & ~within(empty, options.skip)]
+    empty = empty[((body.width == 1) | ~np.isin(empty, no_cells)) & ~within(empty, options.skip)]
     if options.area:
         empty = empty[within(empty, options.area[:1])]
     return np.union1d(body.rows, empty) if len(empty) else body.rows

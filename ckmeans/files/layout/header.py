@@ -74,7 +74,8 @@ def _row_of_names(top: list[Row], profile: Profile, told: bool) -> int | None:
 
     def merit(i: int) -> tuple[int, bool, int, int]:
         # A row that a blank parts from the next candidate is a title; of equals, the first wins.
-        return len(set(top[i].cells[1:]) - {""}), i in plain, grid.blanks_above[i], -i
+        cells = [cell for cell in top[i].cells[1:] if cell]
+        return len(cells) + len(set(cells)), i in plain, grid.blanks_above[i], -i
 
     return max(found, key=merit)
 
@@ -91,11 +92,15 @@ def _names_columns(row: Row, profile: Profile, above: list[Row]) -> bool:
 def _is_second_header(top: list[Row], i: int, main: int, profile: Profile) -> bool:
     """Whether a row under the names holds units, descriptions or the names' second halves."""
     row, header = top[i], top[main]
+    # A name that is merged over both rows is no category for being there twice.
+    shared = [j for j, cell in enumerate(row.cells) if cell and cell == header.cells[j]]
+    row = row._replace(familiar=[j for j in row.familiar if j not in shared])
     if row.cells == header.cells or row.familiar:
         return False
+    if main and row.text == [row.cells[0]] and not (header.cells[0] or top[main - 1].cells[0]):
+        return not row.numbers  # Under several rows of names, pandas writes that of the index.
     if row.numbers:
         return _has_groups(header.cells) and names.has_years_for_names(row, profile)
-    shared = [j for j, cell in enumerate(row.cells) if cell and cell == header.cells[j]]
     if row.misplaced:
         # One word among numbers may be a slip in a data row, unless it looks like a unit.
         unlabelled = any(

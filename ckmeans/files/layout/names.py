@@ -34,7 +34,7 @@ def is_surely_no_data(row: Row, profile: Profile) -> bool:
 def has_years_for_names(row: Row, profile: Profile) -> bool:
     """Whether its numbers are years in order, above columns that do not hold years."""
     years = [_value(row.cells[j]) for j in row.numbers]
-    if len(years) < 2 or row.familiar or not all(year in _YEARS for year in years):
+    if len(years) < 2 or not all(year in _YEARS for year in years):
         return False
     cells = np.concatenate([_others(row, j, profile) for j in row.numbers])
     like_years = (cells >= _YEARS.start) & (cells < _YEARS.stop) & (cells == cells.round())

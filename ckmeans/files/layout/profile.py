@@ -18,8 +18,8 @@ RARE = 0.1  # what more than this share of the rows do is ordinary
 _SPREAD_ROWS, _COLUMNS = 200, 64
 _GAP = re.compile(r"NA|[nN]/[aA]|NaN|nan|NULL|null|None|<NA>|#N/A|#[A-Z/0]+[!?]|[-\u2013\u2014.?]+")
 _SIGNS = r"[-+\u2212\s()<>≤≥~%$€£¥₹]*"
-_NUMBER = re.compile(rf"{_SIGNS}([.,]?\d[\d.,'\u2019\s]*([eE][-+]?\d+)?|[iI]nf(inity)?){_SIGNS}")
-_DOTTED_DATE = re.compile(r"\d{1,4}\.\d{1,2}\.\d{2,4}")
+_DIGITS = r"(\d+([.,'\u2019\s]\d{3}|,\d\d(?=,))*([.,]\d*)?|[.,]\d+)"
+_NUMBER = re.compile(rf"{_SIGNS}({_DIGITS}([eE][-+]?\d+)?|[iI]nf(inity)?){_SIGNS}")
 _CODE = re.compile(r"[\W_]*\d[\W\d_TZ]*")
 # How a note or a comment opens: `Source: `, `# `, `* `, `(1) `, `Note 2`.
 _REMARK = re.compile(
@@ -135,7 +135,8 @@ class Profile:
         row = Row(cells, [], [], [], [])
         # A header may be repeated on every page, so its own copies do not make a word familiar.
         copies = self._copies[cells]
-        own = copies if self.figures or copies <= RARE * len(self.sample) else 1
+        may_be_header = self.figures or (len(cells) > 1 and copies <= RARE * len(self.sample))
+        own = copies if may_be_header else 1
         for j, (cell, column) in enumerate(zip(cells, self.columns, strict=True)):
             kind = self.kind(cell)
             if kind is Kind.GAP:
@@ -145,7 +146,7 @@ class Profile:
                     row.numbers.append(j)
                 elif column.in_data[cell] <= own:
                     row.misplaced.append(j)
-            elif len(column.values) > 1 and column.values[cell] > own:
+            elif len(column.values) > 1 and column.in_data[cell] > own:
                 row.familiar.append(j)
             elif column.novelty < 1 / 2:
                 row.novel.append(j)
@@ -156,6 +157,6 @@ class Profile:
 def _kind(cell: str) -> Kind:
     if not cell or _GAP.fullmatch(cell):
         return Kind.GAP
-    if _NUMBER.fullmatch(cell) and not _DOTTED_DATE.fullmatch(cell):
+    if _NUMBER.fullmatch(cell):
         return Kind.NUMBER
     return Kind.CODE if _CODE.fullmatch(cell) else Kind.WORD

@@ -5,6 +5,7 @@ from warnings import warn
 import numpy as np
 
 from ckmeans._messages import listed
+from ckmeans.columns.text import is_number
 from ckmeans.files.addresses import column_letters
 from ckmeans.files.layout.grid import Grid, Mask
 from ckmeans.files.layout.profile import RARE
@@ -47,16 +48,21 @@ def refuse_twins(grid: Grid, header: list[str]) -> None:
 
 
 def margin(body: Grid, header: list[str]) -> Mask:
-    """The columns outside the named ones that few rows fill. Empty ones count, wherever they are."""
+    """The nameless columns that are empty, or that few rows fill and lie outside the others."""
     share = body.filled.mean(axis=0)
-    named = np.array([bool(name.strip()) for name in header])
-    inner = np.flatnonzero(named | (share >= (1 / 2 if named.any() else min(RARE, share.max()))))
+    named = np.array([bool(name) for name in header])
+    solid = named | (share >= min(1 / 2 if named.any() else RARE, share.max()))
+    if not named.any():
+        # With no header to go by, only words are remarks.
+        for j in np.flatnonzero(~solid & (share > 0)).tolist():
+            solid[j] = is_number(body.cells[int(body.filled[:, j].argmax()), j])
+    inner = np.flatnonzero(solid)
     aside = ~named & (share == 0)
     aside[: inner[0]] = aside[inner[-1] + 1 :] = True
     if remarks := body.columns[aside & (share > 0)].tolist():
         warn(
-            f"Left out column {listed(map(column_letters, remarks))}, which has no name and few cells. "
-            "To keep it, give it a name, or take it in with --range.",
+            f"Left out column {listed(map(column_letters, remarks))}, with no name and few cells. "
+            "--range takes it in.",
             stacklevel=2,
         )
     return aside

@@ -1,0 +1,153 @@
+"""Text in any dialect, encoding or wrapping gives its cells, or an error that names the row."""
+
+import bz2
+import gzip
+import io
+import lzma
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from xopen import xopen
+
+from tests.cli.grids import read
+
+TEXT = "x,y,z\n1,a,2.5\n2,b,\n3,a,4.5\n4,b,1.5\n"
+CELLS = [("1", "a", "2.5"), ("2", "b", None), ("3", "a", "4.5"), ("4", "b", "1.5")]
+
+
+@pytest.fixture
+def parse(tmp_path):
+    def run(content, name="a.csv", **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read(tmp_path / name, **options)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT.replace("\n", "\r"),
+        TEXT.replace("\n", "\r\r\n"),
+        TEXT.replace("\n", "\r\n", 2),
+        TEXT.replace(",a,", ', "a", '),
+        TEXT.rstrip(),
+        "\n\n" + TEXT + "\n\n",
+        TEXT + "\x1a",
+        "# made by hand, in a hurry, today, sorry\n" + TEXT + "End of the export\n",
+        TEXT.replace("3,a", "# checked, twice\n3,a"),
+        TEXT.replace("3,a", "\ufeffx,y,z\n3,a"),
+        TEXT.replace("\n", ",\n").replace("z,", "z"),
+        TEXT.encode("utf-16-le"),
+        TEXT.encode("utf-32"),
+    ],
+)
+def test_irregular_text_gives_the_same_cells(parse, content):
+    table, _ = parse(content)
+    assert (table.cells.columns, table.cells.rows()) == (["x", "y", "z"], CELLS)
+
+
+@pytest.mark.parametrize("cell", ['5" nail', "it\x19s", "\x1b[0m", '"a,\nb"', '"say ""hi"""'])
+def test_an_awkward_cell_costs_no_row(parse, cell):
+    table, _ = parse(TEXT.replace("a", cell))
+    expected = cell[1:-1].replace('""', '"') if cell[0] == '"' else cell
+    assert table.cells["y"].to_list() == [expected, "b", expected, "b"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("last", ["d", '"d"', '"d', 'd"'])
+def test_a_quote_left_open_is_refused(parse, end, last):
+    with pytest.raises(ValueError, match="Row 3 opens a quote"):
+        parse(end.join(["x,y", "1,a", '2,"b', "3,c", f"4,{last}", "5,e", ""]))
+
+
+@pytest.mark.parametrize("line", ["2,b", "2,b,1,", "2,b,1,7", "2"])
+def test_a_line_of_another_length_is_named(parse, line):
+    content = TEXT.replace("2,b,", line)
+    with pytest.raises(ValueError, match=r"Row 3 does not have 3 cells.*--skip 3"):
+        parse(content)
+    assert parse(content, skip=[range(3, 4)])[0].cells.height == 3
+    assert parse(content, keep_rows=[range(3, 4)])[0].cells.height == 4
+
+
+def test_a_header_one_name_short_stands_over_row_names_only_if_they_all_differ(parse):
+    table, _ = parse('"x" "y"\n"a" 1 2\n"b" 3 5\n"c" 4 4\n', "r.txt")
+    assert table.cells["y"].to_list() == ["2", "5", "4"]
+    with pytest.raises(ValueError, match="Row 1 has 2 names, but the rows below have 3"):
+        parse("x,y\n1,1,2\n1,3,5\n2,4,4\n")
+
+
+def test_doubled_tabs_align_full_rows_but_are_gaps_in_a_rectangle(parse):
+    assert parse("x\ty\n1\t\t2\n3\t4\n5\t\t\t6\n", "a.txt")[0].cells["y"].to_list() == list("246")
+    gaps, _ = parse("Title\nx\ty\tz\n1\t\t2\n3\t4\t5\n6\t7\t\n", "a.txt")
+    assert gaps.cells["y"].to_list() == [None, "4", "7"]
+
+
+@pytest.mark.parametrize(("word", "encoding"), [("Москва", "cp1251"), ("北京", "gbk")])
+def test_a_code_page_is_named_with_a_word_to_check_it_by(parse, word, encoding):
+    content = TEXT.replace("a", word).encode(encoding)
+    assert (
+        f"Windows-1252, which gives {word.encode(encoding).decode('cp1252')!r}" in parse(content)[1]
+    )
+    table, notes = parse(content, encoding=encoding)
+    assert (table.cells["y"][0], notes) == (word, "")
+
+
+def zipped(data, *names):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name in names or ("data/a.csv", "__MACOSX/data/._a.csv"):
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def zstd(data):
+    with xopen(buffer := io.BytesIO(), "wb", format="zst", threads=0) as file:
+        file.write(data)
+    return buffer.getvalue()
+
+
+PACKERS = {
+    ".gz": gzip.compress,
+    ".bz2": bz2.compress,
+    ".xz": lzma.compress,
+    ".zst": zstd,
+    ".zip": zipped,
+}
+
+
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_compressed_text_is_read_whole_or_refused(parse, suffix):
+    packed = PACKERS[suffix](TEXT.encode())
+    assert parse(packed, f"a.csv{suffix}")[0].cells.rows() == CELLS
+    with pytest.raises(ValueError, match=f"a.csv{suffix} cannot be read"):
+        parse(packed[:-9], f"a.csv{suffix}")
+
+
+def test_an_archive_of_two_files_is_refused(parse):
+    with pytest.raises(ValueError, match="holds 2 files"):
+        parse(zipped(TEXT, "a.csv", "b.csv"), "a.zip")
+
+
+def test_the_standard_input_goes_to_a_compressed_file_without_pyarrow(tmp_path):
+    program = "import sys; sys.modules['pyarrow'] = None; from ckmeans.cli.main import main; sys.exit(main())"
+    command = [sys.executable, "-c", program, "fit", "-", "-k", "2", "--out", "out.tsv.gz"]
+    subprocess.run(command, input=TEXT.encode(), cwd=tmp_path, check=True, capture_output=True)
+    lines = gzip.decompress((tmp_path / "out.tsv.gz").read_bytes()).decode().splitlines()
+    assert [line.rsplit("\t", 1)[0] for line in lines] == TEXT.replace(",", "\t").splitlines()
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("x,y\n,\n1,2\n,\n\n3,5\n,\n\n", [2, 3, 4, 6, 7]),
+        ("x,y\n1,2\n3,5\n4,4\n,\nSource: me,\n", [2, 3, 4]),
+        ("x\n1\n\n2\n\n", [2, 3, 4]),
+    ],
+)
+def test_rows_of_empty_cells_are_kept_when_each_row_needs_a_label(parse, content, rows):
+    table, _ = parse(content, empty_rows=True)
+    assert table.rows.tolist() == rows
+    lines = content.splitlines()
+    assert table.cells["x"].to_list() == [lines[row - 1].split(",")[0] or None for row in rows]
