@@ -53,7 +53,14 @@ def run(args: Namespace) -> None:
 
 def _reading_files(model: Any, options: ColumnOptions) -> Any:
     """A copy of the model that reads other files, and frames of them, as this one was read."""
-    reading = FileReading(options.na, options.keep_na, options.separator, options.usual_decimals)
+    reading = FileReading(
+        na=options.na,
+        keep_na=options.keep_na,
+        separator=options.separator,
+        decimals=options.usual_decimals,
+        gap_codes=options.gap_codes or {},
+        keep_case=options.keep_case,
+    )
     fitted = replace(model.state_, schema=replace(model.state_.schema, file_reading=reading))
     return copy(model).set_state(fitted, model.labels_)
 

@@ -5,16 +5,22 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._messages import listed, warn
+from . import number_text
+from .category_text import Respeller, as_fitted, plain_texts
 from .cells import is_a, is_uncertain
 from .factors import Factor
+from .gap_codes import without_codes
+from .gap_words import UserGaps, is_gap_among_numbers
 from .masses import BeliefColumn
 from .raw import RawTable, Storage, as_column, factor
-from .text import unique_names
+from .text import tidy, unique_names
 from .uncertain_text import parse_column
 
 # What pandas and Polars call a nameless column, and the second of one name.
@@ -31,6 +37,8 @@ class FileReading:
     keep_na: bool = False  # the usual such words are categories
     separator: str | None = None  # between the values of an uncertain cell
     decimals: Mapping[str, str] = field(default_factory=dict)  # each numeric column's mark
+    gap_codes: Mapping[str, Sequence[float]] = field(default_factory=dict)  # that the fit found
+    keep_case: bool = False  # categories that differ only in letter case are not the same
 
     def positions(
         self, given: Sequence[Any], wanted: Sequence[str], blank: Collection[int] = ()
@@ -62,41 +70,64 @@ class FileReading:
             name, column = names[j], rows.column(at)
             if j in categories:
                 column = self._categories(column, name, categories[j])
-            elif storage[at] in (Storage.TEXT, Storage.OBJECT):
+            elif storage[at] is not Storage.NUMBER:
                 column = self._numbers(column, name)
-            elif storage[at] is Storage.NUMBER and self._missing_numbers:
-                column = rows.numbers([at])[:, 0]
-                column = np.where(np.isin(column, self._missing_numbers), np.nan, column)
+            elif codes := self._codes(name):
+                # A code is rounded as the cells were.
+                precision: Any = np.float32 if str(column.dtype).lower() == "float32" else float
+                column = without_codes(rows.numbers([at])[:, 0].astype(precision), codes)
             columns[name] = column
         return RawTable(columns)
 
-    @property
-    def _missing_numbers(self) -> list[float]:
-        """Those of the user's words for a missing cell that a frame holds as numbers."""
-        return [value for value in map(_typed, self.na) if isinstance(value, float)]
+    @cached_property
+    def _user_gaps(self) -> UserGaps:
+        return UserGaps(self.na)
+
+    def _codes(self, name: str) -> list[float]:
+        named = self._user_gaps.numbers(self.decimals.get(name, "."))
+        return [*named, *self.gap_codes.get(name, ())]
 
     def _numbers(self, column: Any, name: str) -> Any:
-        from . import written  # Polars is slow to import
-
+        """A cell that cannot be read stays as it is, for the model to name."""
         cells = factor(column, name)
         if isinstance(cells, BeliefColumn):
             return cells
-        mark = self.decimals.get(name, ".")
-        return _expanded(cells, written.number_values(cells.values, mark, self.na))
+        texts = list(map(_as_text, cells.values))
+        read = number_text.numbers(texts, self.decimals.get(name, ".")) | number_text.truths(texts)
+        values = np.array(list(map(_number, cells.values, map(read.get, texts))), float)
+        found = without_codes(values, self._codes(name)).tolist()
+        gaps = self._user_gaps.among(texts) | {""}
+        for i in np.flatnonzero(np.isnan(values)).tolist():
+            if texts[i] not in gaps and not is_gap_among_numbers(texts[i]):
+                found[i] = cells.values[i]
+        return _expanded(cells, found)
 
     def _categories(self, column: Any, name: str, known: Collection[Any]) -> Any:
-        from . import written
-
         cells = factor(column, name)
         if isinstance(cells, BeliefColumn) or any(map(is_uncertain, cells.values)):
             return column
         if is_a(column, "pandas", "Series"):
             _notice_lost_words(cells, name, known)
         spelt = _as_spelt(cells.values, [*known, *self.na])
-        texts = written.category_values(spelt, self.na, self.keep_na)
-        if texts != cells.values:
-            column = _expanded(cells, texts)
+        texts = plain_texts((text for text in spelt if text is not None), self._user_gaps)
+        case = None if self.keep_case else Respeller(self.separator)
+        texts = as_fitted(texts, set(map(str, known)), self.keep_na, case)
+        if (values := list(map(texts.get, spelt))) != cells.values:
+            column = _expanded(cells, values)
         return parse_column(column, self.separator) if self.separator else column
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, np.timedelta64):
+        value = value.astype("timedelta64[us]").item()
+    return "" if value is None else tidy(str(value))
+
+
+def _number(value: Any, read: float | None) -> float:
+    """A cell that is a number already needs no reading, in which its point could mislead."""
+    if isinstance(value, float | Decimal):
+        return float(value)
+    return np.nan if read is None else read
 
 
 def _as_in_the_file(given: Sequence[Any], wanted: Sequence[str]) -> list[str]:

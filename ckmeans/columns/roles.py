@@ -18,6 +18,7 @@ import numpy as np
 from .._checks import Floats
 from .cells import is_a, is_missing
 from .masses import BeliefColumn
+from .name_hints import Hint, hint
 from .raw import RawTable, Storage, first_cells
 from .text import MOST_DIGITS, is_date, is_number
 
@@ -33,24 +34,16 @@ SERIAL_NUMBER = 10**8  # nine digits: telephone, account and company numbers
 SERIAL_DAY = 10_000  # spreadsheets count days from 1900, so a date is a larger number
 MOSTLY = 0.8  # the share of cells that must be dates, or of steps that must be equal
 WORDY = 2  # spaces in a typical cell, from which it is a sentence rather than a name
+FEWEST_CODES = 3  # among numbers, codes such as `C536` that are too many to be typos
 
-
-def _words(*words: str) -> str:
-    return rf"(?i:(^|[\W_])({'|'.join(words)})($|[\W_]))"
-
-
-# Names that mark an identifier even if it repeats, as a customer's does in a list of orders.
-_ID_NAME = re.compile(
-    _words("id", "uid", "uuid", "identifiant", "identifier", "matricule", "siret", "siren")
-    + r"|[a-z]I[dD]$|^__.*index.*__$"
-)
-# Names that do so only if its values all differ: a `key` may be musical, an `index` a measure.
-# A saved index has no name, which pandas reads back as `Unnamed: 0`.
-_KEY_NAME = re.compile(r"(?i)(^|[\W_])(key|rownames?)$|^(index|no\.?|num|row|#|)$|^Unnamed: ")
-_CODE_NAME = re.compile(
-    _words("code", "zip", "zipcode", "postcode", "phone", "téléphone", "numéro") + "|^[nN]°"
-)
-_DATE_NAME = re.compile(_words("date", "datetime", "timestamp"))
+# The least that the largest value is, in a column that holds what its name suggests.
+_CODES_FROM = {
+    Hint.IDENTIFIER: -math.inf,
+    Hint.CODE: -math.inf,
+    Hint.POSTCODE: 100,
+    Hint.PHONE: 1e5,
+}
+_LETTERED_CODE = re.compile(r"[A-Z][A-Z\d./ -]*\d[A-Z]?|\d{4,}[A-Z]{1,2}")
 
 
 class Role(StrEnum):
@@ -104,16 +97,18 @@ def roles_of_numbers(rows: RawTable, columns: Sequence[int]) -> dict[int, Role]:
         has_fraction = (first % 1 > 0).any(axis=0).tolist()
         short = ~(np.abs(first) >= LONG_NUMBER).any(axis=0)
         repeats = (short & (first[1:] == first[:-1]).any(axis=0)).tolist()
-    doubtful = []
+    doubtful = {}
     for j, fraction, repeat in zip(columns, has_fraction, repeats, strict=True):
-        name = str(rows.name(j))
-        may_be_codes = not fraction and (not repeat or _is_named_as_codes(name))
-        if may_be_codes or _DATE_NAME.search(name):
-            doubtful.append(j)
+        named = hint(rows.name(j))
+        may_repeat = named in _CODES_FROM or named is Hint.SAVED_INDEX
+        if (not fraction and (may_repeat or not repeat)) or named is Hint.DATE:
+            doubtful[j] = named
     if not doubtful:
         return {}
     sample = rows.head(SAMPLE_ROWS)
-    roles = {j: _role_of_numbers(sample, j) for j in doubtful}
+    roles = {j: _role_of_column(sample, j, named) for j, named in doubtful.items()}
+    unnamed = [j for j in roles if roles[j] is Role.IDENTIFIER and doubtful[j] is Hint.NONE]
+    roles |= dict.fromkeys(_ranks(sample, unnamed), Role.NUMBER)
     return {j: role for j, role in roles.items() if role is not Role.NUMBER}
 
 
@@ -122,22 +117,42 @@ def role_of_categories(name: Any, values: Collection[Any], n_cells: float) -> Ro
 
     NUMBER stands for numbers that are stored as text or as categories.
     """
-    some = list(islice(values, GLANCE_ROWS))
+    some, named = list(islice(values, GLANCE_ROWS)), hint(name)
     texts = [value for value in some if isinstance(value, str)]
     if _mostly_dates(texts, len(some)):
         return Role.DATE
     if some and _is_time(some[0]):
         return Role.DATE if len(values) > FEW_VALUES else Role.CATEGORY
-    if isinstance(name, str) and _DATE_NAME.search(name) and _are_serial_days(some):
+    if named is Hint.DATE and _are_serial_days(some):
         return Role.DATE
-    if are_measurements(values, n_cells) or _has_stray_words(texts, len(some)):
+    if are_measurements(values, n_cells):
         return Role.NUMBER
-    named = isinstance(name, str) and len(values) > 1 and _ID_NAME.search(name)
-    all_differ = len(values) == n_cells and (len(values) >= FEWEST_ROWS or named)
-    if all_differ or too_varied(len(values), n_cells) or (named and len(values) > FEW_VALUES):
+    if _has_stray_words(texts, len(some)) and not are_lettered_codes(name, texts):
+        return Role.NUMBER
+    as_id = len(values) > 1 and named in (Hint.IDENTIFIER, Hint.SAVED_INDEX)
+    all_differ = len(values) == n_cells and (len(values) >= FEWEST_ROWS or as_id)
+    many_ids = named is Hint.IDENTIFIER and len(values) > FEW_VALUES
+    if all_differ or too_varied(len(values), n_cells) or many_ids:
         wordy = 2 * sum(text.count(" ") >= WORDY for text in texts) > len(some)
         return Role.FREE_TEXT if wordy else Role.IDENTIFIER
     return Role.CATEGORY
+
+
+def are_lettered_codes(name: Any, texts: Collection[str]) -> bool:
+    """Whether distinct texts, of which most are numbers, are codes: `14`, `15`, `15A`, `16`."""
+    words = [text for text in texts if not is_number(text)]
+    whole = [float(text) for text in texts if text.isdecimal()]
+    if not whole or len(whole) + len(words) < len(texts):
+        return False
+    named = hint(name)
+    if named in _CODES_FROM or named is Hint.SAVED_INDEX:
+        return max(whole) >= _CODES_FROM.get(named, 0)
+    n_codes = sum(bool(_LETTERED_CODE.fullmatch(word)) for word in words)
+    if n_codes >= FEWEST_CODES and 2 * n_codes > len(words):
+        return True
+    # Each word is a number with a letter, and the numbers count the rows.
+    lettered = all(word[:-1].isdecimal() and word[-1].isalpha() for word in words)
+    return lettered and _number_the_rows(named, np.unique(whole))
 
 
 def too_varied(n_values: int, n_cells: float) -> bool:
@@ -153,12 +168,7 @@ def are_measurements(values: Collection[Any], n_cells: float) -> bool:
     return 2 * sum(map(_is_fraction, some)) > len(some)
 
 
-def _is_named_as_codes(name: str) -> bool:
-    return bool(_ID_NAME.search(name) or _CODE_NAME.search(name))
-
-
-def _role_of_numbers(sample: RawTable, j: int) -> Role:
-    name = str(sample.name(j))
+def _role_of_column(sample: RawTable, j: int, named: Hint) -> Role:
     try:
         values = sample.numbers([j], parse_text=True)[:, 0].astype(np.float64, copy=False)
     except ValueError:
@@ -166,14 +176,33 @@ def _role_of_numbers(sample: RawTable, j: int) -> Role:
     values = values[~np.isnan(values)]
     if not len(values) or not np.isfinite(values).all():
         return Role.NUMBER
-    if _DATE_NAME.search(name) and _are_serial_days(values):
+    if named is Hint.DATE and _are_serial_days(values):
         return Role.DATE
     if (values % 1).any():
         return Role.NUMBER
     is_long = np.abs(values).max() >= LONG_NUMBER and isinstance(_filled(sample.column(j))[0], int)
-    if is_long or _is_named_as_codes(name):
+    if is_long or values.max() >= _CODES_FROM.get(named, math.inf):
         return Role.CATEGORY
-    return Role.IDENTIFIER if _number_the_rows(name, np.sort(values)) else Role.NUMBER
+    if named is Hint.SAVED_INDEX and _is_index(values):
+        return Role.IDENTIFIER
+    return Role.IDENTIFIER if _number_the_rows(named, np.sort(values)) else Role.NUMBER
+
+
+def _is_index(values: Floats) -> bool:
+    """A saved index repeats where tables were stacked, or rows were drawn twice."""
+    counts_up = 2 * np.count_nonzero(np.diff(values) == 1) >= len(values)
+    return bool(len(values) > 1 and (counts_up or 2 * len(np.unique(values)) > len(values)))
+
+
+def _ranks(sample: RawTable, columns: list[int]) -> list[int]:
+    """The columns that each put the rows in another order, from 1. A counter has no such twin."""
+    orders: dict[int, Floats] = {}
+    for j in columns if len(columns) > 1 else ():
+        values = sample.numbers([j], parse_text=True)[:, 0]
+        values = values[~np.isnan(values)]
+        if values.min() == 1 and values.max() == len(values) and (np.diff(values) < 0).any():
+            orders[j] = values
+    return list(orders) if len({values.tobytes() for values in orders.values()}) > 1 else []
 
 
 def _are_serial_days(values: Any) -> bool:
@@ -184,17 +213,19 @@ def _are_serial_days(values: Any) -> bool:
     return bool(len(days) and (days > SERIAL_DAY).all())
 
 
-def _number_the_rows(name: str, rising: Floats) -> bool:
+def _number_the_rows(named: Hint, rising: Floats) -> bool:
     n, steps = len(rising), np.diff(rising)
-    if n < FEWEST_ROWS or not steps.all():
+    if n < FEWEST_ROWS or not steps.all() or named is Hint.RANK:
         return False
-    if _KEY_NAME.search(name):
+    if named is Hint.KEY:
         return True
     low, high = rising[0], rising[-1]
     if n < FEW_VALUES or high - low >= LONG_NUMBER:
         return False
     evenly_spaced = np.mean(steps == np.median(steps)) >= MOSTLY
     serial = low >= SERIAL_NUMBER and len(f"{low:.0f}") == len(f"{high:.0f}") and high < 2 * low
+    if named in (Hint.DURATION, Hint.TIME):
+        return bool(evenly_spaced or serial)  # runners cross the line one at a time
     # Measurements packed this closely would repeat a value, as birthdays do.
     log_chance = np.log1p(-np.arange(n) / (high - low + 1)).sum()
     return bool(evenly_spaced or serial or log_chance < math.log(CHANCE))

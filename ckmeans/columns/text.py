@@ -5,10 +5,12 @@ import unicodedata
 from collections.abc import Iterable
 
 MOST_DIGITS = 15  # that a float, or a spreadsheet, is sure to keep
+TRUTH = {"true": "true", "vrai": "true", "false": "false", "faux": "false"}
 
 # A number with either decimal mark. Other patterns are built on it, in Python's and Polars' syntax.
 NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 _PLAIN_NUMBER = re.compile(rf"\s*{NUMBER}\s*")
+_WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
 _THOUSANDS_MARK = re.compile(r"(?<=\d)[.,\s](?=\d{3}(?!\d))")
 
 _MONTH = r"(jan|f[eé][bv]|mar|a[pv]r|ma[iy]|ju[inl]|a[uo][guû]|sep|oct|nov|d[eé]c)[^\W\d]*\.?"
@@ -35,6 +37,14 @@ def is_date(text: str) -> bool:
 def tidy(text: str) -> str:
     """Remove what a reader cannot see: spare spaces, and the way accents are stored."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+def plain(cell: str) -> str:
+    """Tidy text that is the same from any format: `7.0` is `7`, and `VRAI` is `true`."""
+    text = tidy(cell)
+    if text.endswith(".0") and _WHOLE_FLOAT.fullmatch(text):
+        return text.removesuffix(".0")
+    return TRUTH.get(text.lower(), text)
 
 
 def unique_names(header: Iterable[str]) -> list[str]:

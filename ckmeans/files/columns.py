@@ -1,29 +1,26 @@
 """Decide which columns of a table are clustered."""
 
-import csv
-import difflib
-import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
-from warnings import warn
+from typing import Any
 
 import polars as pl
 
-from ckmeans._messages import listed
+from ckmeans._messages import BadRow, listed
 from ckmeans.columns import written
+from ckmeans.columns.gap_codes import without_codes
+from ckmeans.columns.gap_words import Gaps
+from ckmeans.columns.number_text import CLOCK
 from ckmeans.columns.raw import RawTable
-from ckmeans.columns.roles import (
-    FEW_VALUES,
-    Role,
-    role_of_categories,
-    roles_of_numbers,
-)
+from ckmeans.columns.roles import FEW_VALUES, Role, role_of_categories, roles_of_numbers
 from ckmeans.columns.schema import seen_in
-from ckmeans.columns.text import tidy
 from ckmeans.columns.uncertain_text import parse_column
-from ckmeans.files.cells import CellReader, ColumnOptions
+from ckmeans.files import cell_notes
+from ckmeans.files.categories import Categories, read_categories
+from ckmeans.files.cells import ColumnOptions, row_at
+from ckmeans.files.notation import holds_durations
+from ckmeans.files.numbers import NumberReader, Numbers
+from ckmeans.files.request import Request, by_name, request_of
 from ckmeans.files.results import is_result
 from ckmeans.files.table import FileTable
 
@@ -49,60 +46,69 @@ class Features:
     """The values that the user listed for each ordered column, if any."""
 
 
-class _Request(NamedTuple):
-    """The user's options, in the table's own names."""
-
-    columns: list[str]
-    numeric: set[str]
-    categorical: set[str]
-    insisted: set[str]
-    orders: dict[str, list[str]]
-
-
-class _Verdict(NamedTuple):
-    cells: pl.Series
-    role: Role | None  # None if the column was not read
-    why_left_out: str | None
-
-
 def select(table: FileTable, options: ColumnOptions, whole: bool = True) -> Features:
     """Type the table's columns, leaving out those that cannot describe a row.
 
     `whole` is false for a sample, in which a column may look constant without being so.
     """
-    options = _by_name(options, table.cells.columns)
-    request = _request(options, table.cells.columns)
-    reader = CellReader(table, options)
-    verdicts = {name: _verdict(reader, name, request, whole) for name in request.columns}
-    kept = [verdict.cells for verdict in verdicts.values() if not verdict.why_left_out]
-    left_out = {name: v.why_left_out for name, v in verdicts.items() if v.why_left_out}
-    if not kept:
+    options = by_name(options, table.cells.columns)
+    request = request_of(options, table.cells.columns)
+    stored = {name: table.cells[name] for name in request.columns}
+    reasons = {name: _unfit(column, request, options) for name, column in stored.items()}
+    roles = {name: Role.DATE for name in stored if reasons[name] == REASONS[Role.DATE]}
+    readable = {name: column for name, column in stored.items() if not reasons[name]}
+
+    reader = NumberReader(table, options)
+    numbers = _numbers(readable, reader, request)
+    codes = reader.codes(numbers)
+    cells = {
+        name: pl.Series(name, without_codes(found.values, codes.get(name, ())), nan_to_null=True)
+        for name, found in numbers.items()
+    }
+    roles |= _roles_of_numbers(table, cells, request)
+
+    words = {n: c for n, c in readable.items() if roles.get(n, Role.CATEGORY) is Role.CATEGORY}
+    among_numbers = Gaps.pooled(found.gaps for found in numbers.values())
+    categories = read_categories(words, options, among_numbers, request)
+    for name, found in categories.items():
+        cells[name] = found.cells
+        trusted = name in request.insisted or stored[name].dtype.is_temporal()
+        roles[name] = Role.CATEGORY if trusted else _role_of_text(found, options.separator)
+
+    for name in cells.keys() - request.insisted:
+        reasons[name] = _says_nothing(cells[name], whole) or REASONS.get(roles[name])
+    left_out = {name: reason for name, reason in reasons.items() if reason}
+    names = [name for name in stored if name not in left_out]
+    if not names:
         raise _nothing_left(table, left_out)
-    if not options.separator:
-        _suggest_separator(kept)
-    names = [column.name for column in kept]
-    reader.report_missing_words(names)
-    settled = replace(
-        options,
-        columns=names,
-        drop=[],
-        ordered=[],
-        profile=[],
-        numeric=[column.name for column in kept if column.dtype != pl.String],
-        categorical=[column.name for column in kept if column.dtype == pl.String],
-        decimal=None,
-        usual_decimals=reader.decimals,
-    )
+    categories = {name: categories[name] for name in names if name in categories}
+    numbers = {name: numbers[name] for name in names if name not in categories}
+    codes = {name: codes[name] for name in numbers if name in codes}
+    if options.known is None:  # or else a sample of these rows has had its say
+        cell_notes.tell(numbers, codes, categories, options)
+    kept = [cells[name].cast(pl.Float64) if name in numbers else cells[name] for name in names]
     # Dates that are taken as categories have become text, which an estimator would leave out.
-    insisted = request.insisted | {c.name for c in table.cells if c.dtype.is_temporal()}
+    insisted = request.insisted | {n for n in categories if stored[n].dtype.is_temporal()}
     return Features(
         frame=pl.DataFrame(kept),
-        options=settled,
+        options=replace(
+            options,
+            columns=names,
+            drop=[],
+            ordered=[],
+            profile=[],
+            numeric=list(numbers),
+            categorical=list(categories),
+            decimal=None,
+            usual_decimals={name: found.mark for name, found in numbers.items() if found.mark},
+            gap_codes=codes,
+            known={name: set(found.values) for name, found in categories.items()},
+        ),
         left_out=left_out,
-        roles={name: verdict.role for name, verdict in verdicts.items() if verdict.role},
-        X=_for_the_model(kept, reader),
+        roles={name: roles[name] for name in stored if name in roles},
+        X=_for_the_model(table, kept, options),
         insisted=[name for name in names if name in insisted],
-        orders={name: order for name, order in request.orders.items() if name in names},
+        orders={name: order for name, order in request.orders.items() if name in categories},
     )
 
 
@@ -112,72 +118,92 @@ def select_profiled(table: FileTable, options: ColumnOptions) -> Features:
     return select(table, replace(plain, columns=options.profile))
 
 
-def _by_name(options: ColumnOptions, names: list[str]) -> ColumnOptions:
-    """Give a model whose columns have only positions the names of the file's."""
-    if not options.positional:
-        return options
-    if len(names) != options.positional:
-        raise ValueError(
-            f"The model has {options.positional} columns with no names, so the file must have "
-            f"just those, in order. It has {len(names)}."
-        )
-    numeric = [names[int(j)] for j in options.numeric]
-    columns = [name for j, name in enumerate(names) if j not in options.unread]
-    return replace(options, columns=columns, numeric=numeric, positional=0)
+def explain(left_out: dict[str, str]) -> str:
+    """List left-out columns with their reasons."""
+    return listed(f"{name!r} ({reason})" for name, reason in left_out.items())
 
 
-def _request(options: ColumnOptions, names: list[str]) -> _Request:
-    chosen, numeric, categorical = (
-        _find(asked, names) for asked in (options.columns, options.numeric, options.categorical)
-    )
-    dropped = _find([*options.drop, *options.profile], names)
-    orders = _orders(options.ordered, names)
-    if both := set(numeric) & set(orders):
-        raise ValueError(f"Column {min(both)!r} is in both --numeric and --ordered.")
-    categorical += orders
-    if both := set(numeric) & set(categorical):
-        raise ValueError(f"Column {min(both)!r} is in both --numeric and --categorical.")
-    columns = [name for name in chosen or names if name not in dropped]
-    insisted = {*chosen, *numeric, *categorical}
-    return _Request(columns, set(numeric), set(categorical), insisted, orders)
+def with_numbers(table: FileTable, features: Features) -> FileTable:
+    """Turn text into numbers for a format that has both. `007` and `1.10` stay as they are."""
+    marks, typed = features.options.usual_decimals, []
+    for text in table.cells.select(pl.col(pl.String)):
+        is_read = marks.get(text.name, CLOCK) != CLOCK
+        # The rows go out as they came in, with their gap codes.
+        column = written.parse_numbers(text, marks[text.name]) if is_read else text
+        casts = (text.cast(kind, strict=False) for kind in (pl.Int64, pl.Float64))
+        exact = (cast for cast in casts if table.dialect and cast.cast(pl.String).equals(text))
+        typed.append(next(exact, column))
+    return replace(table, cells=table.cells.with_columns(typed))
 
 
-def _orders(asked: Sequence[str], names: list[str]) -> dict[str, list[str]]:
-    orders = {}
-    for text in asked:
-        columns, _, values = (text, "", "") if text in names else text.partition("=")
-        for name in _find([columns], names):
-            # As in a CSV file, a value with a comma in it goes in double quotes.
-            orders[name] = next(csv.reader([values], skipinitialspace=True), [])
-    return orders
+def _unfit(column: pl.Series, request: Request, options: ColumnOptions) -> str | None:
+    """Why a column is left out without being read, if it is."""
+    has_no_text = column.dtype.is_nested() or column.dtype == pl.Binary
+    if column.name in request.insisted:
+        is_duration = column.dtype == pl.Duration and not _may_be_numbers(column, request, options)
+        if has_no_text or is_duration:
+            raise ValueError(f"Column {column.name!r} holds {column.dtype}. Use --drop on it.")
+        return None
+    if is_result(column.name):
+        return "an earlier result"
+    if has_no_text:
+        return "neither numbers nor text"
+    if not column.dtype.is_temporal():
+        return None
+    if options.all_categorical:
+        is_used = column.dtype != pl.Duration and column.drop_nulls().n_unique() <= FEW_VALUES
+    else:
+        is_used = holds_durations(column)
+    return None if is_used else REASONS[Role.DATE]
 
 
-def _verdict(reader: CellReader, name: str, request: _Request, whole: bool) -> _Verdict:
-    column, options = reader.table.cells[name], reader.options
-    if name not in request.insisted and (verdict := _unfit_as_stored(column, options)):
-        return verdict
-    cells, role = _typed(reader, column, request)
-    if name in request.insisted:
-        return _Verdict(cells, Role.CATEGORY if cells.dtype == pl.String else Role.NUMBER, None)
-    if role is Role.CATEGORY and not column.dtype.is_temporal():
-        role = _role_of_text(cells, options.separator)
-    return _Verdict(cells, role, _says_nothing(cells, whole) or REASONS.get(role))
+def _may_be_numbers(column: pl.Series, request: Request, options: ColumnOptions) -> bool:
+    name = column.name
+    return name in request.numeric or not (options.all_categorical or name in request.categorical)
 
 
-def _typed(reader: CellReader, column: pl.Series, request: _Request) -> tuple[pl.Series, Role]:
-    """A column as numbers, with their role, or else as categories."""
-    numeric = column.name in request.numeric
-    categorical = column.name in request.categorical or reader.options.all_categorical
-    cells = reader.read(column, numeric, categorical and not numeric)
-    if cells.dtype == pl.String:
-        return cells, Role.CATEGORY
-    if numeric:
-        return cells, Role.NUMBER
-    # A float would lose the end of a long integer. A saved index is known by having no name.
-    numbers = column if column.dtype.is_integer() else cells
-    name = "" if column.name in reader.table.nameless else column.name
-    role = roles_of_numbers(RawTable({name: numbers}), [0]).get(0, Role.NUMBER)
-    return reader.categories(column) if role is Role.CATEGORY else cells, role
+def _numbers(
+    columns: dict[str, pl.Series], reader: NumberReader, request: Request
+) -> dict[str, Numbers]:
+    read = {
+        name: reader.read(column, insisted=name in request.numeric)
+        for name, column in columns.items()
+        if _may_be_numbers(column, request, reader.options)
+    }
+    return {name: numbers for name, numbers in read.items() if numbers}
+
+
+def _roles_of_numbers(
+    table: FileTable, cells: dict[str, pl.Series], request: Request
+) -> dict[str, Role]:
+    """A column that the user named is used, but may still be codes unless it is in `--numeric`."""
+    judged = {}
+    for j, column in enumerate(table.cells):
+        if column.name in cells and column.name not in request.numeric:
+            numbers = cells[column.name]
+            # A float would lose the end of a long integer. A saved index has no name.
+            as_stored = column.dtype.is_integer() and numbers.null_count() == column.null_count()
+            name = f"Unnamed: {j}" if column.name in table.nameless else column.name
+            judged[name] = column if as_stored else numbers
+    columns, roles = list(judged.values()), dict.fromkeys(cells, Role.NUMBER)
+    for j, role in roles_of_numbers(RawTable(judged), range(len(judged))).items():
+        if role is Role.CATEGORY or columns[j].name not in request.insisted:
+            roles[columns[j].name] = role
+    return roles
+
+
+def _role_of_text(column: Categories, separator: str | None) -> Role:
+    values: Any = column.values
+    if separator:
+        with suppress(ValueError):  # reported with its row, if the column is kept
+            values = seen_in(parse_column(values, separator)).plain_values
+    return role_of_categories(column.cells.name, values, column.cells.count())
+
+
+def _says_nothing(cells: pl.Series, whole: bool) -> str | None:
+    if not cells.count():
+        return "empty"
+    return "one value only" if whole and cells.min() == cells.max() else None
 
 
 def _nothing_left(table: FileTable, left_out: dict[str, str]) -> ValueError:
@@ -188,9 +214,8 @@ def _nothing_left(table: FileTable, left_out: dict[str, str]) -> ValueError:
     return ValueError(f"No column is left to cluster{reasons}. {advice}")
 
 
-def _for_the_model(kept: list[pl.Series], reader: CellReader) -> Any:
-    options = reader.options
-    columns = [reader.with_uncertain_cells(column) for column in kept]
+def _for_the_model(table: FileTable, kept: list[pl.Series], options: ColumnOptions) -> Any:
+    columns = [_with_uncertain_cells(table, column, options) for column in kept]
     for j in sorted(options.unread):
         columns.insert(j, pl.repeat(None, len(kept[0]), dtype=pl.Float64, eager=True))
     names = options.model_names or [column.name for column in kept]
@@ -199,74 +224,13 @@ def _for_the_model(kept: list[pl.Series], reader: CellReader) -> Any:
     return pl.DataFrame(X) if plain else X
 
 
-def explain(left_out: dict[str, str]) -> str:
-    """List left-out columns with their reasons."""
-    return listed(f"{name!r} ({reason})" for name, reason in left_out.items())
-
-
-def with_numbers(table: FileTable, features: Features) -> FileTable:
-    """Turn text into numbers for a format that has both. `007` and `1.10` stay as they are."""
-    typed = []
-    for column in table.cells.select(pl.col(pl.String)):
-        casts = (column.cast(kind, strict=False) for kind in (pl.Int64, pl.Float64))
-        exact = (cast for cast in casts if table.dialect and cast.cast(pl.String).equals(column))
-        if column.name in features.options.numeric:
-            column = features.frame[column.name]
-        typed.append(next(exact, column))
-    return replace(table, cells=table.cells.with_columns(typed))
-
-
-def _find(asked: Sequence[str], names: list[str]) -> list[str]:
-    """Resolve names, in any letter case, and lists of them with commas between."""
-    known = {name.casefold(): name for name in names} | {name: name for name in names}
-    found = []
-    for text in map(tidy, asked):
-        for word in [text] if text.casefold() in known else map(tidy, text.split(",")):
-            if not (name := known.get(word) or known.get(word.casefold())):
-                close = difflib.get_close_matches(word, names, 1)
-                hint = f" Did you mean {close[0]!r}?" if close else ""
-                raise ValueError(
-                    f"The file has no column {word!r}.{hint} It has {listed(map(repr, names))}."
-                )
-            found.append(name)
-    return list(dict.fromkeys(found))
-
-
-def _unfit_as_stored(column: pl.Series, options: ColumnOptions) -> _Verdict | None:
-    if is_result(column.name):
-        return _Verdict(column, None, "an earlier result")
-    if column.dtype.is_nested() or column.dtype == pl.Binary:
-        return _Verdict(column, None, "neither numbers nor text")
-    if not column.dtype.is_temporal():
-        return None
-    as_categories = options.all_categorical and column.drop_nulls().n_unique() <= FEW_VALUES
-    return None if as_categories else _Verdict(column, Role.DATE, REASONS[Role.DATE])
-
-
-def _says_nothing(cells: pl.Series, whole: bool) -> str | None:
-    if not cells.count():
-        return "empty"
-    return "one value only" if whole and cells.min() == cells.max() else None
-
-
-def _role_of_text(cells: pl.Series, separator: str | None) -> Role:
-    filled = cells.drop_nulls()
-    values: Any = filled.unique(maintain_order=True)
-    if separator:
-        with suppress(ValueError):  # reported with its row, if the column is kept
-            values = seen_in(parse_column(values, separator)).plain_values
-    return role_of_categories(cells.name, values, len(filled))
-
-
-def _suggest_separator(kept: list[pl.Series]) -> None:
-    for column in (column for column in kept if column.dtype == pl.String):
-        values = set(written.sample(column))
-        for value in sorted(values):
-            parts = re.split(" (ou|or) ", value)
-            if len(parts) > 1 and values.intersection(parts[::2]):
-                warn(
-                    f"{value!r} in {column.name!r} was read as a category of its own. "
-                    f"If it means one of several values, use --or {parts[1]}.",
-                    stacklevel=2,
-                )
-                return
+def _with_uncertain_cells(table: FileTable, column: pl.Series, options: ColumnOptions) -> Any:
+    if not options.separator or column.dtype != pl.String:
+        return column
+    try:
+        parsed = parse_column(column, options.separator)
+    except BadRow as error:
+        _, i, problem = error.args
+        raise ValueError(f"{row_at(table, i)}{problem} {error.advice.command}".rstrip()) from None
+    # A saved model parses the text itself, once it has matched the spellings to its own.
+    return column if options.model_names else parsed

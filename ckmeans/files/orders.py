@@ -3,10 +3,9 @@
 import re
 from collections.abc import Sequence
 
-import polars as pl
-
 from ckmeans._messages import listed
-from ckmeans.columns import written
+from ckmeans.columns import number_text
+from ckmeans.columns.text import plain
 
 _NUMBER = re.compile(r"(?:^-)?\d+(?:\.\d+)?")  # a hyphen further on makes a range, as in 18-25
 
@@ -16,7 +15,7 @@ def in_order(name: str, values: Sequence[str], given: Sequence[str]) -> list[str
     if not given:
         return _natural(name, values)
     # The user's words are tidied as the cells were, and may be in another letter case.
-    words = written.category_text(pl.Series(given, dtype=pl.String), (), True).drop_nulls()
+    words = filter(None, map(plain, given))
     spellings = {value.casefold(): value for value in values} | {value: value for value in values}
     order = [spellings.get(word) or spellings.get(word.casefold(), word) for word in words]
     if twice := [value for i, value in enumerate(order) if value in order[:i]]:
@@ -30,8 +29,9 @@ def in_order(name: str, values: Sequence[str], given: Sequence[str]) -> list[str
 
 
 def _natural(name: str, values: Sequence[str]) -> list[str]:
-    cells = pl.Series(values, dtype=pl.String)
-    numbers = written.parse_numbers(cells, written.decimal_mark(cells) or ".").to_list()
+    numbers = list(
+        map(number_text.numbers(values, number_text.likelier_mark(values) or ".").get, values)
+    )
     # "week 2" comes before "week 10", but "1 month" and "2 weeks" cannot be told by their numbers.
     if None in numbers and len({re.sub(r"[\W\d_]", "", value) for value in values}) == 1:
         numbers = [float(found[0]) if (found := _NUMBER.search(v)) else None for v in values]

@@ -1,0 +1,152 @@
+"""Read a table's columns of numbers, with their gap words and gap codes."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+from warnings import warn
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ckmeans._checks import Indices
+from ckmeans.columns import number_text, written
+from ckmeans.columns.gap_codes import gap_codes, without_codes
+from ckmeans.columns.gap_words import Gaps, UserGaps, is_gap_among_numbers
+from ckmeans.columns.number_text import CLOCK
+from ckmeans.columns.roles import SAMPLE_ROWS, are_lettered_codes
+from ckmeans.columns.text import MOST_DIGITS, tidy
+from ckmeans.columns.uncertain_text import parse
+from ckmeans.files.cells import QUOTED_LETTERS, ColumnOptions, cell_at
+from ckmeans.files.notation import DecimalMarks, are_durations
+from ckmeans.files.table import FileTable
+
+# A scale of so few values, with so many cells that are words, ends in something like "5+".
+_SHORT_SCALE, _FEWEST_WORDS = 12, 3
+# Leading zeros, or more digits than a float can hold.
+_CODE = re.compile(rf"^\s*(0[0-9]+|[0-9]{{{MOST_DIGITS + 1},}})\s*$", re.MULTILINE)
+
+
+class Numbers(NamedTuple):
+    values: NDArray[np.floating]  # NaN for a gap
+    mark: str | None  # if the column was text
+    gaps: Gaps
+
+
+class NumberReader:
+    def __init__(self, table: FileTable, options: ColumnOptions) -> None:
+        self.table, self.options = table, options
+        self.marks = DecimalMarks(table, options)
+        self.user_gaps = UserGaps(options.na)
+
+    def read(self, column: pl.Series, insisted: bool) -> Numbers | None:
+        """A column as numbers, or None if it holds categories and the user did not insist."""
+        if column.dtype == pl.Duration:
+            seconds = column.dt.total_microseconds().cast(pl.Float64) / 1e6
+            found = Numbers(seconds.to_numpy(), CLOCK, Gaps())
+        elif column.dtype.is_numeric() or (insisted and column.dtype in (pl.Boolean, pl.Null)):
+            floats = column if column.dtype == pl.Float32 else column.cast(pl.Float64)
+            found = Numbers(floats.to_numpy(), None, Gaps(blanks=column.has_nulls()))
+        elif insisted and column.dtype in (pl.Date, pl.Datetime):
+            found = Numbers(column.cast(pl.Float64).to_numpy(), None, Gaps())
+        elif insisted or column.dtype in (pl.String, pl.Time):
+            if not (parsed := self._from_text(column.cast(pl.String), insisted)):
+                return None
+            found = parsed
+        else:
+            return None
+        values = without_codes(found.values, self.user_gaps.numbers(found.mark or "."))
+        if (infinite := np.isinf(values)).any():
+            where = cell_at(self.table, column, int(infinite.argmax()))
+            raise ValueError(f"{where} is infinite. Mend it, or read it as a gap with --na inf.")
+        return found._replace(values=values)
+
+    def codes(self, columns: Mapping[str, Numbers]) -> Mapping[str, list[float]]:
+        """The gap codes of the columns that have some."""
+        if (settled := self.options.gap_codes) is not None:
+            return {name: list(settled[name]) for name in columns if name in settled}
+        if self.options.keep_codes or self.options.model_names:
+            return {}
+        plain = {name: c.values for name, c in columns.items() if c.mark != CLOCK}
+        found = zip(plain, gap_codes(list(plain.values())), strict=True)
+        return {name: codes for name, codes in found if codes}
+
+    def _from_text(self, text: pl.Series, insisted: bool) -> Numbers | None:
+        cells = written.sample(text)
+        if not (mark := self._notation(text, cells, insisted)):
+            return None
+        values, words = written.numbers_and_words(text, mark, truths=insisted)
+        words = self._unnamed(words)
+        gap_words = frozenset(filter(is_gap_among_numbers, map(tidy, words)))
+        if not insisted and (np.isnan(values).all() or _opens_a_scale(gap_words, values)):
+            return None
+        if strays := [word for word in words if tidy(word) not in gap_words]:
+            self._check_strays(text, values, strays, insisted)
+            return None
+        if not insisted and _CODE.search("\n".join(cells)) and not (values % 1 > 0).any():
+            return None
+        return Numbers(values, mark, Gaps(gap_words, text.has_nulls()))
+
+    def _notation(self, text: pl.Series, cells: list[str], insisted: bool) -> str | None:
+        """The mark to read a column with, or None if a sample of its cells shows only words."""
+        if self.options.usual_decimals.get(text.name) == CLOCK:
+            return CLOCK
+        if CLOCK in "".join(cells):
+            filled = [cell for cell in self._unnamed(cells) if not is_gap_among_numbers(tidy(cell))]
+            if are_durations(text.name, filled, insisted):
+                return CLOCK
+        has_number = any(number_text.numbers([cell], mark) for cell in cells for mark in ".,")
+        # Where most cells are gaps, the sample may have met nothing else.
+        if insisted or has_number or all(map(is_gap_among_numbers, self._unnamed(cells))):
+            return self.marks.of(text)
+        return None
+
+    def _unnamed(self, cells: list[str]) -> list[str]:
+        """The cells that are neither blank nor named by `--na`."""
+        tidied = list(map(tidy, cells))
+        named = self.user_gaps.among(tidied) | {""}
+        return [cell for cell, word in zip(cells, tidied, strict=True) if word not in named]
+
+    def _check_strays(
+        self, text: pl.Series, values: NDArray[np.floating], strays: list[str], insisted: bool
+    ) -> None:
+        """Stop at words among numbers, unless the column is plainly one of categories."""
+        numbers = values[~np.isnan(values)]
+        n_values = len(np.unique(numbers))
+        if not insisted and (len(strays) > n_values or self._holds_categories(text)):
+            return
+        rows: Indices = text.is_in(strays).arg_true().to_numpy()
+        where, name = cell_at(self.table, text, int(rows[0])), text.name
+        if not insisted and len(rows) >= _FEWEST_WORDS and n_values + len(strays) <= _SHORT_SCALE:
+            warn(
+                f"{where} is not a number, so that column was read as categories. If it is a "
+                "gap, say so with --na.",
+                stacklevel=2,
+            )
+            return
+        raise ValueError(
+            f"{where} is not a number, in a column of {len(numbers)} numbers. Mend it, read it as "
+            f"a gap with --na={strays[0][:QUOTED_LETTERS]!r}, leave the row out with --skip "
+            f"{self.table.rows[rows[0]]}, or use --categorical {name!r} or --drop {name!r}."
+        )
+
+    def _holds_categories(self, text: pl.Series) -> bool:
+        """Whether the words among a column's numbers are codes too, or uncertain cells."""
+        name = "" if text.name in self.table.nameless else text.name
+        cells = [word for word in map(tidy, written.distinct_cells(text.head(SAMPLE_ROWS))) if word]
+        if are_lettered_codes(name, [cell for cell in cells if not is_gap_among_numbers(cell)]):
+            return True
+        if not (separator := self.options.separator):
+            return False
+        try:
+            return not all(isinstance(parse(cell, separator), str) for cell in cells)
+        except ValueError:  # Reported with its row, if the column is kept.
+            return True
+
+
+def _opens_a_scale(gap_words: frozenset[str], values: NDArray[np.floating]) -> bool:
+    """Whether `None` stands where 0 would, as in None, 1, 2, 3."""
+    if not any(word.lower() == "none" for word in gap_words):
+        return False
+    levels = np.unique(values[~np.isnan(values)])
+    return len(levels) <= _SHORT_SCALE and np.array_equal(levels, 1 + np.arange(len(levels)))
