@@ -79,7 +79,12 @@ def _fit(command: argparse.ArgumentParser) -> None:
         "--or", dest="separator", metavar="WORD", help="with --or ou, 'F ou M' is an uncertain cell"
     )
     add("--keep-na", action="store_true", help="keep NA, null and ? as categories, not as gaps")
-    add("--keep-codes", action="store_true", help="keep numbers such as -999 that look like gaps")
+    add(
+        "--keep-codes",
+        dest="find_codes",
+        action="store_false",
+        help="keep numbers such as -999 that look like gaps",
+    )
     add("--keep-case", action="store_true", help="keep Paris and PARIS as two categories")
 
     add = command.add_argument_group("algorithm").add_argument

@@ -25,7 +25,8 @@ class ColumnOptions:
     all_categorical: bool = False
     na: Sequence[str] = ()
     keep_na: bool = False
-    keep_codes: bool = False
+    find_codes: bool = False
+    """Look for gap codes. Only a fit does, so that no new row is read by the light of others."""
     keep_case: bool = False
     separator: str | None = None
     decimal: str | None = None
@@ -36,7 +37,7 @@ class ColumnOptions:
     known: Mapping[str, Collection[str]] | None = None
     """Each column's categories, once they are settled."""
     model_names: Sequence[Any] = ()
-    """A saved model's own names for all its columns. It applies its gap codes and spellings."""
+    """A saved model's own names for all its columns. It applies its own codes and spellings."""
     unread: Sequence[int] = ()
     """The places among those of the ones that it left out, which the file need not have."""
     positional: int = 0

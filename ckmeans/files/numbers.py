@@ -65,7 +65,7 @@ class NumberReader:
         """The gap codes of the columns that have some."""
         if (settled := self.options.gap_codes) is not None:
             return {name: list(settled[name]) for name in columns if name in settled}
-        if self.options.keep_codes or self.options.model_names:
+        if not self.options.find_codes:
             return {}
         plain = {name: c.values for name, c in columns.items() if c.mark != CLOCK}
         found = zip(plain, gap_codes(list(plain.values())), strict=True)
