@@ -20,7 +20,7 @@ from ..selection.pipelines import last_step, prepared
 from ..sources import InputSource, open_input
 from ..statistics.counting import count_labelled
 from .figures import of_category, of_number
-from .rows import Chosen, choose_rows, model_columns, same_rows
+from .rows import Chosen, choose_rows, model_columns
 from .table import ColumnProfile, Profile
 
 
@@ -35,6 +35,7 @@ def profile(model: Any, X: Any, also: Any = None) -> Profile:
         the sizes are counted and the rest is estimated from a sample.
     also : names of columns of X, or a frame, named series or dict of columns, optional
         Columns that were not clustered, such as an outcome. They match X's rows by position.
+        After a Dask merge or shuffle, take them from the same frame as X.
 
     Returns
     -------
@@ -57,24 +58,25 @@ def profile(model: Any, X: Any, also: Any = None) -> Profile:
     source = _opened(clusterer, reaching)
     if names:
         _check_names(names, open_input(X, None, n_threads).columns)
-    chosen = choose_rows(source, fitted)
+    second = X if names and reaching is not X else table
+    beside = None if second is None else open_input(second, None, n_threads)
+    chosen = choose_rows(source, fitted, beside)
     columns = list(_clustered(fitted, chosen, n_threads))
-    if names and reaching is X:
+    if (others := chosen.others) is not None:
+        columns += _others(others, names or others.labels, chosen.other_places, chosen)
+    elif names:
         done = {column.name for column in columns}
         columns += _others(chosen.rows, [name for name in names if name not in done], None, chosen)
-    elif names or table is not None:
-        rows, places = same_rows(open_input(X if names else table, None, n_threads), chosen)
-        columns += _others(rows, names or rows.labels, places, chosen)
     return Profile(chosen.sizes.tolist(), columns, exact=chosen.places is None)
 
 
 def _names_or_table(also: Any) -> tuple[list[Any], Any]:
     if also is None:
         return [], None
+    if getattr(also, "ndim", 1) == 1 and hasattr(also, "to_frame") and not hasattr(also, "get_loc"):
+        return [], also.to_frame()  # a series, but no index
     if isinstance(also, Mapping) or hasattr(also, "columns"):
         return [], also if len(getattr(also, "columns", also)) else None
-    if hasattr(also, "to_frame") and not hasattr(also, "get_loc"):  # a series, but no index
-        return [], also.to_frame()
     return list(dict.fromkeys([also] if isinstance(also, str | int) else also)), None
 
 

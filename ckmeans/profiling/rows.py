@@ -1,6 +1,6 @@
 """Bring a table's rows to one place: all of one block, or a bounded sample of many."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,26 +20,40 @@ class Chosen(NamedTuple):
     weights: Floats  # how many rows each stands for
     places: Indices | None  # in the table, unless they are all its rows
     sizes: Floats  # of the clusters in the whole table
+    others: RawTable | None = None  # rows of a second table
+    other_places: Indices | None = None  # of the chosen rows among `others`, unless they are all
 
 
-def choose_rows(source: InputSource, fitted: Fitted) -> Chosen:
-    lengths = _lengths(source)
+def choose_rows(source: InputSource, fitted: Fitted, also: InputSource | None = None) -> Chosen:
+    together = None if also is None else source.map_beside(also)
+    if together or also is None:
+        return _chosen(together or source.map, source, fitted)
+    for table in source, also:
+        table.require_fixed_order("also")
+    chosen = _chosen(source.map, source, fitted)
+    others, other_places = _same_rows(also, chosen)
+    return chosen._replace(others=others, other_places=other_places)
+
+
+def _chosen(over_blocks: Callable[[Any], list[Any]], source: InputSource, fitted: Fitted) -> Chosen:
+    lengths, n_threads = dict(over_blocks(_length)), source.block_threads
     if len(lengths) == 1:
-        rows, labels = source.map(partial(_labelled, fitted, source.block_threads))[0]
+        rows, labels, others = over_blocks(partial(_labelled, fitted, n_threads))[0]
         sizes = np.bincount(labels, minlength=fitted.n_clusters).astype(np.float64)
-        return Chosen(rows, labels, np.ones(len(labels)), None, sizes)
-    sizes = np.sum(source.map(partial(_sizes, fitted, source.block_threads)), axis=0, dtype=float)
+        return Chosen(rows, labels, np.ones(len(labels)), None, sizes, others)
+    sizes = np.sum(over_blocks(partial(_sizes, fitted, n_threads)), axis=0, dtype=float)
     rates = sampling_rates(sizes, row_budget(source.columns.shape[1]))
-    draw = partial(_drawn, fitted, source.block_threads, rates, _firsts(lengths))
-    blocks, *parts = zip(*source.map(draw), strict=True)
+    draw = partial(_drawn, fitted, n_threads, rates, _firsts(lengths))
+    blocks, other_blocks, *parts = zip(*over_blocks(draw), strict=True)
     labels, weights, places = map(np.concatenate, parts)
     is_all = len(places) == sum(lengths.values())
-    return Chosen(_stacked(blocks), labels, weights, None if is_all else places, sizes)
+    others = None if other_blocks[0] is None else _stacked(other_blocks)
+    return Chosen(_stacked(blocks), labels, weights, None if is_all else places, sizes, others)
 
 
-def same_rows(source: InputSource, chosen: Chosen) -> tuple[RawTable, Indices | None]:
+def _same_rows(source: InputSource, chosen: Chosen) -> tuple[RawTable, Indices | None]:
     """Rows of another table, and the places of the chosen ones among them unless they are all."""
-    lengths, n_rows = _lengths(source), int(chosen.sizes.sum())
+    lengths, n_rows = dict(source.map(_length)), int(chosen.sizes.sum())
     if sum(lengths.values()) != n_rows:
         raise ValueError(
             f"also has {sum(lengths.values()):,} rows, but X has {n_rows:,}. Give it one for each "
@@ -60,10 +74,6 @@ def model_columns(rows: RawTable, fitted: Fitted) -> RawTable:
         return rows  # it finds its own
     places = {name: j for j, name in enumerate(rows.names)}
     return RawTable({name: rows.column(places[name]) for name in names})
-
-
-def _lengths(source: InputSource) -> dict[int, int]:
-    return dict(source.map(_length))
 
 
 def _firsts(lengths: dict[int, int]) -> dict[int, int]:
@@ -89,8 +99,10 @@ def _itself(rows: RawTable, *_: Any) -> RawTable:
     return rows
 
 
-def _labelled(fitted: Fitted, n_threads: int, rows: RawTable, *_: Any) -> tuple[RawTable, Any]:
-    return rows, fitted.predict(n_threads, model_columns(rows, fitted))
+def _labelled(
+    fitted: Fitted, n_threads: int, rows: RawTable, others: RawTable | None = None, *_: Any
+) -> tuple[RawTable, Any, RawTable | None]:
+    return rows, fitted.predict(n_threads, model_columns(rows, fitted)), others
 
 
 def _sizes(fitted: Fitted, n_threads: int, rows: RawTable, *_: Any) -> Indices:
@@ -103,7 +115,7 @@ def _drawn(
     rates: Floats,
     firsts: dict[int, int],
     rows: RawTable,
-    _: Any,
+    others: RawTable | None,
     part: int,
 ) -> tuple[Any, ...]:
     # Rows with no information have been warned of, so `predict` would say it twice.
@@ -111,7 +123,8 @@ def _drawn(
     labels = wider.nearest(table)[0]
     labels[table.rows.blank(fitted.metric.multiplicity)] = fitted.stats.sizes.argmax()
     places, weights = drawn_rows(labels, None, rates, part)
-    return _taken(rows, places), labels[places], weights, places + firsts[part]
+    beside = None if others is None else _taken(others, places)
+    return _taken(rows, places), beside, labels[places], weights, places + firsts[part]
 
 
 def _at(places: Indices, firsts: dict[int, int], rows: RawTable, _: Any, part: int) -> Any:

@@ -3,6 +3,7 @@
 `open_input` gives an `InputSource` of the user's rows, which gives a `Source` of encoded ones.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from .input_source import InputSource
@@ -16,12 +17,26 @@ __all__ = ["InMemory", "InputSource", "Source", "is_lazy", "open_input"]
 
 def open_input(X: Any, sample_weight: Any, n_threads: int) -> InputSource:
     if is_dask(X):
-        from .dask_input import DaskInput  # Dask is optional
-
-        return DaskInput(X, sample_weight, n_threads)
+        return _dask_input(X)(X, sample_weight, n_threads)
     if is_large_map(X):
         return MappedInput(X, sample_weight, n_threads)
     return MemoryInput(X, sample_weight, n_threads)
+
+
+def _dask_input(X: Any) -> Callable[[Any, Any, int], InputSource]:
+    """Dask is optional, and an array should not cost the import of pandas."""
+    if X.ndim != 2:
+        raise ValueError(
+            f"X must be a 2-D table of rows and columns, but this Dask {type(X).__name__} is "
+            f"{X.ndim}-D. Reshape your data: X[:, None] or X.to_frame() makes one column."
+        )
+    if hasattr(X, "columns"):
+        from .dask_frames import DaskFrameInput
+
+        return DaskFrameInput
+    from .dask_arrays import DaskArrayInput
+
+    return DaskArrayInput
 
 
 def is_lazy(result: Any) -> bool:

@@ -1,16 +1,15 @@
-"""A Dask array or frame as blocks, on Dask's current scheduler. Results per row stay lazy."""
+"""What Dask's arrays and frames share: passes over their blocks, on the current scheduler."""
 
 import sys
+from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property, partial
-from itertools import accumulate
 from typing import Any, NoReturn
 
 import dask
 import dask.array as da
 import numpy as np
 from dask.base import get_scheduler
-from dask.optimization import cull
 from dask.task_spec import TaskRef
 
 from .._checks import amounts
@@ -39,20 +38,7 @@ class DaskInput(BlockInput):
     block_threads = 1  # Dask runs a task on each core already
 
     def __init__(self, X: Any, sample_weight: Any, n_threads: int) -> None:
-        if X.ndim != 2:
-            raise ValueError(
-                f"X must be a 2-D table of rows and columns, but this Dask {type(X).__name__} is "
-                f"{X.ndim}-D. Reshape your data: X[:, None] or X.to_frame() makes one column."
-            )
-        self.lengths, self.n_threads = None, n_threads
-        self.is_weighted = sample_weight is not None
-        if isinstance(X, da.Array):
-            X = _whole_rows(X)
-            self.lengths = None if np.isnan(X.shape[0]) else list(X.chunks[0])
-            self.columns = RawTable(np.empty((0, X.shape[1])))
-        else:
-            self.columns = RawTable(dict.fromkeys(range(len(X.columns)), ()))
-            self.columns.names = list(X.columns)
+        self.X, self.n_threads, self.is_weighted = X, n_threads, sample_weight is not None
         self.get = get_scheduler(collections=[X])
         self.rows = self.weighed = Parts.of(X)
         self.weights: list[Any] = [None] * len(self.rows.keys)
@@ -60,31 +46,42 @@ class DaskInput(BlockInput):
             self._weigh(sample_weight)
         self._refuse_no_rows()
 
+    @abstractmethod
+    def _stacked(self, blocks: list[Any]) -> Any:
+        """One table of some blocks."""
+
+    @abstractmethod
+    def _lazily(self, task: Callable[..., Any], shape: tuple[int, ...], dtype: type) -> Any:
+        """The collection of `task(rows, part, offset)`, where an offset may be None."""
+
     def head(self) -> RawTable:
         # Only named columns can be identifiers, which take more rows to tell.
         wanted = GLANCE_ROWS if self.columns.names is None else SAMPLE_ROWS
         pieces: list[Any] = []
         firsts, done = self.rows.each("head", partial(_first_rows, wanted)), 0
         while done < len(firsts.keys) and sum(map(len, pieces)) < wanted:
-            keys = firsts.keys[done : 2 * done + 1]
-            pieces += self.get(cull(firsts.graph, keys)[0], keys)
+            pieces += firsts.between(done, 2 * done + 1).computed(self.get)
             done = len(pieces)
         filled = [piece for piece in pieces if len(piece)]
-        head = RawTable(_first_rows(wanted, _stacked(filled or pieces)))
+        head = RawTable(_first_rows(wanted, self._stacked(filled or pieces)))
         refuse_empty(head.shape)
         return head
 
     def map(self, job: Job[Any], combine: Combine = None) -> list[Any]:
         return self._finish(self._attempts("pass", job, 0), combine)
 
-    def per_row(self, job: Job[Any], shape: tuple[int, ...], dtype: type) -> da.Array:
-        return self._lazily(job, shape, dtype, warned=False)
+    def require_fixed_order(self, argument: str) -> None:
+        if self.rows.disk_shuffles:
+            raise _no_fixed_order(argument)
 
-    def fitted_labels(self, predict: Job[Any], some_are_blank: bool) -> da.Array:
+    def per_row(self, job: Job[Any], shape: tuple[int, ...], dtype: type) -> Any:
+        return self._lazily(partial(_per_row, job, shape, dtype, warned=False), shape, dtype)
+
+    def fitted_labels(self, predict: Job[Any], some_are_blank: bool) -> Any:
         """Though the labels are lazy, it is the fit that speaks up about blank rows."""
         if some_are_blank:
             self.map(partial(_discarded, predict))
-        return self._lazily(predict, (), np.int32, warned=True)
+        return self._lazily(partial(_per_row, predict, (), np.int32, warned=True), (), np.int32)
 
     def all_at_once(self, refusal: str) -> NoReturn:
         raise TypeError(refusal)
@@ -98,23 +95,13 @@ class DaskInput(BlockInput):
         if self.lengths is not None:
             refuse_empty((sum(self.lengths), self.columns.shape[1]))
 
-    def _lazily(
-        self, job: Job[Any], shape: tuple[int, ...], dtype: type, *, warned: bool
-    ) -> da.Array:
-        n = len(self.rows.keys)
-        offsets = list(accumulate(self.lengths, initial=0))[:n] if self.lengths else [None] * n
-        results = self.rows.each(
-            "rows", partial(_per_row, job, shape, dtype, warned), range(n), offsets
-        )
-        return results.array(self.lengths or [np.nan] * n, shape, dtype)
-
     def prepared(self, job: Job[Any], n_bytes: int) -> Pass:
         """Keep the results on the workers if they fit. Dask redoes those that a worker loses."""
         if not self.lengths or n_bytes > self._room:
             return super().prepared(job, n_bytes)
         tables = self._attempts("table", job, n_bytes / sum(self.lengths))
-        futures = self.get(tables.graph, tables.keys, sync=False)
-        kept = Parts(dict(zip(tables.keys, futures, strict=True)), tables.keys)
+        futures = tables.computed(self.get, sync=False)
+        kept = Parts.of_tasks(dict(zip(tables.keys, futures, strict=True)), tables.keys)
         return lambda function, combine: self._finish(
             kept.each("pass", partial(_follow, function)), combine
         )
@@ -140,7 +127,7 @@ class DaskInput(BlockInput):
         return self.weighed.each(name, task, self.weights, range(len(self.weights)))
 
     def _finish(self, outcomes: Parts, combine: Combine) -> list[Any]:
-        total = pool(Parcel(combine), *self.get(*outcomes.pooled(combine))).value
+        total = pool(Parcel(combine), *outcomes.pooled(combine).computed(self.get)).value
         self.lengths = total.lengths
         values = list(total.told())
         self._refuse_no_rows()
@@ -152,6 +139,11 @@ class DaskInput(BlockInput):
             (weight,) = amounts("sample_weight", weights, 1, "row").tolist()
             self.weights = [weight] * len(self.weights)
             return
+        parts = self._weight_blocks(weights)
+        self.weighed, self.weights = self.rows.beside(parts), list(map(TaskRef, parts.keys))
+
+    def _weight_blocks(self, weights: Any) -> Parts:
+        """Match the weights with the rows by position."""
         if self.lengths is None:
             self.map(_nothing)
         chunks = (tuple(self.lengths or ()),)
@@ -160,38 +152,34 @@ class DaskInput(BlockInput):
             weights = da.from_array(amounts("sample_weight", weights, n, "row"), chunks, name=False)
             # They would otherwise travel with every pass.
             weights = weights.persist() if self._client else weights
-        weights = _measured(weights if isinstance(weights, da.Array) else weights.to_dask_array())
+        weights = measured(weights if isinstance(weights, da.Array) else weights.to_dask_array())
         if weights.shape != (n,):
             raise ValueError(
                 f"sample_weight has shape {weights.shape}, but needs one number per row: ({n},)."
             )
         parts = Parts.of(weights.rechunk(chunks, method="tasks"))
-        self.weighed = Parts(self.rows.graph | parts.graph, self.rows.keys)
-        self.weights = list(map(TaskRef, parts.keys))
+        # Two slices of one array come from the same shuffles, and so in the same order.
+        if parts.disk_shuffles - self.rows.disk_shuffles:
+            raise _no_fixed_order("sample_weight")
+        if self.rows.disk_shuffles - parts.disk_shuffles:
+            self.require_fixed_order("sample_weight")
+        return parts
 
 
-def _measured(array: da.Array) -> da.Array:
-    return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
+def _no_fixed_order(argument: str) -> ValueError:
+    return ValueError(
+        f"{argument} cannot be matched with X's rows by position, because Dask orders them anew "
+        "each time it computes a merge, sort or shuffle. Take both from the same Dask frame, as "
+        f"in X=table[names], {argument}=table[name], or persist() the frame first."
+    )
 
 
-def _whole_rows(X: da.Array) -> da.Array:
-    """Join chunks of columns, into blocks no larger than Dask's usual chunk."""
-    if X.numblocks[1] == 1 and not np.isnan(X.shape[1]):
-        return X
-    X = _measured(X)
-    limit = dask.utils.parse_bytes(dask.config.get("array.chunk-size"))
-    step = max(limit // max(X.shape[1] * X.itemsize, 1), 1)
-    rows = [min(step, n - first) for n in X.chunks[0] for first in range(0, n, step)]
-    return X.rechunk((tuple(rows) or (0,), (X.shape[1],)), method="tasks")
-
-
-def _stacked(pieces: list[Any]) -> Any:
-    if isinstance(pieces[0], np.ndarray) or len(pieces) == 1:
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-    # Unlike pandas' own, this keeps a column categorical when its categories differ.
-    from dask.dataframe.dispatch import concat
-
-    return concat(pieces, ignore_index=True)
+def measured(array: da.Array) -> da.Array:
+    """The array, with the lengths of its chunks known."""
+    if not np.isnan(array.shape).any():
+        return array
+    with dask.config.set({"optimization.fuse.active": False}):  # fusing loses annotations
+        return array.copy().compute_chunk_sizes()
 
 
 def _notice_printed_sets(schema: Schema, vocabulary: Vocabulary) -> None:
@@ -234,10 +222,11 @@ def _per_row(
     job: Job[Any],
     shape: tuple[int, ...],
     dtype: type,
-    warned: bool,
     rows: Any,
     part: int,
     offset: int | None,
+    *,
+    warned: bool,
 ) -> Any:
     outcome: Outcome = attempt(job, rows, None, part).shifted(offset or 0)
     # Counting the rows of the earlier partitions would make each result wait for them all.

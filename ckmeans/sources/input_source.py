@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._checks import Floats
 from ..columns.raw import RawTable
@@ -14,6 +15,8 @@ from .source import Source
 T = TypeVar("T")
 # What to do with a block: its rows, their sample weights, and its place among the blocks.
 Job = Callable[[RawTable, Floats | None, int], T]
+# The same, with those rows of a second table in place of the weights.
+PairJob = Callable[[RawTable, RawTable, int], Any]
 # Pools the results of consecutive blocks into one of the same kind.
 Combine = Callable[[list[Any]], Any] | None
 
@@ -56,6 +59,17 @@ class InputSource(ABC):
     def fitted_labels(self, predict: Job[Any], some_are_blank: bool) -> Any:
         """The labels of a fit's own rows."""
         return self.per_row(predict, (), np.int32)
+
+    def look_up(self, values: NDArray[Any], indices: Any) -> Any:
+        """`values[indices]` for a result of `per_row`, which stays lazy if it is."""
+        return values[indices]
+
+    def map_beside(self, other: "InputSource") -> Callable[[PairJob], list[Any]] | None:
+        """A `map` over both tables at once, if they are columns of one lazy table."""
+        return None
+
+    def require_fixed_order(self, argument: str) -> None:  # noqa: B027
+        """Refuse to match `argument` with the rows by position, if each pass orders them anew."""
 
 
 def refuse_empty(shape: tuple[int, int]) -> None:

@@ -35,7 +35,7 @@ def outliers(model: Any, X: Any, *, blame: bool = False) -> Any:
     Returns
     -------
     flags : boolean array of shape (n_rows,)
-        It is lazy if X is.
+        It is lazy if X is, and for a Dask frame a series with its index.
     columns : object array of shape (n_rows,)
         Only with `blame`: the name of each flagged row's oddest column, or its number if the
         columns have no names, and None for the other rows.
@@ -57,9 +57,8 @@ def outliers(model: Any, X: Any, *, blame: bool = False) -> Any:
     flags = culprits != ORDINARY
     if not blame:
         return flags
-    # As a ufunc, the look-up serves a lazy array too, without judging its rows again.
     names = as_column([*model.state_.schema.kernel_names, None])
-    return flags, np.frompyfunc(names.__getitem__, 1, 1)(culprits)
+    return flags, rows.look_up(names, culprits)
 
 
 class Judge:

@@ -92,6 +92,29 @@ def test_a_worker_killed_mid_fit_changes_no_bit(cluster, monkeypatch, kept_share
     assert killed[0] not in cluster.run(os.getpid).values()
 
 
+def flaky_block(log, block_id=None):
+    """The first try at each block fails."""
+    mark = log / f"{block_id[0]} {os.getpid()}"
+    if not mark.exists():
+        mark.touch()
+        raise OSError("The disk is busy.")
+    return numbers(300, seed=block_id[0])
+
+
+@pytest.mark.parametrize("lengths", [300, np.nan])
+def test_retries_and_workers_that_the_table_asks_for_are_kept(cluster, tmp_path, lengths):
+    address, pid = max(cluster.run(os.getpid).items())
+    with dask.annotate(retries=1, workers=[address]):
+        chunks = (lengths,) * 4, (4,)
+        X = da.map_blocks(flaky_block, tmp_path, chunks=chunks, meta=np.empty((0, 0)))
+    rows = np.vstack([numbers(300, seed=seed) for seed in range(4)])
+    model = started(AdaptiveKMeans, rows).fit(X + 0, sample_weight=np.ones(len(rows)))
+    with dask.config.set({"optimization.fuse.active": False}):  # as for any annotated array
+        labels = model.labels_.compute()
+    np.testing.assert_array_equal(labels, started(AdaptiveKMeans, rows).fit_predict(rows))
+    assert {int(mark.name.split()[1]) for mark in tmp_path.iterdir()} == {pid}
+
+
 def traffic(model, X):
     """For each pass, the bytes of its graph and of what comes back."""
     passes = []

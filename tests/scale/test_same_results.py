@@ -35,7 +35,8 @@ def test_every_method_agrees_on_uneven_and_empty_chunks(scheduler, estimator, ma
     expected, found = assert_same_fit(started(estimator, X), X, lazy)
     assert expected.n_iter_ > 1
     labels, distances = found.predict(lazy), found.transform(lazy)
-    assert all(isinstance(result, da.Array) for result in (found.labels_, labels, distances))
+    kinds = [da.Array] * 3 if make is array else [dd.Series, dd.Series, dd.DataFrame]
+    assert list(map(type, [found.labels_, labels, distances])) == kinds
     np.testing.assert_array_equal(labels.compute(), expected.labels_)
     np.testing.assert_allclose(distances.compute(), expected.transform(X), rtol=1e-7)
     assert found.score(lazy) == pytest.approx(expected.score(X), rel=1e-9)
@@ -47,7 +48,7 @@ def test_a_mixtures_probabilities_sets_and_densities_are_lazy_and_agree(schedule
     lazy, model = chunked(X), started(AdaptiveMixture, X, covariance=covariance, max_iter=3, tol=0)
     expected, found = assert_same_fit(model, X, lazy)
     results = found.predict_proba(lazy), found.score_samples(lazy), found.predict_sets(lazy, 0.9)
-    assert all(isinstance(result, da.Array) for result in results)
+    assert list(map(type, results)) == [dd.DataFrame, dd.Series, dd.Series]
     probabilities, densities, sets = da.compute(*results)
     np.testing.assert_allclose(probabilities, expected.predict_proba(X), atol=1e-9)
     np.testing.assert_allclose(densities, expected.score_samples(X), rtol=1e-9)
