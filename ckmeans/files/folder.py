@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import dask
 import dask.dataframe
@@ -28,6 +29,7 @@ _PIECE_CELLS = 8_000_000  # 64 MB of numbers: worth a task, and small beside a w
 _SAMPLE_PIECES, _SAMPLE_ROWS = 8, 2500
 _CONNECT_SECONDS = 10  # a wrong address should fail while the user is still watching
 _SORTED_DIGITS = 20  # as many as a 64-bit counter in a file's name has
+_WHOLE_OR_GAP = re.compile(r"0|-?[1-9][0-9]{0,17}|__HIVE_DEFAULT_PARTITION__")
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,8 @@ def _pieces(path: Path) -> list[_Piece]:
     files.sort(
         key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(_SORTED_DIGITS), name)
     )
-    layout = {"partitioning": "hive", "partition_base_dir": str(path.resolve())}
+    base = path.resolve()
+    layout = {"partitioning": _partitioning(base, files), "partition_base_dir": str(base)}
     dataset = pyarrow.dataset.dataset(files, format="parquet", **layout)
     fragments = [fragment for fragment in dataset.get_fragments() if fragment.metadata.num_rows]
     if not fragments:
@@ -146,6 +149,23 @@ def _pieces(path: Path) -> list[_Piece]:
     schemas = [dataset.schema, *(fragment.physical_schema for fragment in fragments)]
     schema = pa.unify_schemas(schemas, promote_options="permissive")
     return [piece for fragment in fragments for piece in _split(fragment, schema)]
+
+
+def _partitioning(base: Path, files: list[str]) -> Any:
+    """The columns that only folder names such as `year=2024` hold. polars' files have them."""
+    stored = pyarrow.dataset.dataset(files[:1], format="parquet").schema.names
+    texts: dict[str, set[str]] = {}
+    for file in files:
+        for folder in Path(file).parent.relative_to(base).parts:
+            name, is_key, text = folder.partition("=")
+            if is_key and unquote(name) not in stored:
+                texts.setdefault(unquote(name), set()).add(text)
+    # Arrow's own guess would turn `01` into 1.
+    types = {
+        name: pa.int64() if all(map(_WHOLE_OR_GAP.fullmatch, found)) else pa.string()
+        for name, found in texts.items()
+    }
+    return pyarrow.dataset.partitioning(pa.schema(types), flavor="hive")
 
 
 def _split(fragment: Any, schema: pa.Schema) -> Iterator[_Piece]:

@@ -1,9 +1,12 @@
 """A folder of Parquet files, on this machine's threads and on a cluster."""
 
+import datetime
 import os
 from pathlib import Path
 
 import pandas as pd
+import polars as pl
+import pyarrow.parquet
 import pytest
 from distributed import LocalCluster
 from sklearn.metrics import adjusted_rand_score
@@ -40,6 +43,32 @@ def test_partition_folders_give_a_column_and_k_is_chosen(shell, staff):
     result = shell.ok("fit", "hive", *options).json
     assert result["categorical"] == ["métier", "ville"]
     assert [cluster["size"] for cluster in result["clusters"]] == [20, 20, 20]
+
+
+KEYS = {
+    "dept": ["01", "02", "10"],
+    "year": [2023, 2024, None],
+    "day": [datetime.date(2024, 1, day) for day in (1, 2, 3)],
+    "a b": ["x/y", "é =", None],
+}
+
+
+@pytest.mark.parametrize("writer", ["polars", "arrow"])
+@pytest.mark.parametrize("names", [["dept"], ["year", "dept"], ["day"], ["a b"]])
+def test_partition_columns_keep_their_values(shell, staff, groups, writer, names):
+    table = pl.from_pandas(staff).with_columns(
+        row=pl.int_range(len(staff)).shuffle(0),
+        **{name: pl.Series(KEYS[name])[groups] for name in names},
+    )
+    if writer == "polars":
+        table.write_parquet("hive", partition_by=names)
+    else:
+        pyarrow.parquet.write_to_dataset(table.to_arrow(), "hive", partition_cols=names)
+        table = table.with_columns(pl.col(pl.Date).cast(pl.String))  # only the folders hold it
+    shell.ok("fit", "hive", "-k", 3, "--out", "out", "--drop", "row")
+    written = table.select("row").join(pl.read_parquet("out"), "row", maintain_order="left")
+    assert written[names].rows() == table[names].rows()
+    assert adjusted_rand_score(groups, written["cluster"]) == 1
 
 
 def test_a_folder_gets_the_extra_columns_the_profile_and_its_orders(shell, parts, groups):
