@@ -9,6 +9,8 @@ import numpy as np
 
 from .._messages import BadType, bad_cell
 
+_NUMPY_SCALARS = np.number, np.bool_, np.str_
+
 
 def is_a(value: Any, module: str, name: str) -> bool:
     """isinstance for an optional library, without importing it."""
@@ -17,12 +19,18 @@ def is_a(value: Any, module: str, name: str) -> bool:
 
 def is_missing(cell: Any) -> bool:
     """None, NaN, NaT and pandas.NA."""
-    if isinstance(cell, float | np.floating | np.datetime64 | Decimal):
+    if isinstance(cell, float | np.floating | np.datetime64 | np.timedelta64 | Decimal):
         return bool(cell != cell)
     if cell is None or isinstance(cell, str | int):
         return cell is None
     pandas = sys.modules.get("pandas")
     return pandas is not None and (cell is pandas.NA or cell is pandas.NaT)
+
+
+def as_python(cell: Any) -> Any:
+    """A NumPy number, truth value or string as Python's. NumPy counts a duration as a number."""
+    is_plain = isinstance(cell, _NUMPY_SCALARS) and not isinstance(cell, np.timedelta64)
+    return cell.item() if is_plain else cell
 
 
 def is_uncertain(cell: Any) -> bool:

@@ -13,6 +13,7 @@ from .cells import in_order, is_uncertain, unhashable
 from .encoded import CellList
 from .factors import Factor, check_categories
 from .masses import BeliefColumn, MassFunction, as_beliefs
+from .times import Times, times_among
 
 NOMINAL, ORDERED, UNCERTAIN = "nominal", "ordered", "uncertain"
 MAX_OVERLAPS = 50_000_000  # pairs of focal sets, which then take about a gigabyte
@@ -20,6 +21,19 @@ MAX_OVERLAPS = 50_000_000  # pairs of focal sets, which then take about a gigaby
 
 def _add_to(parameter: str) -> Advice:
     return Advice(f"Add it to {parameter}.", f"Correct it, or fit with it in --set {parameter}.")
+
+
+class _Slots(dict[Any, int]):
+    """Each value's slot. A date is found in any of its forms."""
+
+    @cached_property
+    def times(self) -> Times:
+        return Times(self)
+
+    def __missing__(self, value: Any) -> int:
+        if (slot := self.get(self.times.usual(value))) is None:
+            raise KeyError(value)
+        return slot
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +62,12 @@ class CodedColumn:
         return self.frame if self.kind == UNCERTAIN else self.values
 
     @cached_property
-    def slots(self) -> dict[Any, int]:
-        return {value: slot for slot, value in enumerate(self.values, 1)} | {None: 0}
+    def slots(self) -> _Slots:
+        return _Slots({value: slot for slot, value in enumerate(self.values, 1)} | {None: 0})
+
+    def usual(self, value: Any) -> Any:
+        """A value or focal set, with any date in the form that this column knows it in."""
+        return self.slots.times.usual(value)
 
     def read(self, cells: Factor | BeliefColumn, learning: bool) -> Factor | BeliefColumn:
         """Check a block's cells, and bring them into the form that this column needs."""
@@ -69,7 +87,7 @@ class CodedColumn:
                 hash(value)
             except TypeError:
                 raise unhashable(value, cells.first_row(i), self.name) from None
-            if self.closed and not known:
+            if self.closed and not known and self.usual(value) not in self.slots:
                 problem = f"is {value!r}, which its cost table lacks."
                 raise bad_cell(
                     cells.first_row(i), self.name, problem, advice=_add_to("category_costs")
@@ -78,9 +96,8 @@ class CodedColumn:
 
     def _check_frame(self, beliefs: BeliefColumn) -> None:
         for i, subset in enumerate(beliefs.focal):
-            if subset is not None and not subset <= self.frame:
-                strangers = in_order(subset - self.frame)
-                problem = f"has {strangers[0]!r}, which is not in its frame."
+            if subset is not None and (strangers := self.usual(subset) - self.frame):
+                problem = f"has {in_order(strangers)[0]!r}, which is not in its frame."
                 raise bad_cell(beliefs.first_row(i), self.name, problem, advice=_add_to("frames"))
 
     def _only_certain(self) -> ValueError:
@@ -100,8 +117,12 @@ class CodedColumn:
 
     def extended(self, uncertain: bool, found: Collection[Any], learning: bool) -> "CodedColumn":
         """Add a block's values or focal sets. Only learning widens the frame."""
+        new = set(found).difference(self.slots)
+        if times_among(new):
+            found = list(map(Times(self.values, new).usual, found))
+            new = set(found).difference(self.slots)
         if self.kind != UNCERTAIN and not uncertain:
-            return self._with(set(found).difference(self.slots), self.frame)
+            return self._with(new, self.frame)
         if self.kind != UNCERTAIN and not self.may_turn_uncertain:
             raise self._only_certain()
         subsets = {s if uncertain else frozenset([s]) for s in found if s is not None}
@@ -130,7 +151,8 @@ class CodedColumn:
     def cell_list(self, cells: BeliefColumn, first_slot: int, skip_ignorance: bool) -> CellList:
         """The distinct cells over this column's slots, which start at `first_slot`."""
         whole = self.frame if len(self.frame) > 1 else None
-        slot_of = np.array([0 if s == whole else self.slots[s] for s in cells.focal], np.int32)
+        focal = map(self.usual, cells.focal)
+        slot_of = np.array([0 if s == whole else self.slots[s] for s in focal], np.int32)
         slot, mass, sizes = slot_of[cells.index], cells.mass, np.diff(cells.start)
         cell_of = np.repeat(np.arange(len(sizes)), sizes)
         unknown = slot == 0

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._messages import DROP_COLUMN, advised
 from ..kernels.distinct import FEW_VALUES, code_cells, code_objects, recode
-from .cells import is_missing, unhashable
+from .cells import as_python, is_missing, unhashable
 
 Codes = NDArray[Any]
 MAX_CATEGORIES = 2**24  # their Python objects alone then take a gigabyte
@@ -91,8 +91,7 @@ def _plain(cells: NDArray[Any]) -> list[Any]:
     if cells.dtype.kind in "iubUS":
         return list(cells.tolist())
     values = list(cells) if cells.dtype.kind in "mM" else cells.tolist()
-    scalars = np.number, np.bool_, np.str_
-    return [None if is_missing(x) else x.item() if isinstance(x, scalars) else x for x in values]
+    return [None if is_missing(x) else as_python(x) for x in values]
 
 
 def _freezer(name: Any) -> Callable[[Any, int], Hashable]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+from ..columns.cells import as_python
 
 USUAL_DIGITS, MOST_DIGITS = 3, 15
 IN_FULL = 1e-5, 1e15  # outside these, an exponent is easier to read than the zeros
@@ -67,8 +67,7 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(plain, value))
-    if isinstance(value, np.number | np.bool_) and not isinstance(value, np.timedelta64):
-        value = value.item()
+    value = as_python(value)
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value if isinstance(value, str | int | float | None) else str(value)
