@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..columns.cells import in_order, is_a, is_missing
+from ..columns.cells import as_python, in_order, is_a, is_missing
 
 # Types that have a text form: the class, how to write it and how to read it. Subclasses come first.
 _AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
@@ -36,15 +36,14 @@ _FROM_PARTS: dict[str, Callable[[list[Any]], Any]] = {
     "fraction": lambda parts: Fraction(int(parts[0]), int(parts[1])),
     "timedelta": lambda parts: datetime.timedelta(*parts),
     "timedelta64": lambda parts: np.timedelta64(*parts),
-    "interval": lambda parts: import_module("pandas").Interval(*parts),
-    "timestamp": lambda parts: import_module("pandas").Timestamp(parts[0], tz=parts[1]),
-    "period": lambda parts: import_module("pandas").Period(*parts),
+    "interval": lambda parts: _interval(*parts),
+    "timestamp": lambda parts: _timestamp(*parts),
+    "period": lambda parts: _period(*parts),
 }
 
 
 def to_json(value: Any) -> Any:
-    if isinstance(value, np.number | np.bool_) and not isinstance(value, np.timedelta64):
-        value = value.item()
+    value = as_python(value)
     if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
         return value
     if isinstance(value, list):
@@ -69,16 +68,22 @@ def _parts(value: Any) -> tuple[str, Any]:
         return "dict", map(list, value.items())
     if isinstance(value, Fraction):
         return "fraction", value.as_integer_ratio()
+    if is_a(value, "pandas", "Timedelta") and value.nanoseconds:
+        return _parts(value.asm8)
     if isinstance(value, datetime.timedelta):
         return "timedelta", (value.days, value.seconds, value.microseconds)
     if isinstance(value, np.timedelta64):
-        return "timedelta64", (value.astype(np.int64), np.datetime_data(value.dtype)[0])
+        unit, count = np.datetime_data(value.dtype)
+        return "timedelta64", (int(value.astype(np.int64)) * count, unit)
     if is_a(value, "pandas", "Interval"):
         return "interval", (value.left, value.right, value.closed)
     if is_a(value, "pandas", "Timestamp"):
-        return "timestamp", (value.isoformat(), getattr(value.tzinfo, "key", None))
+        zone = getattr(value.tzinfo, "key", None)
+        # pandas cannot read an offset with seconds, such as Paris had until 1911.
+        in_utc = value.tzinfo and value.utcoffset().seconds % 60
+        return "timestamp", ((value.tz_convert("UTC") if in_utc else value).isoformat(), zone)
     if is_a(value, "pandas", "Period"):
-        return "period", (str(value), value.freqstr)
+        return "period", (value.ordinal, value.freqstr)
     if hasattr(value, "__array__") and (array := np.asarray(value)).ndim:
         if array.dtype.kind == "f":
             return "floats", array.tolist()
@@ -87,6 +92,25 @@ def _parts(value: Any) -> tuple[str, Any]:
         f"A model file cannot hold {value!r:.60}, of type {type(value).__name__}. Turn such values "
         "into text or numbers before fitting."
     )
+
+
+def _interval(left: Any, right: Any, closed: str) -> Any:
+    pandas = import_module("pandas")
+    if isinstance(left, datetime.timedelta | np.timedelta64):
+        left, right = pandas.Timedelta(left), pandas.Timedelta(right)
+    return pandas.Interval(left, right, closed)
+
+
+def _timestamp(text: str, zone: str | None) -> Any:
+    """The text has the offset. Only a zone from the system's database has a name too."""
+    moment = import_module("pandas").Timestamp(text)
+    return moment.tz_convert(zone) if zone else moment
+
+
+def _period(place: int | str, frequency: str) -> Any:
+    """Not every period can be read from its text, which is what older files hold."""
+    given = {"value" if isinstance(place, str) else "ordinal": place}
+    return import_module("pandas").Period(**given, freq=frequency)
 
 
 def from_json(value: Any) -> Any:
