@@ -1,6 +1,7 @@
 """How many threads to use, and a report of the build in use."""
 
 import os
+import sys
 from functools import cache
 from numbers import Integral
 
@@ -24,10 +25,19 @@ def thread_count(n_jobs: int | None = -1) -> int:
         raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
     if n_jobs is None or n_jobs > 0:
         return min(n_jobs or 1, MOST_THREADS)
-    # joblib and Dask set OMP_NUM_THREADS to a worker's share of the cores.
-    limit = os.environ.get("CKMEANS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
-    cores = int(limit) if limit.isdecimal() else _cores()
-    return min(max(cores + 1 + n_jobs, 1), MOST_THREADS)
+    return min(max(_allowed_cores() + 1 + n_jobs, 1), MOST_THREADS)
+
+
+def _allowed_cores() -> int:
+    if (own := os.environ.get("CKMEANS_NUM_THREADS", "")).isdecimal():
+        return int(own)
+    # `threadpool_limits` acts on scikit-learn's OpenMP, so it has no effect until that is loaded.
+    openmp = sys.modules.get("sklearn.utils._openmp_helpers")
+    if openmp and openmp._openmp_parallelism_enabled():
+        return int(openmp._openmp_effective_n_threads(only_physical_cores=False))
+    # joblib and Dask set this to a worker's share of the cores. OpenMP reads it too.
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return int(share) if share.isdecimal() else _cores()
 
 
 def show_config() -> None:
