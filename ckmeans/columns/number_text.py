@@ -74,5 +74,7 @@ def likelier_mark(texts: Collection[str]) -> str | None:
 
 
 def _first_currency(text: str) -> str:
+    if text.isascii():
+        return "$" if "$" in text else ""
     signs = (letter for letter in set(text) if unicodedata.category(letter) == "Sc")
     return min(signs, key=text.index, default="")

@@ -6,25 +6,26 @@ import polars as pl
 from .._checks import Floats
 from . import number_text
 
-_SAMPLE = 500  # cells, which settle a column's notation at no cost to speak of
+# So many cells settle a column's notation. They also cost Python less than starting a Polars
+# query does, which counts in a table of 10,000 short columns.
+_SAMPLE = 200
 
 
 def numbers_and_words(text: pl.Series, mark: str, truths: bool = False) -> tuple[Floats, list[str]]:
     """A column's values, with NaN where it has none, and its distinct cells that are no numbers."""
-    bare = text
-    if mark == ",":
-        # A point is no decimal mark here, so it must stop the cast.
-        bare = text.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
-    values = bare.cast(pl.Float64, strict=False).to_numpy()
+    if len(text) <= _SAMPLE and mark == ",":
+        values = np.full(len(text), np.nan)
+    else:
+        values = _with_points(text, mark).cast(pl.Float64, strict=False).to_numpy()
     failed = np.flatnonzero(np.isnan(values))
     if len(failed) == text.null_count():
         return values, []
-    cells = text.gather(failed)
-    words = distinct_cells(cells)
+    cells = text.to_numpy()[failed] if len(text) <= _SAMPLE else text.gather(failed).to_numpy()
+    words = [cell for cell in dict.fromkeys(cells) if cell is not None]
     read = number_text.numbers(words, mark) | (number_text.truths(words) if truths else {})
     if read:
         values = values.copy()
-        values[failed] = [read.get(cell, np.nan) for cell in cells.to_list()]
+        values[failed] = [read.get(cell, np.nan) for cell in cells]
     return values, [word for word in words if word not in read]
 
 
@@ -36,6 +37,12 @@ def parse_numbers(text: pl.Series, mark: str) -> pl.Series:
 def decimal_mark(text: pl.Series) -> str | None:
     """The mark under which more cells are numbers, or None if the cells do not tell."""
     return number_text.likelier_mark(marked_sample(text))
+
+
+def has_comma(text: pl.Series) -> bool:
+    if len(text) <= _SAMPLE:
+        return "," in "".join(distinct_cells(text))
+    return bool(text.str.contains(",", literal=True).any())
 
 
 def distinct_cells(text: pl.Series) -> list[str]:
@@ -57,3 +64,10 @@ def marked_sample(text: pl.Series) -> list[str]:
     if marked or len(text) <= _SAMPLE:
         return marked
     return sample(text.filter(text.str.contains("[.,]")))
+
+
+def _with_points(text: pl.Series, mark: str) -> pl.Series:
+    if mark != ",":
+        return text
+    # A point is no decimal mark here, so it must stop the cast.
+    return text.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)

@@ -6,14 +6,12 @@ from typing import NamedTuple
 import polars as pl
 
 from ckmeans.columns import category_text
-from ckmeans.columns.category_text import Respeller, Texts, words_of
+from ckmeans.columns.category_text import Respeller, Texts, plain_texts, words_of
 from ckmeans.columns.gap_words import DOUBTFUL, Gaps, UserGaps, doubtful_values, sure_gaps
 from ckmeans.columns.letter_case import has_variants
-from ckmeans.columns.roles import SAMPLE_ROWS, too_varied
 from ckmeans.columns.text import plain
 from ckmeans.columns.written import distinct_cells
 from ckmeans.files.cells import ColumnOptions
-from ckmeans.files.request import Request
 
 
 class Categories(NamedTuple):
@@ -25,25 +23,26 @@ class Categories(NamedTuple):
 
 
 def read_categories(
-    columns: Mapping[str, pl.Series], options: ColumnOptions, among_numbers: Gaps, request: Request
+    columns: Mapping[str, pl.Series],
+    options: ColumnOptions,
+    among_numbers: Gaps,
+    orders: Mapping[str, list[str]],
 ) -> dict[str, Categories]:
     """Give each column text that is the same whichever format it came from.
 
     The work is done on a column's distinct cells. Its rows are rewritten only if one changes.
     """
-    user_gaps, found, texts = UserGaps(options.na), {}, {}
-    for name, column in columns.items():
-        cells = (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
-        values = distinct_cells(cells)
-        found[name] = Categories(cells, values)
-        # A long column of identifiers or free text will be left out, and is not worth tidying.
-        unusable = len(values) > SAMPLE_ROWS and too_varied(len(values), cells.count())
-        if not unusable or options.separator or name in request.insisted:
-            texts[name] = category_text.plain_texts(values, user_gaps)
+    user_gaps = UserGaps(options.na)
+    cells = {
+        name: (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
+        for name, column in columns.items()
+    }
+    texts = {name: plain_texts(distinct_cells(text), user_gaps) for name, text in cells.items()}
     gaps = Gaps.pooled([among_numbers, *(sure_gaps(words_of(own)) for own in texts.values())])
-    for name, own in texts.items():
-        found[name] = _read(found[name].cells, own, options, gaps, request.orders.get(name, []))
-    return found
+    return {
+        name: _read(cells[name], texts[name], options, gaps, orders.get(name, []))
+        for name in columns
+    }
 
 
 def _read(

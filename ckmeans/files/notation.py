@@ -53,10 +53,11 @@ class DecimalMarks:
         """Whether `1.234` is sure to be less than 2, in a column with no comma."""
         return self.options.decimal == "." or not (self.options.decimal or self.semicolons)
 
-    def of(self, text: pl.Series) -> str:
+    def of(self, text: pl.Series, cells: list[str]) -> str:
+        """`cells` is the column's sample."""
         if self.options.decimal:
             return self.options.decimal
-        if self.points_are_decimal and not text.str.contains(",", literal=True).any():
+        if self.points_are_decimal and not written.has_comma(text):
             return "."
         marked = written.marked_sample(text)
         if mark := number_text.likelier_mark(marked):
@@ -69,7 +70,7 @@ class DecimalMarks:
         if mark := self._file_mark or usual:
             return mark
         where = cell_at(self.table, text, (text == unclear[0]).arg_true()[0])
-        if number_text.numbers([cell for cell in written.sample(text) if cell not in marked], "."):
+        if number_text.numbers([cell for cell in cells if cell not in marked], "."):
             raise ValueError(
                 f"{where} may have a decimal mark or a thousands mark. "
                 "Settle it with --decimal , or --decimal ."

@@ -61,7 +61,7 @@ class NumberReader:
             raise ValueError(f"{where} is infinite. Mend it, or read it as a gap with --na inf.")
         return found._replace(values=values)
 
-    def codes(self, columns: Mapping[str, Numbers]) -> Mapping[str, list[float]]:
+    def codes(self, columns: Mapping[str, Numbers]) -> dict[str, list[float]]:
         """The gap codes of the columns that have some."""
         if (settled := self.options.gap_codes) is not None:
             return {name: list(settled[name]) for name in columns if name in settled}
@@ -98,7 +98,7 @@ class NumberReader:
         has_number = any(number_text.numbers([cell], mark) for cell in cells for mark in ".,")
         # Where most cells are gaps, the sample may have met nothing else.
         if insisted or has_number or all(map(is_gap_among_numbers, self._unnamed(cells))):
-            return self.marks.of(text)
+            return self.marks.of(text, cells)
         return None
 
     def _unnamed(self, cells: list[str]) -> list[str]:
