@@ -76,7 +76,7 @@ class Ledger:
         tolerance = self._units[rows] * 0.501 + slack
         # A value that its neighbour shares, such as a year, says nothing either way.
         neighbour = self.X[np.where(rows > 0, rows - 1, 1)]
-        telling = ~np.isnan(X) & (X != 0) & ((neighbour != X) | ~self.plain[rows - 1, None])
+        telling = ~np.isnan(X) & (X != 0) & ((X != neighbour) | ~self.plain[rows - 1, None])
         matched = telling & (abs(X - expected) <= tolerance)
         room = np.fmax(abs(X - self._centre), self._spread)
         digits = np.log10(np.fmax(room / tolerance, 1)).sum(axis=1, where=matched)

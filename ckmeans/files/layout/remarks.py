@@ -94,9 +94,9 @@ def _footer_start(profile: Profile, found: Mask) -> int:
         marked = (
             found[i] or (annotated and (thin or wordy)) or (wordy and (thin or body.after_blank[i]))
         )
-        if (marked and start == i + 1) or (
-            body.after_blank[i] and _is_block_of_notes(row, i, profile)
-        ):
+        if marked and start == i + 1:
+            start = i
+        elif body.after_blank[i] and _is_block_of_notes(row, i, profile):
             start = i
     return start
 
