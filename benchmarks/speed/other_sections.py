@@ -92,7 +92,9 @@ def belief(seed: int) -> Iterator[Case]:
 
 def matlab(seed: int) -> Iterator[Case]:
     """Whole calls from the same start rows, on Fortran-ordered input, timed inside Octave with
-    plotting turned off. The large fit is cut at 20 steps."""
+    plotting turned off. The large fit is cut at 20 steps. The drop-in cases time one unchanged call
+    inside Octave, of up to 100 steps, Python's start and the temporary file included; their memory
+    is Octave's alone."""
     original = os.environ.get("CKMEANS_MATLAB_ORIGINAL")
     folder = Path(original or Path(__file__).parents[2] / "matlab_reference").resolve()
     peer = "the original in Octave" if original else "matlab_reference/ in Octave"
@@ -114,6 +116,24 @@ def matlab(seed: int) -> Iterator[Case]:
                 Entry(peer, "octave", "process_tasks.octave", settings),
             ]
             yield Case(f"{label}, {name}", data, entries, targets)
+    yield from _drop_in(peer, folder, seed)
+
+
+def _drop_in(peer: str, folder: Path, seed: int) -> Iterator[Case]:
+    tables = [
+        ("iris", datasets.load_bundled("iris"), {}),
+        (title((10**4, 16, 8)), datasets.blobs(10**4, 16, 8, seed), {}),
+        (title((10**5, 32, 16)), datasets.blobs(10**5, 32, 16, seed), {FASTEST: 20.0}),
+    ]
+    entries = [
+        Entry(OURS, OURS, "process_tasks.drop_in"),
+        Entry(
+            peer, "octave", "process_tasks.octave", {"function": "kmeans", "folder": str(folder)}
+        ),
+    ]
+    for name, (X, labels), targets in tables:
+        data = {"X": X, "K": int(labels.max()) + 1, "steps": 100}
+        yield Case(f"drop-in, {name}", data, entries, targets)
 
 
 def cli(seed: int) -> Iterator[Case]:
