@@ -39,7 +39,7 @@ def _grid(cells: pl.DataFrame, lengths: Numbers | None = None) -> Grid:
 
 def _rectangle(data: bytes, sep: str) -> pl.DataFrame | None:
     """The cells, if all rows are as long as the first and no quote may have swallowed one."""
-    first = data[: data.find(b"\n") + 1 or None].rstrip(b"\r\n")
+    first = data[: data.find(b"\n") + 1 or None].removesuffix(b"\n").removesuffix(b"\r")
     if b"\r" in first or not first:
         return None
     width = len(next(csv.reader([first.decode("utf-8-sig")], delimiter=sep)))

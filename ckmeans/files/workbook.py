@@ -85,10 +85,10 @@ def _fill_merged(sheet: Sheet) -> None:
     """Give each cell of a merged range its value. A title, alone in its row, stays one cell."""
     numbers = list(sheet.rows)
     used = sorted({j for row in sheet.rows.values() for j in row}) if sheet.merged else []
-    alone = {i for i, row in sheet.rows.items() if len(row) == 1}
-    for rows, columns in sheet.merged:
+    # The narrow ones go first, since they may give a wide one company.
+    for rows, columns in sorted(sheet.merged, key=lambda cell: len(cell[1])):
         value = sheet.rows.get(rows.start, {}).get(columns.start)
-        if value is None or (rows.start in alone and len(columns) > 1):
+        if value is None or (len(sheet.rows[rows.start]) == 1 and len(columns) > 1):
             continue
         for i in _among(numbers, rows):
             sheet.rows[i].update(dict.fromkeys(_among(used, columns), value))

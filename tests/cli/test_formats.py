@@ -193,7 +193,9 @@ class TestArff:
         saved("a.arff", self.HEADER + "{0 5}\n{1 b}\n{}\n{0 ?}")
         assert cells("a.arff") == {"x": [5, 0, 0, None], "c": ["a", "b", "a", "a"]}
 
-    @pytest.mark.parametrize("row", ["1,z", "one,a", "1", "1,a,3", "1,'a", "{2 1}", "1,a,{2}", "{0 1},{2}"])
+    @pytest.mark.parametrize(
+        "row", ["1,z", "one,a", "1", "1,a,3", "1,'a", "{2 1}", "1,a,{2}", "{0 1},{2}"]
+    )
     def test_a_bad_row_is_named(self, shell, row):
         saved("a.arff", f"{self.HEADER}1,a\n{row}\n2,b\n")
         assert "line 6" in shell.refuses("fit", "a.arff")

@@ -111,7 +111,7 @@ def _above_their_columns(names: list[str], head: Grid, body: Grid) -> list[str]:
     """Check that a header line is as long as the lines below, or lacks only R's row names."""
     if not len(head):
         return names
-    length, below = head.lengths.max(), int(np.median(body.lengths))
+    length, below = head.lengths.max(), body.usual_length
     last_named = body.columns[[bool(name) for name in names]].max(initial=0)
     unnamed = body.filled[:, body.columns > length].mean(axis=0) > 1 / 2
     if last_named <= below and not unnamed.any():

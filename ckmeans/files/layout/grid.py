@@ -62,6 +62,16 @@ class Grid:
         # In a double-spaced file, blank rows part nothing.
         return blank & (2 * blank.sum() <= len(self))
 
+    @cached_property
+    def usual_length(self) -> int:
+        """The commonest of `lengths`."""
+        return int(np.bincount(self.lengths).argmax())
+
+    def row(self, i: int) -> list[str]:
+        """One row's cells as the file spells them, with "" for the blank ones."""
+        cells = zip(self.cells.row(i), self.filled[i], strict=True)
+        return [cell if filled else "" for cell, filled in cells]
+
     def take(self, rows: Mask | slice = _ALL, columns: Mask | slice = _ALL) -> "Grid":
         """Keep some rows and columns. Keeping all, or a slice, copies nothing."""
         rows, columns = (_ALL if _is_all(which) else which for which in (rows, columns))

@@ -1,13 +1,10 @@
 """The top of the table: titles, then the rows that name the columns, then units."""
 
-from itertools import accumulate
 from typing import NamedTuple
 from warnings import warn
 
-import numpy as np
-
 from ckmeans.files.layout import names
-from ckmeans.files.layout.grid import Mask, named_rows
+from ckmeans.files.layout.grid import Grid, Mask, named_rows
 from ckmeans.files.layout.profile import TOP_ROWS, Kind, Profile, Row
 
 
@@ -34,7 +31,7 @@ def find_header(profile: Profile, told: bool | None, kept: Mask) -> Header:
     stop = main + 1
     while stop < min(n_top, len(grid) - 1) and _is_second_header(top, stop, main, profile):
         stop += 1
-    first, spelt = _joined_names(range(main, stop), top, profile)
+    first, spelt = _joined_names(range(main, stop), grid)
     if first:
         warn(
             f"The table starts at row {grid.rows[first]}; what is above was left out.", stacklevel=2
@@ -61,6 +58,8 @@ def _row_of_names(top: list[Row], profile: Profile, told: bool) -> int | None:
     spread = grid.filled[: len(top), int(grid.width > 1) :].sum(axis=1)
     wide = [i for i in range(len(top)) if spread[i] >= max(1, solid[1:].sum() / 2)]
     plain = [i for i in wide if not profile.is_annotated(top[i])]
+    # A comment is a header only if it is as long as the rows, as in `# x,y`.
+    wide = [i for i in wide if i in plain or grid.lengths[i] == grid.usual_length]
     found: list[int] = []
     for i in wide:
         row = top[i]
@@ -74,7 +73,7 @@ def _row_of_names(top: list[Row], profile: Profile, told: bool) -> int | None:
 
     def merit(i: int) -> tuple[int, bool, int, int]:
         # A row that a blank parts from the next candidate is a title; of equals, the first wins.
-        cells = [cell for cell in top[i].cells[1:] if cell]
+        cells = [cell for j, cell in enumerate(top[i].cells) if j and cell and solid[j]]
         return len(cells) + len(set(cells)), i in plain, grid.blanks_above[i], -i
 
     return max(found, key=merit)
@@ -97,7 +96,7 @@ def _is_second_header(top: list[Row], i: int, main: int, profile: Profile) -> bo
     row = row._replace(familiar=[j for j in row.familiar if j not in shared])
     if row.cells == header.cells or row.familiar:
         return False
-    if main and row.text == [row.cells[0]] and not (header.cells[0] or top[main - 1].cells[0]):
+    if i > 1 and row.text == [row.cells[0]] and not (top[i - 1].cells[0] or top[i - 2].cells[0]):
         return not row.numbers  # Under several rows of names, pandas writes that of the index.
     if row.numbers:
         return _has_groups(header.cells) and names.has_years_for_names(row, profile)
@@ -124,31 +123,19 @@ def _has_groups(cells: tuple[str, ...]) -> bool:
     return len(set(cells[1:]) - {""}) < len(cells) - 1
 
 
-def _joined_names(rows: range, top: list[Row], profile: Profile) -> tuple[int, list[str]]:
-    """Where the header starts, and its names. Other rows are drawn on only where one falls short."""
-    grid, first = profile.grid, rows.start
-
-    def cells(i: int) -> list[str]:
-        return [
-            (cell or "") if filled else ""
-            for cell, filled in zip(grid.cells.row(i), grid.filled[i], strict=True)
-        ]
-
-    spelt = cells(first)
-    if not _has_groups(tuple(spelt)) and spelt[0]:
+def _joined_names(rows: range, grid: Grid) -> tuple[int, list[str]]:
+    """Where the header starts, and its names. Other rows fill in those that are blank or repeated."""
+    first, spelt = rows.start, grid.row(rows.start)
+    if all(spelt) and len(set(spelt)) == len(spelt):
         return first, spelt
-    parts = [cells(i) for i in rows]
     if first and not grid.after_blank[first] and grid.filled[first - 1, 1:].any():
         first -= 1
-        parts.insert(0, cells(first))
-    # An upper name spans the columns as far as the next one.
-    spanned = [list(accumulate(part, lambda left, cell: cell or left)) for part in parts[:-1]]
-    repeated = len(set(spelt) - {""}) < np.count_nonzero(spelt)
-    joined = []
-    for j, name in enumerate(spelt):
-        if parts[-1][j] and (repeated or not name):
-            pieces = [part[j] for part in (*spanned, parts[-1])]
-        else:
-            pieces = [name or next((part[j] for part in parts if part[j]), "")]
-        joined.append(" ".join(dict.fromkeys(filter(None, pieces))))
-    return first, joined
+    parts = [grid.row(i) for i in range(first, rows.stop)]
+    lowest = max(k for k, part in enumerate(parts) if any(part[1:]) or k == rows.start - first)
+    # An upper name spans the columns as far as the next one, where they have a lower name.
+    for part in parts[:lowest]:
+        for j in range(1, grid.width):
+            part[j] = part[j] or (part[j - 1] if parts[lowest][j] else "")
+    repeated = len(set(spelt) - {""}) < sum(map(bool, spelt))
+    joined = [" ".join(dict.fromkeys(filter(None, pieces))) for pieces in zip(*parts, strict=True)]
+    return first, joined if repeated else [a or b for a, b in zip(spelt, joined, strict=True)]

@@ -137,6 +137,7 @@ class Profile:
         copies = self._copies[cells]
         may_be_header = self.figures or (len(cells) > 1 and copies <= RARE * len(self.sample))
         own = copies if may_be_header else 1
+        repeats = 1 + min(copies, 2 + RARE * len(self.sample))  # once more, if it is merged
         for j, (cell, column) in enumerate(zip(cells, self.columns, strict=True)):
             kind = self.kind(cell)
             if kind is Kind.GAP:
@@ -144,7 +145,7 @@ class Profile:
             if column.kind in _FIGURES:
                 if kind in (column.kind, Kind.NUMBER):
                     row.numbers.append(j)
-                elif column.in_data[cell] <= own:
+                elif column.in_data[cell] <= own and column.values[cell] <= repeats:
                     row.misplaced.append(j)
             elif len(column.values) > 1 and column.in_data[cell] > own:
                 row.familiar.append(j)

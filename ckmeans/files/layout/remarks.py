@@ -33,7 +33,7 @@ def remarks(profile: Profile) -> Mask:
     found = np.zeros(len(body), dtype=bool)
     if profile.usual_count < 2:
         return _around_one_column(profile)
-    odd = (body.counts == 1) | (body.lengths != np.median(body.lengths))
+    odd = (body.counts == 1) | (body.lengths != body.usual_length)
     places = np.flatnonzero(odd)
     # Where such rows abound they are ordinary, and only those at the ends are examined.
     places = places if len(places) < 10 * TOP_ROWS else np.r_[places[:TOP_ROWS], places[-TOP_ROWS:]]

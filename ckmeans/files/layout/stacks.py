@@ -50,7 +50,7 @@ def _starts(profile: Profile, kept: Mask) -> list[int]:
             if seen_data and rows[0].cells != last_header:
                 starts.append(start)
             last_header, rows = rows[0].cells, rows[1:]
-        seen_data = seen_data or any(row.numbers or row.familiar for row in rows)
+        seen_data |= stop > places.stop or any(row.numbers or row.familiar for row in rows)
     return starts
 
 
