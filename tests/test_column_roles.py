@@ -179,3 +179,40 @@ def test_whole_measurements_that_happen_to_all_differ_are_numbers(n_rows):
     counts = np.random.default_rng(0).lognormal(11, 1, (n_rows, 200)).astype(int)
     X = pd.DataFrame(counts).add_prefix("town ")
     assert set(fitted(AdaptiveKMeans, X).column_roles_.values()) == {"number"}
+
+
+COUNTS = np.arange(N) % 12
+SHUFFLED = np.random.default_rng(0).permutation(N) + 1
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "role"),
+    [
+        *(
+            (name, COUNTS, "number")
+            for name in ("phone_calls", "phone", "lines_of_code", "codeReviews", "id_count", "n_id")
+        ),
+        ("zip_population", 1000 * COUNTS, "number"),
+        ("sales_to_date", 20_000 + COUNTS, "number"),
+        *((name, COUNTS, "category") for name in ("StoreID", "id_client", "code_pays", "AreaCode")),
+        ("home_phone_number", 5_550_000 + COUNTS, "category"),
+        ("ZIP", 75_000 + COUNTS, "category"),
+        ("world_rank", SHUFFLED, "number"),
+        ("finish_time", 7000 + np.cumsum(1 + np.arange(N) % 4), "number"),
+        ("time", np.arange(N), "identifier"),
+        ("subject", SHUFFLED, "identifier"),
+        ("ID", [*map(str, range(N - 1)), "15A"], "identifier"),
+        ("Unnamed: 0", np.arange(N) % 15, "identifier"),  # six tables, stacked
+        ("Unnamed: 0.1", np.random.default_rng(0).integers(0, 500, N), "identifier"),
+        ("...1", SHUFFLED**2, "identifier"),
+    ],
+)
+def test_a_name_and_its_cells_give_the_role_together(name, cells, role):
+    assert fitted(KPrototypes, PLAIN.assign(**{name: cells})).column_roles_[name] == role
+
+
+def test_two_orders_of_the_rows_are_ranks_but_one_order_twice_is_a_counter():
+    ranks = fitted(KPrototypes, PLAIN.assign(wealth=SHUFFLED, crime=SHUFFLED[::-1]))
+    counters = fitted(KPrototypes, PLAIN.assign(case=SHUFFLED, subject=SHUFFLED))
+    assert [*ranks.column_roles_.values()][-2:] == ["number"] * 2
+    assert [*counters.column_roles_.values()][-2:] == ["identifier"] * 2

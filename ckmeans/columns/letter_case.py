@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 SYMBOL_LETTERS = 2  # in a longer word, case is never taken to carry a meaning
 # A spelling that is meant fills this much of its value's cells. A rarer one is a slip.
-MEANT_SHARE, MEANT_CELLS = 0.25, 3
+MEANT_SHARE, MEANT_CELLS = 1 / 3, 3
 _ALLELES = re.compile(r"(?:([a-z])[/|]?\1[/ ]?)+")  # aa, a/a, aabb
 _INNER_CAPITAL = re.compile(r"[a-z][A-Z]")  # as in mW, which no one types for MW
 _ANSWERS = {"y", "n", "m", "f", "t", "x", "no", "ok"}  # short, but typed in any case

@@ -127,10 +127,11 @@ def role_of_categories(name: Any, values: Collection[Any], n_cells: float) -> Ro
         return Role.DATE
     if are_measurements(values, n_cells):
         return Role.NUMBER
-    if _has_stray_words(texts, len(some)) and not are_lettered_codes(name, texts):
+    no_repeats = len(values) == n_cells
+    if _has_stray_words(texts, len(some)) and not are_lettered_codes(name, texts, no_repeats):
         return Role.NUMBER
     as_id = len(values) > 1 and named in (Hint.IDENTIFIER, Hint.SAVED_INDEX)
-    all_differ = len(values) == n_cells and (len(values) >= FEWEST_ROWS or as_id)
+    all_differ = no_repeats and (len(values) >= FEWEST_ROWS or as_id)
     many_ids = named is Hint.IDENTIFIER and len(values) > FEW_VALUES
     if all_differ or too_varied(len(values), n_cells) or many_ids:
         wordy = 2 * sum(text.count(" ") >= WORDY for text in texts) > len(some)
@@ -138,7 +139,7 @@ def role_of_categories(name: Any, values: Collection[Any], n_cells: float) -> Ro
     return Role.CATEGORY
 
 
-def are_lettered_codes(name: Any, texts: Collection[str]) -> bool:
+def are_lettered_codes(name: Any, texts: Collection[str], all_differ: bool) -> bool:
     """Whether distinct texts, of which most are numbers, are codes: `14`, `15`, `15A`, `16`."""
     words = [text for text in texts if not is_number(text)]
     whole = [float(text) for text in texts if text.isdecimal()]
@@ -150,9 +151,8 @@ def are_lettered_codes(name: Any, texts: Collection[str]) -> bool:
     n_codes = sum(bool(_LETTERED_CODE.fullmatch(word)) for word in words)
     if n_codes >= FEWEST_CODES and 2 * n_codes > len(words):
         return True
-    # Each word is a number with a letter, and the numbers count the rows.
-    lettered = all(word[:-1].isdecimal() and word[-1].isalpha() for word in words)
-    return lettered and _number_the_rows(named, np.unique(whole))
+    numbered = all(any(map(str.isdigit, word)) for word in words)
+    return all_differ and numbered and _number_the_rows(named, np.unique(whole))
 
 
 def too_varied(n_values: int, n_cells: float) -> bool:

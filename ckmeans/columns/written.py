@@ -1,5 +1,7 @@
 """A Polars column of text, as numbers. Polars reads the bare ones, and `number_text` the rest."""
 
+import re
+
 import numpy as np
 import polars as pl
 
@@ -39,10 +41,11 @@ def decimal_mark(text: pl.Series) -> str | None:
     return number_text.likelier_mark(marked_sample(text))
 
 
-def has_comma(text: pl.Series) -> bool:
+def has(text: pl.Series, pattern: str) -> bool:
+    """Whether a cell has a line that matches a pattern, which Python and Polars must both read."""
     if len(text) <= _SAMPLE:
-        return "," in "".join(distinct_cells(text))
-    return bool(text.str.contains(",", literal=True).any())
+        return bool(re.search(pattern, "\n".join(distinct_cells(text))))
+    return bool(text.str.contains(pattern).any())
 
 
 def distinct_cells(text: pl.Series) -> list[str]:

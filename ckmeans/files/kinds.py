@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 
@@ -131,7 +131,7 @@ def _roles_of_numbers(
 def _role_of_varied_text(text: pl.Series) -> Role | None:
     """The role of a long column of identifiers or free text, which is not worth tidying."""
     is_long = text.dtype == pl.String and len(text) > SAMPLE_ROWS
-    if not is_long or text.approx_n_unique() <= SAMPLE_ROWS:
+    if not is_long or cast(int, text.approx_n_unique()) <= SAMPLE_ROWS:
         return None
     if not too_varied(text.n_unique(), text.count()):
         return None

@@ -1,7 +1,7 @@
 """Read a table's columns of numbers, with their gap words and gap codes."""
 
-import re
 from collections.abc import Mapping
+from itertools import filterfalse
 from typing import NamedTuple
 from warnings import warn
 
@@ -24,7 +24,7 @@ from ckmeans.files.table import FileTable
 # A scale of so few values, with so many cells that are words, ends in something like "5+".
 _SHORT_SCALE, _FEWEST_WORDS = 12, 3
 # Leading zeros, or more digits than a float can hold.
-_CODE = re.compile(rf"^\s*(0[0-9]+|[0-9]{{{MOST_DIGITS + 1},}})\s*$", re.MULTILINE)
+_CODE = rf"(?m)^ *(0[0-9]+|[0-9]{{{MOST_DIGITS + 1},}}) *$"
 
 
 class Numbers(NamedTuple):
@@ -83,7 +83,7 @@ class NumberReader:
         if strays := [word for word in words if tidy(word) not in gap_words]:
             self._check_strays(text, values, strays, insisted)
             return None
-        if not insisted and _CODE.search("\n".join(cells)) and not (values % 1 > 0).any():
+        if not insisted and not (values > np.floor(values)).any() and written.has(text, _CODE):
             return None
         return Numbers(values, mark, Gaps(gap_words, text.has_nulls()))
 
@@ -113,7 +113,9 @@ class NumberReader:
         """Stop at words among numbers, unless the column is plainly one of categories."""
         numbers = values[~np.isnan(values)]
         n_values = len(np.unique(numbers))
-        if not insisted and (len(strays) > n_values or self._holds_categories(text)):
+        if not insisted and len(strays) > n_values:
+            return
+        if not insisted and self._holds_categories(text, strays, n_values == len(numbers)):
             return
         rows: Indices = text.is_in(strays).arg_true().to_numpy()
         where, name = cell_at(self.table, text, int(rows[0])), text.name
@@ -130,11 +132,12 @@ class NumberReader:
             f"{self.table.rows[rows[0]]}, or use --categorical {name!r} or --drop {name!r}."
         )
 
-    def _holds_categories(self, text: pl.Series) -> bool:
+    def _holds_categories(self, text: pl.Series, strays: list[str], all_differ: bool) -> bool:
         """Whether the words among a column's numbers are codes too, or uncertain cells."""
         name = "" if text.name in self.table.nameless else text.name
-        cells = [word for word in map(tidy, written.distinct_cells(text.head(SAMPLE_ROWS))) if word]
-        if are_lettered_codes(name, [cell for cell in cells if not is_gap_among_numbers(cell)]):
+        first = self._unnamed(written.distinct_cells(text.head(SAMPLE_ROWS)))
+        cells = set(map(tidy, [*first, *strays[:SAMPLE_ROWS]]))
+        if are_lettered_codes(name, set(filterfalse(is_gap_among_numbers, cells)), all_differ):
             return True
         if not (separator := self.options.separator):
             return False
