@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from ckmeans.columns.text import unique_names
-from ckmeans.files import columnar, results, streams, unread
+from ckmeans.files import columnar, openings, results, streams, unread
 from ckmeans.files.table import FileTable, ReadOptions
 
 PARQUET = (".parquet", ".pq")
@@ -37,20 +37,26 @@ _PARQUET_AND_CODEC = re.compile(r"(?i)\.parquet\.(gz|gzip|snappy|zstd?|br|lz4)$"
 
 
 def read(path: Path, options: ReadOptions) -> FileTable:
-    """Read a table. A file with no known suffix, or `-` for standard input, is delimited text."""
-    table = import_module(f"ckmeans.files.{_reader(path)}").read(path, options)
+    """Read a table. A file with no known suffix, or `-` for standard input, is text."""
+    reader = _reader(path, options)
+    if options.area and reader not in ("delimited", "workbook"):
+        raise ValueError(f"{path} is no sheet, so it has no --range. Use --columns and --skip.")
+    table = import_module(f"ckmeans.files.{reader}").read(path, options)
     table = _without_rows(table, options.skip)
     if table.cells.is_empty():
         raise ValueError(f"{path} holds no rows.")
     return table
 
 
-def _reader(path: Path) -> str:
+def _reader(path: Path, options: ReadOptions) -> str:
     if _PARQUET_AND_CODEC.search(path.name):
         return "columnar"
     suffix = streams.inner_suffix(path)
     unread.refuse(path, suffix)
-    reader = next((name for name, own in _READERS.items() if suffix in own), "delimited")
+    readers = {known: name for name, suffixes in _READERS.items() for known in suffixes}
+    if suffix not in (*readers, ".csv", ".tsv") and not options.sep:
+        suffix = openings.shown_suffix(path) or suffix
+    reader = readers.get(suffix, "delimited")
     if reader in _NEED_A_PLAIN_FILE and suffix != path.suffix.lower():
         raise ValueError(f"{path} holds a compressed {suffix} file. Unpack it first.")
     return reader
@@ -64,6 +70,12 @@ def _without_rows(table: FileTable, skip: Sequence[range]) -> FileTable:
     if keep.all():
         return table
     return replace(table, cells=table.cells.filter(keep), rows=table.rows[keep])
+
+
+def is_text_output(path: Path) -> bool:
+    """Whether the name asks for delimited text, plain or compressed."""
+    plain = Path(path.stem) if path.suffix.lower() in streams.COMPRESSED else path
+    return plain.suffix.lower() in TEXT_OUTPUTS
 
 
 def write(
@@ -89,7 +101,7 @@ def _write(table: FileTable, added: pl.DataFrame, path: Path, decimal: str) -> N
         return _write_mat(table, added, path)
     if suffix == ".npy":
         added = _blame_by_number(added, table)
-    elif suffix in TEXT_OUTPUTS and table.dialect and decimal != ".":
+    elif is_text_output(path) and table.dialect and decimal != ".":
         added = added.with_columns(
             pl.col(pl.Float64).cast(pl.String).str.replace(".", decimal, literal=True)
         )

@@ -2,7 +2,6 @@
 
 import datetime
 import gzip
-import io
 import json
 import os
 import subprocess
@@ -61,6 +60,8 @@ SAVERS = {
     "rows.json": lambda t, p: saved(p, json.dumps([list(t), *t.to_numpy().tolist()])),
     "answer.json": lambda t, p: saved(p, json.dumps({"n": 1, "a": {"b": t.to_dict("records")}})),
     "weka.arff": to_arff,
+    "weka.txt": to_arff,
+    "lines.gz": lambda t, p: t.to_json(p, orient="records", lines=True),
     "stata.dta": lambda t, p: t.to_stata(p, write_index=False, version=118),
     "stata.dta.gz": lambda t, p: t.to_stata(p, write_index=False, version=118),
     "spss.sav": pyreadstat.write_sav,
@@ -124,6 +125,10 @@ class TestJson:
         assert out.json["numeric"] + out.json["categorical"] == ["x"]
         assert pl.read_parquet("o.pq")[:, 1:3].rows() == [([1, 0.5], t) for t in (["a"], [], ["b"])]
 
+    def test_keys_that_differ_in_every_row_do_not_fill_the_memory(self, shell):
+        saved("a.jsonl", json.dumps(dict.fromkeys(range(50_000))) + '\n{"x": 1}' * 3000)
+        assert "is sparse" in shell.refuses("fit", "a.jsonl")
+
     def test_one_of_two_lists_is_chosen_by_name(self, shell):
         saved("a.json", '{"train": [{"x": 1}], "test": [{"x": 2}]}')
         assert "train, test" in shell.refuses("fit", "a.json")
@@ -176,6 +181,10 @@ class TestArff:
         expected = [(*row[:4], row[4].decode()) for row in scipy.io.arff.loadarff(path)[0].tolist()]
         assert list(zip(*cells(path).values(), strict=True)) == expected
 
+    def test_accents_from_windows(self, shell):
+        Path("a.arff").write_text(self.HEADER.replace("a,b", "été,b") + "1,été", encoding="cp1252")
+        assert cells("a.arff")["c"] == ["été"]
+
     def test_nominal_numbers_are_categories(self, shell):
         saved("a.arff", self.HEADER.replace("a,b", "1,2,3") + "0.5,1\n1,3\n9,2\n8,2")
         assert shell.ok("fit", "a.arff", "-k", 2, "--json").json["categorical"] == ["c"]
@@ -184,7 +193,9 @@ class TestArff:
         saved("a.arff", self.HEADER + "{0 5}\n{1 b}\n{}\n{0 ?}")
         assert cells("a.arff") == {"x": [5, 0, 0, None], "c": ["a", "b", "a", "a"]}
 
-    @pytest.mark.parametrize("row", ["1,z", "one,a", "1", "1,a,3", "1,'a", "{2 1}"])
+    @pytest.mark.parametrize(
+        "row", ["1,z", "one,a", "1", "1,a,3", "1,'a", "{2 1}", "1,a,{2}", "{0 1},{2}"]
+    )
     def test_a_bad_row_is_named(self, shell, row):
         saved("a.arff", f"{self.HEADER}1,a\n{row}\n2,b\n")
         assert "line 6" in shell.refuses("fit", "a.arff")
@@ -210,6 +221,12 @@ class TestSurveys:
         labels = {"q": {1: "yes", 2: "no", 9: "away"}}
         pyreadstat.write_sav(frame, "a.sav", missing_ranges=missing, variable_value_labels=labels)
         assert cells("a.sav") == {"q": ["yes", "no", None, None], "s": ["a", None, None, "b"]}
+
+    def test_numbers_are_written_back_as_they_were_typed(self, shell):
+        frame = pd.DataFrame({"x": np.float32([0.1, 0.2, 9.3]), "n": [25.0, 25, 40]})
+        frame.to_stata("a.dta", write_index=False)
+        shell.ok("fit", "a.dta", "-k", 2, "--out", "out.csv")
+        assert shell.rows("out.csv")[1][:2] == ["0.1", "25"]
 
     def test_the_lettered_gaps_of_stata_are_gaps(self, shell):
         frame = pd.DataFrame({"q": [1, "a", 2]})
@@ -255,6 +272,10 @@ class TestPandas:
         out = shell.ok("fit", "b.parquet", "-k", 2, "--columns", "x", "--json")
         assert out.json["numeric"] == ["x"]
 
+    def test_a_column_with_no_name_keeps_none(self, shell):
+        pl.DataFrame({"": [4, 2], "x": [0.5, 1.0]}).write_parquet("a.parquet")
+        assert formats.read(Path("a.parquet"), ReadOptions()).header == ["", "x"]
+
     def test_a_model_with_no_names_does_not_count_the_index(self, shell):
         X = np.array([[0, 0.5], [1, 0], [9, 9.5], [9, 8]])
         model = ckmeans.AdaptiveKMeans(2, random_state=0).fit(X)
@@ -299,14 +320,18 @@ class TestNpz:
 
 
 def test_fit_and_predict_read_the_standard_input(shell, staff, monkeypatch):
-    def pipe():
-        stream = io.BufferedReader(io.BytesIO(staff.to_csv(index=False).encode()))
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(stream))
+    def piped(data, *words):
+        reading, writing = os.pipe()
+        with open(writing, "wb") as file:
+            file.write(data)
+        with open(reading) as file:
+            monkeypatch.setattr(sys, "stdin", file)
+            return shell.ok(*words)
 
-    pipe()
-    shell.ok("fit", "-", "-k", 3, "--model", "m.ckm", "--out", "out.csv")
-    pipe()
-    labels = shell.ok("predict", "m.ckm", "-", "--json").json["labels"]
+    text = staff.to_csv(index=False).encode()
+    piped(text, "fit", "-", "-k", 3, "--model", "m.ckm", "--out", "out.csv")
+    lines = gzip.compress(staff.to_json(orient="records", lines=True).encode())
+    labels = piped(lines, "predict", "m.ckm", "-", "--json").json["labels"]
     assert_array_equal(labels, pd.read_csv("out.csv")["cluster"])
 
 
