@@ -31,11 +31,14 @@ class ColumnSummary:
     band: list[float | None] | None = None
     known: float = 1.0  # the share of the cluster's cells that are not missing or unknown
     goes_with: list[Any] = field(default_factory=list)  # columns that say the same
+    only_value: float | None = None  # in the band, if that ends at the column's lowest cell
 
     def texts(self) -> tuple[str, str]:
         """The cluster's side and the other side, in words."""
         if self.shares:
             value = wording.band(*self.band) if self.band else self.typical
+            if self.only_value is not None:
+                value = wording.number(self.only_value)
             here, there = map(wording.percent, self.shares)
             return f"{value} in {here}", there
         quartiles = [*(self.quartiles or ()), *(self.elsewhere_quartiles or ())]
@@ -47,7 +50,8 @@ class ColumnSummary:
         return here, there
 
     def remarks(self) -> list[str]:
-        remarks = [f"median {wording.numbers([self.typical])[0]}"] if self.band else []
+        figures = [self.typical, *(self.quartiles or ())]
+        remarks = [f"median {wording.numbers(figures)[0]}"] if self.band else []
         if self.known < MOSTLY_UNKNOWN:
             remarks.append(f"only {wording.percent(self.known)} known")
         if self.goes_with:

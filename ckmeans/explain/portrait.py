@@ -30,6 +30,7 @@ class Portrait(NamedTuple):
     nearest: NDArray[np.int32]  # each cluster's nearest, or itself if it has none
     bands: Floats  # 2 (against the rest, the nearest) x clusters x columns x 4: `parting_bands`
     twins: NDArray[np.int32]  # pairs of columns
+    floors: dict[int, float]  # by column, a threshold that no cell is below: "at most" means "is"
     rules: list[CountedRule | None]
     exact: bool  # it rests on every row
 
@@ -50,13 +51,15 @@ def portray(
     chosen = _shortlist(promise, fitted.metric.multiplicity > 0)
     numeric, binned = chosen[chosen < schema.layout.n_numeric], []
     quantiles, elsewhere = (np.empty((k, len(numeric), len(at))) for at in (LEVELS, QUARTILES))
-    bands = np.empty((2, k, len(numeric), 4))
+    bands, floors = np.empty((2, k, len(numeric), 4)), {}
     chance = 1 / np.sqrt(np.maximum(np.bincount(labels, minlength=k), found).clip(1))
     for i, j in enumerate(numeric.tolist()):
         cells = np.ascontiguousarray(table.numbers[:, j])
         column = SortedColumn(cells, labels, repeats, k)
         quantiles[:, i], elsewhere[:, i] = column.inside(LEVELS), column.outside(QUARTILES)
         thresholds = round_thresholds(column)
+        if len(thresholds) and cells.dtype.type(thresholds[0]) == column.values[0]:
+            floors[j] = float(thresholds[0])
         bins = bins_of(cells, thresholds)
         counts = counted(bins, labels, weights, (k, len(thresholds) + 2))
         binned.append(Binned(j, bins, counts, thresholds))
@@ -76,6 +79,7 @@ def portray(
         nearest=nearest.astype(np.int32),
         bands=bands,
         twins=twin_pairs(binned, weights) if len(table) else np.empty((0, 2), np.int32),
+        floors=floors,
         rules=_rules(binned, promise, labels, weights),
         exact=bool(exact),
     )

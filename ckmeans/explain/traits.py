@@ -120,4 +120,6 @@ class Comparison:
         if abs(here[1] - there[1]) > VISIBLE * spread and not np.isfinite(ends).all():
             return fields
         band = [end if np.isfinite(end) else None for end in ends]
-        return fields | {"kind": "band", "band": band, "shares": [share, other_share]}
+        fields |= {"kind": "band", "band": band, "shares": [share, other_share]}
+        floor = self.portrait.floors.get(j)
+        return fields | {"only_value": floor if band == [None, floor] else None}

@@ -32,7 +32,8 @@ def pack_portrait(portrait: Portrait | None) -> tuple[Document, Arrays]:
         "portrait_bands": portrait.bands.clip(-NOTHING, NOTHING),
         "portrait_twins": portrait.twins,
     }
-    return {"portrait": {"exact": portrait.exact, "rules": rules}}, arrays
+    floors = list(map(list, portrait.floors.items()))
+    return {"portrait": {"exact": portrait.exact, "floors": floors, "rules": rules}}, arrays
 
 
 def unpack_portrait(fitted: Fitted, stored: Document | None, arrays: Arrays) -> Portrait | None:
@@ -62,6 +63,7 @@ def unpack_portrait(fitted: Fitted, stored: Document | None, arrays: Arrays) -> 
         nearest=places("portrait_nearest", k, k),
         bands=np.where(np.abs(bands) == NOTHING, np.copysign(np.inf, bands), bands),
         twins=places("portrait_twins", layout.n_columns, n_twins, 2),
+        floors={whole("column", j, 0): float(low) for j, low in stored.get("floors", ())},
         rules=[None if rule is None else _rule(fitted, rule) for rule in stored["rules"]],
         exact=flag("exact", stored["exact"]),
     )
