@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from samples import each_estimator, each_taker_of_numbers, few_starts, letters, uncertain
+from sklearn.datasets import load_iris, load_wine
 from sklearn.metrics import adjusted_rand_score
 
 from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, load, save
@@ -40,6 +41,17 @@ def test_batches_sorted_by_class_are_as_good_as_a_fit(cls, n_batches, coins):
     for rows in np.array_split(BY_CLASS, n_batches):
         model.partial_fit(X[rows])
     assert_as_good_as_fit(model, X)
+
+
+@each_taker_of_numbers
+@pytest.mark.parametrize("load_table", [load_iris, load_wine])
+def test_real_classes_that_touch_are_found_as_by_a_fit(cls, load_table):
+    X, classes = load_table(return_X_y=True)  # they come sorted
+    model = new(cls)
+    for batch in np.array_split(X, 9):
+        model.partial_fit(batch)
+    whole = adjusted_rand_score(classes, new(cls).fit_predict(X))
+    assert adjusted_rand_score(classes, model.predict(X)) > whole - 0.05 > 0.8
 
 
 @each_estimator

@@ -1,4 +1,4 @@
-"""Hold a model's sample until its portrait is wanted, and never let a row into a file."""
+"""Hold a model's sample for its portrait and for refits, and never let a row into a file."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from ..columns.schema import Schema
 from ..models.batches import stand_ins
 from ..models.fitted import Fitted
 from ..sources import InMemory, Source
+from ..statistics.clusters import ClusterStats
 from .portrait import LEVELS, Portrait, portray
 from .sample import in_wider_schema, labels_of, row_budget, sample_of
 
@@ -30,6 +31,7 @@ class _Rows(NamedTuple):
     fitted: Fitted
     pieces: tuple[tuple[EncodedTable, Schema], ...]
     is_whole: bool
+    at_last_fit: ClusterStats
     earlier: _Earlier | None = None
 
     def joined(self) -> EncodedTable:
@@ -48,7 +50,7 @@ class PortraitKeeper:
         cls, source: Source, fitted: Fitted, labels: NDArray[np.int32] | None
     ) -> "PortraitKeeper":
         table, is_whole = sample_of(source, fitted, labels)
-        return cls(rows=_Rows(fitted, ((table, fitted.schema),), is_whole))
+        return cls(rows=_Rows(fitted, ((table, fitted.schema),), is_whole, fitted.stats))
 
     def with_batch(
         self,
@@ -62,7 +64,7 @@ class PortraitKeeper:
         """`before` is the model that met the batch, with room for its categories."""
         rows = self._rows
         if rows is None and self._portrait is not None:
-            rows = _Rows(after, (), False, _Earlier(self._portrait, before, True))
+            rows = _Rows(after, (), False, before.stats, _Earlier(self._portrait, before, True))
         if rows is None:
             return self
         share = min(len(batch) / after.stats.members.sum(), 1.0)
@@ -72,8 +74,23 @@ class PortraitKeeper:
         if earlier and refitted:
             earlier = earlier._replace(clusters_hold=False)
         pieces = (*rows.pieces, (table, after.schema))
-        rows = _Rows(after, pieces, rows.is_whole and is_whole, earlier)
+        at_last_fit = after.stats if refitted else rows.at_last_fit
+        rows = _Rows(after, pieces, rows.is_whole and is_whole, at_last_fit, earlier)
         return PortraitKeeper(rows=_compacted(rows))
+
+    @property
+    def at_last_fit(self) -> ClusterStats | None:
+        """The clusters before the batches that were only added to them, if that is known."""
+        return None if self._rows is None else self._rows.at_last_fit
+
+    def rows_before(
+        self, batch: EncodedTable, fitted: Fitted, rng: np.random.Generator
+    ) -> tuple[EncodedTable, NDArray[Any]]:
+        """The rows so far and their labels, while the sample is all of them; else stand-ins."""
+        if self._rows is None or not self._rows.is_whole:
+            return stand_ins(fitted, batch, rng)
+        table = self._rows._replace(fitted=fitted).joined()
+        return table, labels_of(table, fitted)
 
     def portrait(self) -> Portrait | None:
         rows = self._rows

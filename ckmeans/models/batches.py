@@ -1,7 +1,7 @@
 """Notice a batch that is unlike the rows before it, and draw rows to stand in for those.
 
-A model keeps no rows. But rows that have its clusters' statistics, joined to the new batch, let a
-fit start afresh: with a wider scaling, other transforms, and clusters where the new rows lie.
+A model keeps at most a sample of its rows. But rows that have its clusters' statistics, joined to
+the new batch, let a fit start afresh: with a wider scaling, other transforms, and new clusters.
 """
 
 from dataclasses import replace
@@ -20,6 +20,10 @@ from .fitted import Fitted
 # A cluster's new rows must differ in some column by so many nats each, and so many in all. The
 # first is a shift of one standard deviation, and the second is beyond chance in any table.
 SURPRISE_PER_ROW, SURPRISE = 0.5, 25
+# By chance, new rows' shares of k clusters differ from the model's by (k - 1) / 2 nats in all, and
+# by k + LOPSIDED about once in 20,000 times.
+LOPSIDED = 7
+GROWTH = 0.1  # of a cluster's size; asking for as much makes refits ever rarer in a long stream
 LEAST_VARIANCE = 1e-12  # of the table's, or of a unit: what a constant column is taken to have
 STAND_INS = 4096  # in all, at most, unless there are very many clusters
 LEAST_STAND_INS = 32  # for a cluster that has as many rows
@@ -27,9 +31,11 @@ COARSE = 1e-3  # a column with more rounding variance than this has at most abou
 ON_GRID = 1e-6  # of a step
 
 
-def is_surprising(fitted: Fitted, batch: EncodedTable, labels: NDArray[np.int32]) -> bool:
+def is_surprising(fitted: Fitted, batch: EncodedTable, at_last_fit: ClusterStats | None) -> bool:
     """Whether the rows that some cluster would get differ plainly from those that it has."""
-    old, metric = fitted.stats, fitted.metric
+    old, metric, (labels, _) = fitted.stats, fitted.metric, fitted.nearest(batch)
+    if _is_lopsided(at_last_fit or old, old, labels, batch.row_weights):
+        return True
     new = count_labelled(batch, labels, old.reference, metric.unit)
     row_weight = min(1.0, float(batch.row_weights.mean()))
     for rows, nats in _numeric_surprise(fitted, new), _coded_surprise(fitted, new):
@@ -41,6 +47,24 @@ def is_surprising(fitted: Fitted, batch: EncodedTable, labels: NDArray[np.int32]
             if (found > np.maximum(SURPRISE_PER_ROW * count, SURPRISE)).any():
                 return True
     return False
+
+
+def _is_lopsided(
+    at_fit: ClusterStats, now: ClusterStats, labels: NDArray[np.int32], weights: Floats
+) -> bool:
+    """Whether the rows since a fit swell a few clusters, as the next class of a sorted table does.
+
+    Their cells may not show it: the class can be near, come a few rows at a time, or be pulled in
+    with the far cells.
+    """
+    k, usual = len(now.sizes), at_fit.sizes + weights.mean()
+    added = np.maximum(now.sizes - at_fit.sizes, 0) + np.bincount(labels, weights, k)
+    shares = added / added.sum()
+    nats = xlogy(shares, shares * usual.sum() / usual).sum()
+    # Rows of unequal weight tell as much as fewer equal ones.
+    n_rows = (now.members - at_fit.members).sum() + 1 / np.square(weights / weights.sum()).sum()
+    is_plain = nats > max(SURPRISE_PER_ROW, (k + LOPSIDED) / n_rows)
+    return bool(is_plain and (added > GROWTH * at_fit.sizes).any())
 
 
 def _numeric_surprise(fitted: Fitted, new: ClusterStats) -> tuple[Floats, Floats]:
