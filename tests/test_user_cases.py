@@ -1,16 +1,41 @@
 """Small inputs of kinds on which users of other clustering libraries were let down."""
 
+import re
+import time
+import timeit
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import same_split
-from samples import T, column, numbers
+from samples import (
+    T,
+    column,
+    each_estimator,
+    each_taker_of_numbers,
+    few_starts,
+    numbers,
+    table_for,
+    with_gaps,
+)
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency
+from threadpoolctl import threadpool_limits
 
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, KPrototypes
+from ckmeans import (
+    AdaptiveKMeans,
+    AdaptiveMixture,
+    BeliefKModes,
+    KModes,
+    KPrototypes,
+    load,
+    profile,
+    save,
+    scorer,
+)
 
 HALVES = [0, 0, 1, 1]
 categorical_estimators = pytest.mark.parametrize("cls", [KModes, BeliefKModes, KPrototypes])
@@ -169,3 +194,72 @@ def test_whole_numbers_that_repeat_only_late_are_no_identifier(recwarn):
     income = np.concatenate([rng.permutation(9000)[:1000], rng.integers(0, 9000, 9000)])
     model = KPrototypes(2, n_init=1).fit(pd.DataFrame({"income": income, "z": rng.random(10_000)}))
     assert model.feature_weights_.all() and not recwarn
+
+
+@pytest.mark.filterwarnings("ignore")
+@each_estimator
+def test_column_names_are_checked_as_scikit_learn_does(cls):
+    check_dataframe_column_names_consistency(cls.__name__, cls(2, **few_starts(cls, 1)))
+
+
+@each_estimator
+def test_threadpoolctl_limits_the_threads(cls, monkeypatch):
+    monkeypatch.delenv("CKMEANS_NUM_THREADS", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")  # or OpenMP would stop at the machine's cores
+    X = table_for(cls)
+    model = cls(3, **few_starts(cls, 1)).fit(X)
+    for limit in 1, 2:
+        with threadpool_limits(limit):
+            assert model.open_rows(X).n_threads == limit
+
+
+@pytest.mark.parametrize("cls", [KModes, BeliefKModes, KPrototypes, AdaptiveMixture])
+def test_a_start_none_of_whose_categories_occur_is_refused(cls):
+    with pytest.raises(ValueError, match="None of init's categories occur in X: column 'c'"):
+        cls(2, init=T[::2].assign(c=["A", "B"], x=[0.5, 10.5])).fit(T)
+
+
+@each_taker_of_numbers
+def test_a_mean_or_median_of_zero_is_printed_as_zero(cls):
+    # In floats, 0.1 + 0.2 is not 0.3.
+    X = {"x": [-0.3, 0.1 + 0.2] * 10 + [9.0, 11.0] * 10}
+    model = cls(2, random_state=0).fit(X)
+    text = f"{model.describe()}\n{profile(model, X, also={'y': X['x']})}"
+    assert re.search(r"x +0 \[-0.3 to 0.3\]", text) and re.search(r"mean .* 0\b", text)
+    assert "e-" not in text
+
+
+@each_taker_of_numbers
+@pytest.mark.parametrize(("lowest", "words"), [(0, "is 0"), (-1, "at most 0")])
+def test_a_rule_says_is_where_no_cell_is_lower(cls, lowest, words, tmp_path):
+    X = {"visits": [lowest, 0] * 20 + [1] * 40, "z": np.repeat([0, 50], 40) + numbers(80, 1)[:, 0]}
+    save(cls(2, random_state=0).fit(X), tmp_path / "model")
+    rules = {cluster.rule.text for cluster in load(tmp_path / "model").describe().clusters}
+    assert rules == {f"visits {words}", "visits above 0"}
+
+
+@pytest.mark.parametrize("cls", [KModes, BeliefKModes, KPrototypes, AdaptiveMixture])
+def test_one_column_in_upper_case_is_named(cls):
+    X = {"kept": list("ab") * 10, "changed": list("xy") * 10}
+    with pytest.warns(UserWarning, match="Column 'changed' has changed its spelling"):
+        cls(2, random_state=0).fit(X).predict(X | {"changed": list("XY") * 10})
+
+
+@each_taker_of_numbers
+@pytest.mark.parametrize(("factor", "words"), [(100, "unit"), (np.nan, "blank")])
+def test_a_column_in_cents_or_left_blank_is_named(cls, factor, words):
+    X = pd.DataFrame(20 + numbers(90, 2), columns=["euros", "age"])
+    with pytest.warns(UserWarning, match=f"Column 'euros' .*{words}"):
+        cls(3, random_state=0).fit(X).predict(X.assign(euros=X.euros * factor))
+
+
+def test_gaps_do_not_multiply_the_scorers_work_on_a_wide_table():
+    X = numbers(1000, 1000)
+    model = AdaptiveKMeans(3, init=X[:3], n_jobs=1).fit(X)
+    whole, holed = (
+        min(
+            timeit.repeat(partial(scorer, model, rows), timer=time.process_time, repeat=3, number=1)
+        )
+        for rows in (X, with_gaps(X, 0.05))
+    )
+    assert holed < 5 * whole

@@ -99,10 +99,10 @@ class Parts(NamedTuple):
     def array(self, lengths: Sequence[float], shape: tuple[int, ...], dtype: type) -> da.Array:
         """The array whose chunks are these blocks."""
         name = _new_name("array")
-        keys = [(name, part, *[0] * len(shape)) for part in range(len(self.keys))]
+        keys: list[Any] = [(name, part, *[0] * len(shape)) for part in range(len(self.keys))]
         tasks = {key: Alias(key, block) for key, block in zip(keys, self.keys, strict=True)}
         chunks = tuple(lengths), *((size,) for size in shape)
-        meta = np.empty((0,) * len(chunks), dtype)
+        meta: Any = np.empty((0,) * len(chunks), dtype)
         return da.Array(self._then(tasks, keys).graph, name, chunks, meta=meta)
 
     @property
