@@ -265,6 +265,8 @@ def test_a_tuple_that_is_a_value_of_the_column_may_have_a_mass():
     cell, masses = {pair: 0.5, "C": 0.5}, {frozenset([pair]): 0.5, frozenset("C"): 0.5}
     for witness in pair, {pair}:
         assert BeliefKModes(1).fit({0: [cell, witness]}).frames_ == [{pair, "C"}]
+    assert BeliefKModes(2, init=column(pair, "C")).fit({0: [pair, "C"]}).predict({0: [cell]}) == [0]
+    assert BeliefKModes(1, frames=[[pair, "C"]]).fit({0: [cell]}).modes_ == [[masses]]
     assert belief.jousselme(cell, pair) == pytest.approx(0.5)
     assert belief.combine([cell, None], frame=[pair, "C"]) == masses
     assert belief.from_probabilities([[0.5, 0.5]], [pair, "C"])[0] == masses

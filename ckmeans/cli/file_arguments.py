@@ -19,6 +19,11 @@ def add_table(command: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", help="write the rows, with a last column `cluster`")
     add("--confidence", action="store_true", help="add the probability of each row's cluster")
     add("--outliers", action="store_true", help="flag odd rows, with the column to blame")
+    add("--scheduler", metavar="ADDRESS", help="the Dask cluster for a folder of Parquet files")
+    add_reading(command)
+
+
+def add_reading(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("reading the file (found out when not given)").add_argument
     add("--sep", type=_separator, help="the character between cells, or `tab`")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
@@ -46,7 +51,6 @@ def add_table(command: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="the variable of a .mat file, or study.measures for a field",
     )
-    add("--scheduler", metavar="ADDRESS", help="the Dask cluster for a folder of Parquet files")
 
 
 def span(text: str) -> range:

@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ckmeans.cli.file_arguments import add_reading
+
 _STARTS = "matlab, octave, or row numbers such as 4,80,121"
 
 
@@ -45,7 +47,7 @@ def add_parity(command: argparse.ArgumentParser) -> None:
     names: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAMES"}
     add("--columns", **names, help="use these columns only (default: all)")
     add("--drop", **names, help="leave these columns out")
-    add("--variable", metavar="NAME", help="the variable of a .mat file")
+    add_reading(command)
 
 
 def add_matlab_path(command: argparse.ArgumentParser) -> None:

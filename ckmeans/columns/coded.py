@@ -75,7 +75,7 @@ class CodedColumn:
             self.takes_sets and any(map(is_uncertain, cells.values))
         )
         if self.kind == UNCERTAIN or (uncertain and learning and self.may_turn_uncertain):
-            beliefs = as_beliefs(cells, self.name)
+            beliefs = as_beliefs(cells, self.name, self.frame)
             if self.closed and learning:
                 self._check_frame(beliefs)
             return beliefs

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from .._messages import listed
 from . import wording
 
 MOSTLY_UNKNOWN = 0.5  # below this share of known cells, a trait says how little it rests on
@@ -101,6 +102,7 @@ class ClusterSummary:
     columns: list[ColumnSummary]
     nearest: Neighbour | None = None
     rule: Rule | None = None
+    groups: dict[Any, float] = field(default_factory=dict)  # the weight of each of `column_groups`
 
     def coverage(self) -> str:
         """How well the rule does, in words."""
@@ -148,6 +150,9 @@ def _card(cluster: ClusterSummary, *, with_nearest: bool) -> str:
     if cluster.rule:
         lines += [f"  Rule: {cluster.rule.text}", f"        {cluster.coverage()}"]
     lines += _lines(cluster.columns, "  ", "elsewhere")
+    if cluster.groups:
+        weights = (f"{name} {wording.percent(weight)}" for name, weight in cluster.groups.items())
+        lines.append(f"  Weights of the groups: {listed(weights)}")
     if with_nearest and (nearest := cluster.nearest):
         if not cluster.columns:
             lines.append("  No one column sets it apart from all the rest.")

@@ -108,6 +108,7 @@ def _check_names(names: list[Any], columns: RawTable) -> None:
 def _clustered(fitted: Fitted, chosen: Chosen, n_threads: int) -> Iterator[ColumnProfile]:
     rows = model_columns(chosen.rows, fitted)
     fitted, table = fitted.encode_as_given(rows, None, n_threads, learning=False)
+    table = table.dense()
     schema, metric, d = fitted.schema, fitted.metric, fitted.metric.n_numeric
     if schema.coded:
         weighed = schema.transformed(replace(table, weights=chosen.weights))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import choice, flag, whole
+from .._checks import HEAVIEST, choice, flag, whole
 from ..columns.coded import NOMINAL, ORDERED, UNCERTAIN, CodedColumn
 from ..columns.file_reading import FileReading
 from ..columns.number_text import MARKS
@@ -28,10 +28,14 @@ def pack_schema(schema: Schema) -> tuple[Document, Arrays]:
         "skip_ignorance": schema.skip_ignorance,
         "parse_text": schema.parse_text,
         "file_reading": schema.file_reading and _pack_reading(schema.file_reading),
+        "sparse": schema.sparse,
+        "groups": [[to_json(name), list(positions)] for name, positions in schema.groups.items()],
     }
     arrays = {f"costs_{c.position}": c.costs for c in schema.coded if c.costs is not None}
     if schema.transform is not None:
         arrays |= _pack_transform(schema.transform)
+    if schema.length_weights is not None:
+        arrays["length_weights"] = schema.length_weights
     return document, arrays
 
 
@@ -48,6 +52,13 @@ def unpack_schema(document: Document, arrays: Arrays) -> Schema:
     reading = document["file_reading"]
     if reading is not None and not (document["named"] and all(isinstance(n, str) for n in names)):
         raise ValueError("it finds its columns by name, but has none")
+    sparse, length_weights = flag("sparse", document["sparse"]), None
+    if "length_weights" in arrays:
+        length_weights = ArrayReader(arrays).within("length_weights", 0, HEAVIEST, len(numeric))
+    if (sparse or length_weights is not None) and (
+        columns or "log_width" in arrays or document["mixture"] is not None
+    ):
+        raise ValueError("its rows cannot be sparse or directions")
     return Schema(
         names=names if document["named"] else range(len(names)),
         numeric=numeric,
@@ -58,7 +69,18 @@ def unpack_schema(document: Document, arrays: Arrays) -> Schema:
         left_out=left_out,
         transform=_unpack_transform(arrays, len(numeric)) if "log_width" in arrays else None,
         file_reading=None if reading is None else _unpack_reading(reading),
+        sparse=sparse,
+        length_weights=length_weights,
+        groups=_unpack_groups(document["groups"], len(names)),
     )
+
+
+def _unpack_groups(stored: list[Any], n_columns: int) -> dict[Any, list[int]]:
+    groups = {from_json(name): [whole("position", j, 0) for j in group] for name, group in stored}
+    positions = [j for group in groups.values() for j in group]
+    if len(set(positions)) < len(positions) or max(positions, default=0) >= n_columns:
+        raise ValueError("its groups do not match its columns")
+    return groups
 
 
 def _pack_column(column: CodedColumn) -> Document:
@@ -133,7 +155,6 @@ def _pack_reading(reading: FileReading) -> Document:
 def _unpack_reading(stored: Document) -> FileReading:
     if not all(isinstance(word, str) for word in [*stored["na"], stored["separator"] or ""]):
         raise ValueError("its words for a gap or for 'or' are not text")
-    stored = {"gap_codes": {}, "keep_case": False, **stored}
     marks = stored["decimals"].items()
     return FileReading(
         na=list(stored["na"]),

@@ -29,6 +29,11 @@ def pack(model: Clusterer, notes: Any) -> tuple[Document, Arrays]:
     parameters = {key: getattr(model, key) for key in kind().get_params()}
     if isinstance(parameters["random_state"], np.random.RandomState | np.random.Generator):
         parameters["random_state"] = None
+    if callable(parameters["init"]):
+        parameters["init"] = "auto"  # a file holds no code
+    if parameters.get("column_groups") is not None:
+        names, groups = model.state_.schema.names, model.state_.schema.groups.items()
+        parameters["column_groups"] = {name: [names[j] for j in group] for name, group in groups}
     for key in {"category_costs", "frames"}.intersection(parameters):
         parameters[key] = _without_pandas(parameters[key])
     document = {

@@ -77,7 +77,7 @@ class Judge:
         step = 1 + JUDGED_CELLS // table.layout.n_columns
         for first in range(0, len(table), step):
             span = slice(first, first + step)
-            excess = self._excess(fitted, table.take(span))
+            excess = self._excess(fitted, table.take(span).dense())
             culprits[span] = np.where(excess.max(axis=1) > 1, excess.argmax(axis=1), ORDINARY)
         return culprits
 

@@ -154,6 +154,8 @@ def _pair_jaccard(joint: Floats) -> Floats:
 
 def _without_empty_columns(table: EncodedTable) -> EncodedTable:
     """A fit refuses a column of only gaps, which a resample may have, but ignores a constant."""
+    if table.is_sparse:
+        return table
     empty = np.isnan(table.numbers).all(axis=0)
     return replace(table, numbers=np.where(empty, 0, table.numbers)) if empty.any() else table
 

@@ -229,6 +229,7 @@ def test_a_recorded_run_is_checked_with_its_own_settings_and_rows(tmp_path, caps
         ("x.npy -k 4 --against x.mat", "no matrix named etiquettes"),
         ("x.npy -k 4 --against x.npy", "cannot be read as a MATLAB file"),
         ("words.csv -k 1", "'b'"),
+        ("words.csv -k 2 --drop b --sep , --skip 3", "only 1 rows"),
         (". -k 4", "is a folder"),
         ("none.csv -k 4", "none.csv"),
     ],
