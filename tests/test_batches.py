@@ -54,6 +54,16 @@ def test_real_classes_that_touch_are_found_as_by_a_fit(cls, load_table):
     assert adjusted_rand_score(classes, model.predict(X)) > whole - 0.05 > 0.8
 
 
+@each_taker_of_numbers
+def test_a_sorted_stream_longer_than_the_sample_is_as_good_as_a_fit(cls, monkeypatch):
+    monkeypatch.setattr("ckmeans.explain.sample.MOST_ROWS", 100)
+    X, model = three_groups(cls), new(cls)
+    for rows in np.array_split(BY_CLASS, 4):
+        model.partial_fit(X[rows])
+    assert_as_good_as_fit(model, X)
+    assert (model.cluster_sizes_ % 1 == 0).all()
+
+
 @each_estimator
 def test_a_model_recovers_although_it_is_saved_between_batches(cls, tmp_path):
     X, model = three_groups(cls), new(cls)

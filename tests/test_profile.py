@@ -122,5 +122,5 @@ def test_mistakes_are_named(model, X):
         profile(model, X, ["chrun"])
     with pytest.raises(ValueError, match="also has 5 rows, but X has 900"):
         profile(model, X, X[["churn"]][:5])
-    with pytest.raises(ValueError, match=r"Missing: \['age'\]"):
+    with pytest.raises(ValueError, match=r"now missing:\n- age\n"):
         profile(model, X.drop(columns="age"))

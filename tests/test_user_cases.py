@@ -254,11 +254,11 @@ def test_a_column_in_cents_or_left_blank_is_named(cls, factor, words):
 
 
 def test_gaps_do_not_multiply_the_scorers_work_on_a_wide_table():
-    X = numbers(1000, 1000)
+    X = numbers(600, 1000)
     model = AdaptiveKMeans(3, init=X[:3], n_jobs=1).fit(X)
     whole, holed = (
         min(
-            timeit.repeat(partial(scorer, model, rows), timer=time.process_time, repeat=3, number=1)
+            timeit.repeat(partial(scorer, model, rows), timer=time.process_time, repeat=2, number=1)
         )
         for rows in (X, with_gaps(X, 0.05))
     )

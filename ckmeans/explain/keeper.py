@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..columns.encoded import EncodedTable, join_tables
 from ..columns.schema import Schema
-from ..models.batches import stand_ins
+from ..models.batches import shared_out, stand_ins
 from ..models.fitted import Fitted
 from ..sources import InMemory, Source
 from ..statistics.clusters import ClusterStats
@@ -16,6 +16,7 @@ from .portrait import LEVELS, Portrait, portray
 from .sample import in_wider_schema, labels_of, row_budget, sample_of
 
 MOST_PIECES = 64  # batches kept apart, since joining them each time would slow a stream of rows
+FEWEST_A_CLUSTER = 8  # rows; a very wide table's sample may have too few to stand for them all
 SPARE_ROOM = 4  # budgets of rows that may pile up; one draw leaves at most two
 
 
@@ -86,10 +87,16 @@ class PortraitKeeper:
     def rows_before(
         self, batch: EncodedTable, fitted: Fitted, rng: np.random.Generator
     ) -> tuple[EncodedTable, NDArray[Any]]:
-        """The rows so far and their labels, while the sample is all of them; else stand-ins."""
-        if self._rows is None or not self._rows.is_whole:
+        """The rows so far, or a weighted sample, and their labels. Once saved, stand-ins."""
+        if self._rows is None or self._rows.earlier is not None:
             return stand_ins(fitted, batch, rng)
         table = self._rows._replace(fitted=fitted).joined()
+        if not self._rows.is_whole:
+            if len(table) < FEWEST_A_CLUSTER * fitted.n_clusters:
+                return stand_ins(fitted, batch, rng)
+            table = table.without_blank_rows(fitted.metric.multiplicity)
+            weights = shared_out(fitted.stats.sizes.sum(), table.row_weights)
+            table = replace(table, weights=weights).take(np.flatnonzero(weights))
         return table, labels_of(table, fitted)
 
     def portrait(self) -> Portrait | None:

@@ -109,7 +109,7 @@ def stand_ins(
     steps = _grid_steps(fitted, batch)
     numbers = np.concatenate([_numbers(fitted, c, counts[c], steps, rng) for c in clusters])
     numbers = _on_grid(fitted.schema.in_user_units(numbers), steps, batch, rng)
-    weights = np.concatenate([_shared_out(stats.sizes[c], counts[c]) for c in clusters])
+    weights = np.concatenate([shared_out(stats.sizes[c], np.ones(counts[c])) for c in clusters])
     table = replace(batch, numbers=numbers, weights=weights)
     if batch.codes is not None:
         codes = np.concatenate([_codes(fitted, c, counts[c], rng) for c in clusters], axis=1)
@@ -179,10 +179,10 @@ def _single_sets(masses: slice) -> CellList:
     )
 
 
-def _shared_out(size: float, n: int) -> Floats:
-    """Weights that add up to `size`; whole ones if it is whole."""
-    ends = np.linspace(0, size, n + 1)
-    return np.diff(ends.round() if size % 1 == 0 and size >= n else ends)
+def shared_out(size: float, shares: Floats) -> Floats:
+    """Weights in these proportions that add up to `size`; whole ones if it is whole."""
+    ends = np.append(0, shares.cumsum()) * (size / shares.sum())
+    return np.diff(ends.round() if size % 1 == 0 and size >= len(shares) else ends)
 
 
 def matching(

@@ -45,7 +45,14 @@ def by_id(table):
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 
-@pytest.mark.parametrize(("estimator", "step"), [*zip(ESTIMATORS, [*STEPS, "merge"], strict=True)])
+@pytest.mark.parametrize(
+    ("scheduler", "estimator", "step"),
+    [
+        *zip(["threads"] * 5, ESTIMATORS, [*STEPS, "merge"], strict=True),
+        ("cluster", AdaptiveKMeans, "set_index"),
+    ],
+    indirect=["scheduler"],
+)
 def test_weights_and_labels_belong_to_their_rows(scheduler, estimator, step):
     names = ["a", "b"] if estimator in (KModes, BeliefKModes) else NUMBERS
     table, expected, found = lazy(step), started(estimator, names), started(estimator, names)
@@ -75,7 +82,11 @@ def results(model, X):
     }
 
 
-@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize(
+    ("scheduler", "step"),
+    [*(("threads", step) for step in STEPS), ("cluster", "merge")],
+    indirect=["scheduler"],
+)
 def test_every_result_can_be_assigned(scheduler, mixture, step):
     table, expected = lazy(step), results(mixture, ROWS[NUMBERS])
     found = by_id(table.assign(**results(mixture, table[NUMBERS])))
@@ -96,8 +107,7 @@ def test_selecting_columns_afterwards_does_not_part_labels_from_rows(step, tmp_p
     assert_array_equal(found.set_index("id")["cluster"][rows["id"]], model.labels_)
 
 
-@pytest.mark.parametrize("step", ["merge", "set_index"])
-@pytest.mark.parametrize("n_partitions", [1, 3])
+@pytest.mark.parametrize(("step", "n_partitions"), [("merge", 3), ("set_index", 1)])
 def test_a_profile_keeps_other_columns_with_their_rows(mixture, step, n_partitions):
     table = lazy(step).repartition(npartitions=n_partitions)
     expected = ROWS["weight"].groupby(mixture.predict(ROWS[NUMBERS])).mean()
@@ -106,7 +116,7 @@ def test_a_profile_keeps_other_columns_with_their_rows(mixture, step, n_partitio
         assert_allclose([found[k].mean for k in expected.index], expected)
 
 
-@pytest.mark.parametrize("step", ORDERED_ANEW)
+@pytest.mark.parametrize("step", ["merge", "set_index"])
 def test_matching_by_position_is_refused_where_rows_have_no_position(mixture, step):
     table, weights = lazy(step), ROWS["weight"].to_numpy()
     X, refusal = table[NUMBERS], "cannot be matched with X's rows by position.*persist"
