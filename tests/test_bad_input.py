@@ -8,7 +8,6 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 from samples import T, each_estimator, each_taker_of_numbers, few_starts, numbers, table_for
-from scipy import sparse
 
 from ckmeans import (
     AdaptiveKMeans,
@@ -36,7 +35,6 @@ MISTAKE = ValueError, TypeError
         (None, "NoneType"),
         (pl.LazyFrame({"a": [1]}), "LazyFrame"),
         (np.eye(2) * 1j, "[Cc]omplex"),
-        (sparse.csr_array(np.eye(2)), "sparse"),
         ({"a": [1, 2], "b": [1]}, "length"),
         ([[1, 2]], "n_clusters=2"),
         (np.full((3, 2), np.nan), "only gaps"),

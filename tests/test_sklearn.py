@@ -18,6 +18,7 @@ from ckmeans import AdaptiveKMeans, AdaptiveMixture, BeliefKModes, KModes, score
 
 AS_KMEANS = {
     "check_sample_weight_equivalence_on_dense_data": "As in KMeans: repeats draw other starts.",
+    "check_sample_weight_equivalence_on_sparse_data": "Likewise.",
 }
 CATEGORICAL = {"check_clustering": "It asks for the clusters of continuous data."}
 

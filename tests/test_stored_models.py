@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import ROOT
@@ -53,6 +54,11 @@ def test_a_stored_model_keeps_its_rules_and_transforms(name):
     rules = [cluster.rule for cluster in model.describe().clusters]
     assert [rule and [rule.covered, rule.let_in] for rule in rules] == expected["rules"]
     assert list(model.transforms_.values()) == expected["transforms"]
+
+
+def test_durations_that_version_1_stored_as_nanoseconds_are_known():
+    model = load(FOLDER / "1" / "durations.ckm")
+    assert_array_equal(model.predict((np.arange(40) % 2).astype("m8[h]")[:, None]), model.labels_)
 
 
 def test_the_current_version_has_stored_files():

@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
                 source.write(labels, extras, scratch["--out"])
             else:
                 extras = {name: np.asarray(column) for name, column in extras.items()}
-            n_outliers = int(extras[OUTLIER].sum()) if args.outliers else None
+            n_outliers = int(np.asarray(extras[OUTLIER]).sum()) if args.outliers else None
             labels = np.asarray(labels)
     announce(outputs)
     sizes = np.bincount(labels, minlength=model.n_clusters_).tolist()

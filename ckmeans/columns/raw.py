@@ -236,7 +236,9 @@ def _polars_factor(column: Any, name: Any) -> Factor:
         indices = column.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
         codes, rows = distinct(indices[:, None], [name], 1)[0]
         return Factor(codes, column.gather(rows).to_list())
-    if _is_plain_polars(column.dtype) and not column.has_nulls():
+    # Python's own dates and durations would lose the nanoseconds.
+    is_fine = getattr(column.dtype, "time_unit", "") == "ns" and (column.to_physical() % 1000).max()
+    if is_fine or (_is_plain_polars(column.dtype) and not column.has_nulls()):
         return factorize(column.to_numpy()[:, None], [name])[0]
     return factorize(as_column(column.to_list())[:, None], [name])[0]
 

@@ -22,6 +22,8 @@ class Times:
 
     def __init__(self, known: Collection[Any], new: Collection[Any] = ()) -> None:
         self._values: dict[Any, Any] = {}
+        # Model files of format 1 hold a duration in nanoseconds as that whole number.
+        self._known = set(known) if new else known
         for values in known, new:
             for time in sorted(times_among(values), key=repr):  # not by the order of the rows
                 if key := _key(time):
@@ -29,11 +31,14 @@ class Times:
 
     def usual(self, value: Any) -> Any:
         """The value that stands for this one. For anything but a known time, that is itself."""
-        if not self._values:
-            return value
         if isinstance(value, frozenset):
-            return frozenset(map(self.usual, value))
-        return self._values.get(_key(value), value) if isinstance(value, _TIME_TYPES) else value
+            return frozenset(map(self.usual, value)) if self._values else value
+        if not isinstance(value, _TIME_TYPES) or not (key := _key(value)):
+            return value
+        kind, nanoseconds = key
+        if kind == "m" and nanoseconds in self._known:
+            return nanoseconds
+        return self._values.get(key, value)
 
 
 def times_among(values: Collection[Any]) -> list[Any]:

@@ -36,6 +36,7 @@ from ..models.fitted import Fitted, check_model_size
 from ..search.restarts import INITS
 from ..sources import InMemory, InputSource, Source, in_dense_blocks, is_lazy, open_input
 from .column_plan import ColumnPlan
+from .feature_names import mismatch
 from .given_starts import check_init_values, read_centres
 from .streaming import with_batch
 
@@ -105,9 +106,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         schema = self._schema(plan, rows)
         rows = rows if schema.sparse else in_dense_blocks(rows)
         given = []
-        if isinstance(self.init, str):
-            choice("init", self.init, self._inits)
-        else:
+        if (name := self._init_name()) is None:
             starts = self._given_starts(X, rows, schema, rng)
             given = [read_centres(centres, schema, ks.start) for centres in starts]
 
@@ -124,7 +123,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             schema = schema.extended(centres.vocabulary, learning=False)
         check_model_size(ks.start, schema, schema.layout.width)
 
-        start = join_tables([schema.encode(c, 1) for c in given]) if given else self.init
+        start = name or join_tables([schema.encode(centres, 1) for centres in given])
         source = rows.encoded(schema, survey)
         task = Task(schema, source, weights[schema.order], ks, start, limits, rng)
         with progress.listening(progress.print_line) if self.verbose else nullcontext():
@@ -294,8 +293,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """
         k, ks = self.n_clusters_, self._cluster_counts()
         ks = ks if len(ks) > 1 else range(k, k + 1)
-        init = self.init if isinstance(self.init, str) else "auto"
-        return self._fit_table(schema, table, ks, init, rng)
+        return self._fit_table(schema, table, ks, self._init_name() or "auto", rng)
 
     def open_rows(self, X: Any, sample_weight: Any = None) -> InputSource:
         """Open new rows, and check that they have the columns of the fit."""
@@ -307,12 +305,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             schema.file_reading.positions(given, names)
             return rows
         if given is not None and not isinstance(names, range) and given != names:
-            missing = [name for name in names if name not in given]
-            unseen = [name for name in given if name not in names]
-            raise ValueError(
-                "The feature names should match those that were passed during fit, in order: "
-                f"{names!r:.300}. Missing: {missing!r:.200}. Unseen at fit time: {unseen!r:.200}."
-            )
+            raise mismatch(names, given)
         if n != len(names):
             raise ValueError(
                 f"X has {n} features, but {kind} is expecting {len(names)} features as input."
@@ -350,6 +343,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         if not isinstance(seed, np.random.Generator):
             seed = whole("random_state", seed, 0)
         return np.random.default_rng(seed)
+
+    def _init_name(self) -> str | None:
+        return choice("init", self.init, self._inits) if isinstance(self.init, str) else None
 
     def _given_starts(
         self, X: Any, rows: InputSource, schema: Schema, rng: np.random.Generator

@@ -51,7 +51,7 @@ def check_init_values(schema: Schema, vocabulary: Vocabulary) -> None:
         seen, known = vocabulary[column.position], set(plain_values(column))
         cells = [cell for cell in seen.values if cell is not None]
         given = [value for cell in cells for value in cell] if seen.uncertain else cells
-        if not known.isdisjoint(given):
+        if not known.isdisjoint(map(column.usual, given)):
             return
         unknown += [(column.name, value) for value in given]
     if unknown:

@@ -12,7 +12,7 @@ from ..columns.encoded import EncodedTable, join_tables
 from ..columns.raw import RawTable
 from ..columns.schema import Schema
 from ..explain.keeper import PortraitKeeper
-from ..models.batches import is_surprising, matching, stand_ins
+from ..models.batches import is_surprising, matching
 from ..models.fitted import Fitted
 
 Refit = Callable[[Schema, EncodedTable, np.random.Generator], Fitted]
@@ -39,9 +39,9 @@ def with_batch(
     cost, labels, widened = 0.0, None, fitted
     # Sparse rows can open a cluster without a refit.
     may_surprise = len(table) > 0 and not fitted.schema.sparse
-    refitted = may_surprise and is_surprising(fitted, table, fitted.nearest(table)[0])
+    refitted = may_surprise and is_surprising(fitted, table, keeper.at_last_fit)
     if refitted:
-        fitted = _refitted(fitted, as_given, refit, generator())
+        fitted = _refitted(fitted, keeper, as_given, refit, generator())
         cost = fitted.total_cost(fitted.schema.transformed(as_given))
     elif len(table):
         with np.errstate(over="ignore", invalid="ignore"):
@@ -57,10 +57,14 @@ def with_batch(
 
 
 def _refitted(
-    fitted: Fitted, batch: EncodedTable, refit: Refit, rng: np.random.Generator
+    fitted: Fitted,
+    keeper: PortraitKeeper,
+    batch: EncodedTable,
+    refit: Refit,
+    rng: np.random.Generator,
 ) -> Fitted:
-    """A new fit, on the batch and on stand-ins for all the rows before it."""
-    earlier, labels = stand_ins(fitted, batch, rng)
+    """A new fit, on the batch and on all the rows before it, or stand-ins for them."""
+    earlier, labels = keeper.rows_before(batch, fitted, rng)
     fresh = refit(fitted.schema, join_tables([earlier, batch]), rng)
     new_labels, _ = fresh.nearest(fresh.schema.transformed(earlier))
     return fresh.renumbered(matching(labels, new_labels, earlier.row_weights, fresh.n_clusters))

@@ -35,7 +35,7 @@ def describe(fitted: Fitted, portrait: Portrait | None, top: int) -> Description
                 traits = neighbours.traits(k, min(top, NEAREST_TRAITS))
                 card.nearest = Neighbour(int(nearest[k]), traits)
             if size > 0 and portrait and (counted := portrait.rules[k]):
-                card.rule = _rule(fitted.schema, counted, size, portrait.exact)
+                card.rule = _rule(fitted.schema, counted, size, portrait)
             clusters.append(card)
     return Description(clusters, _legend(fitted, portrait))
 
@@ -47,18 +47,18 @@ def _legend(fitted: Fitted, portrait: Portrait | None) -> str:
     return "\n".join(sentences + ([] if portrait.exact else [_ESTIMATED]))
 
 
-def _rule(schema: Schema, counted: CountedRule, size: float, exact: bool) -> Rule:
+def _rule(schema: Schema, counted: CountedRule, size: float, portrait: Portrait) -> Rule:
     by_column: dict[int, list[Condition]] = {}
     for test in counted.tests:
         by_column.setdefault(test.column, []).append(_condition(schema, test))
     covered, let_in = counted.covered, counted.let_in
-    if not exact:
+    if not portrait.exact:
         covers_all = np.isclose(covered, size)
         covered, let_in = _estimate(covered), _estimate(let_in)
         covered = size if covers_all else min(covered, size)
-    text = " and ".join(map(_phrase, by_column.values()))
+    text = " and ".join(_phrase(group, portrait.floors.get(j)) for j, group in by_column.items())
     conditions = [condition for group in by_column.values() for condition in group]
-    return Rule(text, conditions, covered, let_in, exact)
+    return Rule(text, conditions, covered, let_in, portrait.exact)
 
 
 def _estimate(rows: float) -> float:
@@ -75,12 +75,14 @@ def _condition(schema: Schema, test: Test) -> Condition:
     return Condition(name, test.operator, named, uncertain=column.kind == UNCERTAIN)
 
 
-def _phrase(conditions: list[Condition]) -> str:
+def _phrase(conditions: list[Condition], floor: float | None) -> str:
     """The conditions on one column."""
     name = wording.column_name(conditions[0].name)
     if conditions[0].operator in (ABOVE, AT_MOST):
         low = max((c.value for c in conditions if c.operator == ABOVE), default=None)
         high = min((c.value for c in conditions if c.operator == AT_MOST), default=None)
+        if low is None and high is not None and high == floor:
+            return f"{name} is {wording.number(high)}"
         return f"{name} {wording.band(low, high)}"
     phrases = []
     for condition in conditions:

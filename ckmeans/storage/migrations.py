@@ -44,6 +44,8 @@ def _from_version_2(document: Document, arrays: Arrays) -> None:
     document["distance"]["by_direction"] = False
     if document["estimator"] == "AdaptiveKMeans":
         document["parameters"]["metric"] = "euclidean"
+    if document["portrait"] is not None:
+        document["portrait"]["floors"] = []
     if document["file_reading"] is not None:
         document["file_reading"] |= {"gap_codes": {}, "keep_case": True}
 

@@ -42,11 +42,19 @@ def save(model: Clusterer, path: str | os.PathLike[str], *, notes: Any = None) -
     shapes = {name: [array.dtype.name, *array.shape] for name, array in arrays.items()}
     text = json.dumps(header | document | {"arrays": shapes}, allow_nan=False).encode()
     _check_size(len(text), sum(array.nbytes for array in arrays.values()))
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("model.json"), text)
-        for name, array in arrays.items():
-            little_endian = array.astype(array.dtype.newbyteorder("<"), copy=False)
-            archive.writestr(zipfile.ZipInfo(f"{name}.bin"), little_endian.tobytes())
+    with replacing(path) as scratch:
+        with zipfile.ZipFile(scratch, "w") as archive:
+            archive.writestr(zipfile.ZipInfo("model.json"), text)
+            for name, array in arrays.items():
+                little_endian = array.astype(array.dtype.newbyteorder("<"), copy=False)
+                archive.writestr(zipfile.ZipInfo(f"{name}.bin"), little_endian.tobytes())
+        try:
+            load(scratch)
+        except ValueError as error:
+            raise ValueError(
+                f"This model was not saved, since it would not open again ({error.__context__}). "
+                "Turn unusual categories and column names into text or numbers before fitting."
+            ) from None
 
 
 def load(path: str | os.PathLike[str]) -> Any:

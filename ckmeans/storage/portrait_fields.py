@@ -63,7 +63,7 @@ def unpack_portrait(fitted: Fitted, stored: Document | None, arrays: Arrays) -> 
         nearest=places("portrait_nearest", k, k),
         bands=np.where(np.abs(bands) == NOTHING, np.copysign(np.inf, bands), bands),
         twins=places("portrait_twins", layout.n_columns, n_twins, 2),
-        floors={whole("column", j, 0): float(low) for j, low in stored.get("floors", ())},
+        floors={whole("column", j, 0): float(low) for j, low in stored["floors"]},
         rules=[None if rule is None else _rule(fitted, rule) for rule in stored["rules"]],
         exact=flag("exact", stored["exact"]),
     )
