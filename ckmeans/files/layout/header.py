@@ -126,16 +126,15 @@ def _has_groups(cells: tuple[str, ...]) -> bool:
 def _joined_names(rows: range, grid: Grid) -> tuple[int, list[str]]:
     """Where the header starts, and its names. Other rows fill in those that are blank or repeated."""
     first, spelt = rows.start, grid.row(rows.start)
-    if all(spelt) and len(set(spelt)) == len(spelt):
-        return first, spelt
-    if first and not grid.after_blank[first] and grid.filled[first - 1, 1:].any():
-        first -= 1
+    repeated = len(set(spelt) - {""}) < sum(map(bool, spelt))
+    if first and not grid.after_blank[first] and grid.lengths[first - 1] == grid.lengths[first]:
+        above = grid.filled[first - 1]
+        first -= bool(above[1:].any() and (repeated or (above & ~grid.filled[first]).any()))
     parts = [grid.row(i) for i in range(first, rows.stop)]
     lowest = max(k for k, part in enumerate(parts) if any(part[1:]) or k == rows.start - first)
     # An upper name spans the columns as far as the next one, where they have a lower name.
     for part in parts[:lowest]:
         for j in range(1, grid.width):
             part[j] = part[j] or (part[j - 1] if parts[lowest][j] else "")
-    repeated = len(set(spelt) - {""}) < sum(map(bool, spelt))
     joined = [" ".join(dict.fromkeys(filter(None, pieces))) for pieces in zip(*parts, strict=True)]
     return first, joined if repeated else [a or b for a, b in zip(spelt, joined, strict=True)]
