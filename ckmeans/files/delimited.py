@@ -4,12 +4,12 @@ import codecs
 import re
 from dataclasses import replace
 from pathlib import Path
-from warnings import warn
 
 import chardet
 import clevercsv
 import polars as pl
 
+from ckmeans._messages import warn
 from ckmeans.columns.text import NUMBER
 from ckmeans.files import lines, streams
 from ckmeans.files.layout.find import find_table
@@ -90,8 +90,7 @@ def _note_code_page(data: bytes) -> None:
     if word := re.search(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]{0,20}", data):
         warn(
             f"Read the text as Windows-1252, which gives {word[0].decode(errors='ignore')!r}. If "
-            "that is garbled, name the encoding with --encoding, such as cp1251 or gbk.",
-            stacklevel=2,
+            "that is garbled, name the encoding with --encoding, such as cp1251 or gbk."
         )
 
 

@@ -4,17 +4,19 @@ import csv
 import io
 from collections.abc import Iterator
 from itertools import islice, zip_longest
-from warnings import warn
 
 import numpy as np
 import polars as pl
 
+from ckmeans._messages import warn
 from ckmeans.files.layout.grid import Grid, Numbers
 from ckmeans.files.table import ReadOptions
 
 _LONGEST_CELL = 2**31 - 1  # letters; an open quote makes one cell of the rest of a file
 _BATCH = 50_000  # rows held as Python strings at a time
 _FIRST_BYTES = 100_000  # enough to show a file's habits
+# Short rows are padded to the longest, which may add so many times the cells, and so many more.
+_PADDING, _SMALL_GRID = 20, 5_000_000
 _FEWEST_SWALLOWED = 6  # cells; fewer may be an address with its commas
 
 
@@ -39,6 +41,8 @@ def _grid(cells: pl.DataFrame, lengths: Numbers | None = None) -> Grid:
 
 def _rectangle(data: bytes, sep: str) -> pl.DataFrame | None:
     """The cells, if all rows are as long as the first and no quote may have swallowed one."""
+    if data.endswith((b"\n\n", b"\n\r\n")):
+        data = data.rstrip(b"\r\n")
     first = data[: data.find(b"\n") + 1 or None].removesuffix(b"\n").removesuffix(b"\r")
     if b"\r" in first or not first:
         return None
@@ -64,6 +68,12 @@ def _line_by_line(rows: Iterator[list[str | None]]) -> Grid:
     parts, lengths = [], list[int]()
     while batch := list(islice(rows, _BATCH)):
         lengths += map(len, batch)
+        if max(lengths) * len(lengths) > _PADDING * sum(lengths) + _SMALL_GRID:
+            number = np.argmax(lengths) + 1
+            raise ValueError(
+                f"Row {number} has {max(lengths)} cells, far more than the others. Mend it, leave "
+                f"it out with --skip {number}, or name the separator with --sep."
+            )
         columns = list(zip_longest(*batch)) or [(None,) * len(batch)]
         parts.append(pl.DataFrame([pl.Series(str(j), c, pl.String) for j, c in enumerate(columns)]))
     return _grid(pl.concat(parts, how="diagonal"), np.array(lengths))
@@ -83,7 +93,8 @@ def _rows(data: bytes, sep: str, spaced: bool, options: ReadOptions) -> Iterator
         if len(lines) > 1 and not any(number in kept for kept in options.keep_rows):
             _check_quote(lines, number, len(row), sep)
         lines.clear()
-        yield [cell or None for cell in row]
+        skipped = any(number in rows for rows in options.skip)
+        yield [cell or None for cell in (row[:1] if skipped else row)]
 
 
 def _check_quote(lines: list[str], number: int, width: int, sep: str) -> None:
@@ -98,7 +109,7 @@ def _check_quote(lines: list[str], number: int, width: int, sep: str) -> None:
     if is_open:
         raise ValueError(f"{opens} Remove it, or if that is one cell, use --keep-rows {number}.")
     if like_rows:
-        warn(f"{opens} They were read as one cell.", stacklevel=2)
+        warn(f"{opens} They were read as one cell.")
 
 
 def _without_doubled_tabs(grid: Grid) -> Grid:
@@ -107,7 +118,7 @@ def _without_doubled_tabs(grid: Grid) -> Grid:
     ends = grid.filled[full, ::-1].argmax(axis=1)
     if 2 * full.sum() <= np.count_nonzero(grid.counts) or not np.ptp(ends):
         return grid
-    warn("Read several tabs in a row as one, since the rows are full without them.", stacklevel=2)
+    warn("Read several tabs in a row as one, since the rows are full without them.")
     filled_first = np.argsort(~grid.filled & full[:, None], axis=1, kind="stable")
     places = filled_first * len(grid) + np.arange(len(grid))[:, None]
     text = pl.concat(grid.cells.get_columns())

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 import zipfile
+from datetime import datetime, time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from ckmeans.files.addresses import column_number
 # calamine sets 32 bytes aside for every cell up to the last, filled or not. It is still the
 # cheaper reader unless there are millions of them, and more than the sheet has bytes of XML.
 _MANY_CELLS = 2_000_000
-_EXTENT = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+_LAST_CELL = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _EXTENT_BYTES = 4096  # a sheet states its extent at its very start
 
 
@@ -63,15 +64,15 @@ def _has_stray_cell(path: Path) -> bool:
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:
-        for part in archive.infolist():
-            if part.filename.startswith("xl/worksheets/"):
-                with archive.open(part) as xml:
-                    extent = _EXTENT.search(xml.read(_EXTENT_BYTES))
-                if extent and column_number(extent[1].decode()) * int(extent[2]) > max(
-                    _MANY_CELLS, part.file_size
-                ):
-                    return True
-    return False
+        parts = (part for part in archive.infolist() if part.filename.startswith("xl/worksheets/"))
+        return any(_extent(archive, part) > max(_MANY_CELLS, part.file_size) for part in parts)
+
+
+def _extent(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> int:
+    """The cells from a sheet's first to its last."""
+    with archive.open(part) as xml:
+        last = _LAST_CELL.search(xml.read(_EXTENT_BYTES))
+    return column_number(last[1].decode()) * int(last[2]) if last else 0
 
 
 def _load_sparse(path: Path) -> Any:
@@ -86,7 +87,9 @@ def _from_openpyxl(sheet: Any) -> Sheet:
     # Its public iterators would create every empty cell in between.
     for (i, j), cell in sorted(sheet._cells.items()):
         if cell.value not in (None, "") and cell.data_type != "e":
-            rows.setdefault(i, {})[j] = cell.value
+            # calamine gives a date where the time is midnight.
+            is_day = isinstance(cell.value, datetime) and cell.value.time() == time()
+            rows.setdefault(i, {})[j] = cell.value.date() if is_day else cell.value
     merged = sheet.merged_cells.ranges
     return Sheet(
         rows, [(range(m.min_row, m.max_row + 1), range(m.min_col, m.max_col + 1)) for m in merged]

@@ -2,17 +2,17 @@
 
 import datetime
 import zipfile
+import zlib
 from bisect import bisect_left
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from warnings import warn
 
 import numpy as np
 import polars as pl
 from python_calamine import CalamineError
 
-from ckmeans._messages import listed
+from ckmeans._messages import listed, warn
 from ckmeans.columns.cells import is_missing
 from ckmeans.columns.roles import LONG_NUMBER
 from ckmeans.files.layout.find import find_table
@@ -34,7 +34,7 @@ def read(path: Path, options: ReadOptions) -> FileTable:
             raise ValueError(f"{path} has no sheet of cells.")
         name = options.sheet or _main_sheet(book)
         sheet = book.sheet(name)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(f"{path} cannot be read as a workbook: {error}") from error
     others = [
         repr(other) + ("" if other in book.visible else " (hidden)")
@@ -42,7 +42,7 @@ def read(path: Path, options: ReadOptions) -> FileTable:
         if other != name and options.sheet is None
     ]
     advice = f" --sheet picks another: {listed(others)}." if others else ""
-    warn(f"Read the sheet {name!r}.{advice}", stacklevel=2)
+    warn(f"Read the sheet {name!r}.{advice}")
     _fill_merged(sheet)
     return replace(_table(sheet.rows, options), sheet=name)
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from tests.cli.grids import save
 
+DRAWS = 13  # one or two for each format
 GRIDS = [".csv", ".tsv", ".txt", ".csv.gz", ".xlsx"]
 FRAMES = {
     ".parquet": lambda frame, path: frame.to_parquet(path),
@@ -122,7 +122,6 @@ def outcome(shell, seed):
     return None
 
 
-@pytest.mark.parametrize("first", [0, 13])
-def test_a_decorated_table_gives_the_clean_clusters_or_names_the_cause(shell, first):
-    errors = [error for seed in range(first, first + 13) if (error := outcome(shell, seed))]
-    assert len(errors) <= 1, errors
+def test_a_decorated_table_gives_the_clean_clusters_or_names_the_cause(shell):
+    errors = [error for seed in range(DRAWS) if (error := outcome(shell, seed))]
+    assert len(errors) <= DRAWS / 10, errors

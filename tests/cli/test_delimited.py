@@ -34,6 +34,8 @@ def parse(tmp_path):
         TEXT.replace("\n", "\r\n", 2),
         TEXT.replace(",a,", ', "a", '),
         TEXT.rstrip(),
+        TEXT + "\n\n",
+        TEXT.replace("z\n", "z\n---,---,---\n"),
         "\n\n" + TEXT + "\n\n",
         TEXT + "\x1a",
         "# made by hand, in a hurry, today, sorry\n" + TEXT + "End of the export\n",
@@ -75,8 +77,27 @@ def test_a_line_of_another_length_is_named(parse, line):
 def test_a_header_one_name_short_stands_over_row_names_only_if_they_all_differ(parse):
     table, _ = parse('"x" "y"\n"a" 1 2\n"b" 3 5\n"c" 4 4\n', "r.txt")
     assert table.cells["y"].to_list() == ["2", "5", "4"]
-    with pytest.raises(ValueError, match="Row 1 has 2 names, but the rows below have 3"):
+    with pytest.raises(ValueError, match=r"Row 1 has 2 name.*, but the rows below have 3"):
         parse("x,y\n1,1,2\n1,3,5\n2,4,4\n")
+
+
+def test_one_column_of_decimal_commas_is_not_split_in_silence(parse):
+    content = "x\n1,5\n2,5\n3,25\n"
+    with pytest.raises(ValueError, match=r"Row 1 has 1 name.*--sep"):
+        parse(content)
+    assert parse(content, sep=";")[0].cells["x"].to_list() == ["1,5", "2,5", "3,25"]
+
+
+def test_one_column_may_have_a_title(parse):
+    table, _ = parse("Visits\n\ncity\n" + "Lyon\nNice\n" * 9 + "\nSource: the ledger\n")
+    assert table.cells.to_dict(as_series=False) == {"city": ["Lyon", "Nice"] * 9}
+
+
+def test_one_endless_line_does_not_widen_every_row(parse):
+    content = "x,y\n" + "1,2\n" * 300 + "," * 20_000 + "3\n"
+    with pytest.raises(ValueError, match=r"Row 302 has 20001 cells.*--skip 302"):
+        parse(content)
+    assert parse(content, skip=[range(302, 303)])[0].cells.shape == (300, 2)
 
 
 def test_doubled_tabs_align_full_rows_but_are_gaps_in_a_rectangle(parse):

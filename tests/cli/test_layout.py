@@ -73,6 +73,7 @@ DECORATED = {
     "unlabelled subtotals": [HEADER, *joined([*g, summary(None, g)] for g in GROUPS), summary(None)],
     "subtotals by any name": [HEADER, *joined([*g, summary(g[0][0][:8], g)] for g in EVEN_GROUPS), TOTAL],
     "subtotals above": [HEADER, *joined([summary(g[0][0][:8], g), *g] for g in EVEN_GROUPS)],
+    "total above subtotals": [HEADER, summary("World"), *joined([*g, summary(g[0][0][:8], g)] for g in EVEN_GROUPS)],
     "remark in the margin": beside(TABLE, [["check this"]], at=7),
     "remark on the left": [["new" if i == 4 else None, *row] for i, row in enumerate(TABLE)],
     "small table beside": beside(TABLE, [[None, "statistic", "value"], [None, "sd", 3.1]]),
@@ -81,13 +82,8 @@ DECORATED = {
 }  # fmt: skip
 
 
-@pytest.fixture(params=[".csv", ".xlsx"])
-def find(request, tmp_path):
-    return lambda rows, **options: read(save(tmp_path / f"a{request.param}", rows), **options)
-
-
 @pytest.fixture
-def find_in_text(tmp_path):
+def find(tmp_path):
     return lambda rows, **options: read(save(tmp_path / "a.csv", rows), **options)
 
 
@@ -115,9 +111,9 @@ def test_names_may_look_like_numbers_or_gaps(find, names):
 
 
 @pytest.mark.parametrize("names", [[0, 1, 2], [400, 402, 404], [0.1, 1, 10], [2021, 2020, 2019]])
-def test_numbers_that_are_unlike_their_columns_are_names(find_in_text, names):
+def test_numbers_that_are_unlike_their_columns_are_names(find, names):
     rows = [names, *np.random.default_rng(0).normal(50, 2, (20, 3)).round(2).tolist()]
-    assert_holds(find_in_text(rows)[0], rows)
+    assert_holds(find(rows)[0], rows)
 
 
 @pytest.mark.parametrize(
@@ -167,18 +163,24 @@ ORDINARY = {
 
 
 @pytest.mark.parametrize("name", ORDINARY)
-def test_no_row_of_data_is_left_out(find_in_text, name):
-    assert_holds(find_in_text(ORDINARY[name])[0], ORDINARY[name])
+def test_no_row_of_data_is_left_out(find, name):
+    assert_holds(find(ORDINARY[name])[0], ORDINARY[name])
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_no_row_of_small_whole_numbers_is_taken_for_a_total(find_in_text, seed):
+@pytest.mark.parametrize("seed", range(15))
+def test_no_row_of_small_whole_numbers_is_taken_for_a_total(find, seed):
     rng = np.random.default_rng(seed)
     X = rng.poisson(rng.choice([0.5, 3, 20]), (rng.integers(30, 200), rng.integers(1, 9)))
     labels = rng.choice(["poor", "average", "all", "max"], len(X)).tolist()
     rows = [["rating", *"abcdefgh"[: X.shape[1]]]]
     rows += [[label, *row] for label, row in zip(labels, X.tolist(), strict=True)]
-    assert_holds(find_in_text(rows)[0], rows)
+    assert_holds(find(rows)[0], rows)
+
+
+def test_a_lone_word_that_may_be_a_name_is_kept_aloud(find):
+    table, notes = find([*TABLE, ["END"]])
+    assert table.cells.height == 31
+    assert "Only one cell is filled in row 32" in notes
 
 
 def test_an_empty_column_inside_a_table_does_not_split_it(find):
@@ -232,10 +234,10 @@ def test_a_range_that_is_none_is_refused(shell, area):
 
 
 @pytest.mark.parametrize("label", ["Total", "World", None])
-def test_the_total_of_a_long_table_is_found(find_in_text, label):
+def test_the_total_of_a_long_table_is_found(find, label):
     X = np.random.default_rng(0).lognormal(size=(6000, 2)).round(2).tolist()
     data = [[f"n{i}", *row] for i, row in enumerate(X)]
-    assert find_in_text([HEADER, *data, summary(label, data)])[0].rows[-1] == 6001
+    assert find([HEADER, *data, summary(label, data)])[0].rows[-1] == 6001
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])

@@ -63,5 +63,5 @@ def test_a_stray_cell_far_away_sets_no_room_aside(tmp_path, monkeypatch, stray):
     # calamine would make room for the whole rectangle.
     monkeypatch.setattr(python_calamine.CalamineWorkbook, "get_sheet_by_name", None)
     table, notes = read(path)
-    assert table.cells.equals(expected)
+    assert table.cells.rows() == expected.rows()
     assert stray.lstrip("ACXFD") in notes

@@ -45,6 +45,7 @@ class Ledger:
         self._sample = np.sort(X[np.flatnonzero(plain)[:LONGEST_GROUP]], axis=0)
         self._term_unit = _last_digit(self._sample).min(0, where=self._sample > -np.inf, initial=1)
         self._centre, self._spread = _of(np.nanmedian, self._sample), _of(np.nanstd, self._sample)
+        self._towering = 2 * _of(np.nanmax, abs(self._sample))
 
     def sums(self, rows: Numbers, starts: Numbers, stops: Numbers) -> Floats:
         """The digits in which each row is the sum of the plain rows from its start to its stop."""
@@ -78,9 +79,9 @@ class Ledger:
         digits = [match(rows, *run) for run in runs for match in (self.sums, self.means)]
         return np.max([*digits, self.statistics(rows) * at_ends(~plain)[rows]], axis=0)
 
-    def subtotals(self) -> Mask:
+    def subtotals(self, start: int) -> Mask:
         """The rows that each sum the run above them, if such runs make up the whole table."""
-        n, ends, digits = len(self.X), [-1], 0.0
+        n, ends, digits = len(self.X), [start - 1], 0.0
         while link := self._next_subtotal(ends[-1] + 1):
             ends.append(link[0])
             digits += link[1]
@@ -106,16 +107,18 @@ class Ledger:
         """Zero unless half of a row's numbers match: a total may hold rates beside its sums."""
         digits = np.zeros(len(rows))
         X = self.X[rows]
-        near = (abs(X - expected) <= _HALF + slack).any(axis=1)  # Most often, no row is.
+        error = abs(X - expected)
+        near = (error <= _HALF + slack).any(axis=1)  # Most often, no row is.
         if not near.any():
             return digits
-        tolerance = _HALF * _last_digit(X) + slack
+        exact = _HALF * _last_digit(X)
+        tolerance = exact + slack
         # A value that the row above shares, such as a year, says nothing either way.
         shared = (self.X[rows - 1] == X) & self.plain[rows - 1, None]
         telling = (abs(X) > tolerance) & ~shared
-        matched = telling & (abs(X - expected) <= tolerance)
+        matched = telling & (error <= tolerance)
         good = near & (2 * matched.sum(axis=1) >= telling.sum(axis=1))
-        chance = self._chance(rows[good], tolerance[good])
+        chance = self._chance(rows[good], np.fmax(error, exact)[good])
         # Any choice of so many columns would have done.
         choices = comb(telling[good].sum(axis=1), matched[good].sum(axis=1))
         digits[good] = -np.log10(chance).sum(axis=1, where=matched[good]) - np.log10(choices)
@@ -130,7 +133,9 @@ class Ledger:
             for column, x, within in zip(self._sample.T, X.T, tolerance.T, strict=True)
         ]
         others = np.transpose(neighbours) - self.plain[rows, None]
-        return np.maximum(tolerance / room, others / max(1, len(self._sample)))
+        n = max(1, len(self._sample))
+        # At most one row can tower over all the others.
+        return np.maximum(tolerance / room, others / n) / np.where(abs(X) > self._towering, n, 1)
 
 
 def nearly_the_sum(X: Floats, plain: Mask) -> Mask:
@@ -147,7 +152,7 @@ def at_ends(marked: Mask) -> Mask:
 
 def _of(statistic: Callable[..., Floats], X: Floats) -> Floats:
     with warnings.catch_warnings(action="ignore"):  # A column with no number gives NaN.
-        return statistic(X, axis=0)
+        return statistic(X, axis=0) if len(X) else np.full(X.shape[1], np.nan)
 
 
 def _last_digit(X: Floats) -> Floats:

@@ -5,21 +5,19 @@ with a note, and what may be either is an error that names the row and the optio
 """
 
 from typing import NamedTuple
-from warnings import warn
 
 import numpy as np
 import polars as pl
 
+from ckmeans._messages import warn
 from ckmeans.columns.text import unique_names
-from ckmeans.files.layout import remarks, sides
+from ckmeans.files.layout import lengths, remarks, sides
 from ckmeans.files.layout.grid import Grid, Mask, Numbers, named_rows, within
 from ckmeans.files.layout.header import find_header
 from ckmeans.files.layout.profile import Profile
 from ckmeans.files.layout.stacks import without_stacked_tables
 from ckmeans.files.layout.totals import totals
 from ckmeans.files.table import FileTable, ReadOptions
-
-_QUOTED_LETTERS = 60  # of a row in a message: enough to find it by
 
 
 class Found(NamedTuple):
@@ -38,11 +36,14 @@ def find_table(whole: Grid, options: ReadOptions) -> Found:
     if not len(body):
         raise ValueError("The file has a header but no rows. If that row is data, use --no-header.")
     body = _data_rows(body, head, options)
-    _refuse_ragged_rows(body, head, options)
-    spelt = _above_their_columns(header.names or [""] * grid.width, head, body)
-    rows = _with_empty_rows(
-        body, whole, grid.rows[header.rows.stop - 1] if header.names else None, options
-    )
+    lengths.refuse_ragged_rows(body, head, within(body.rows, options.keep_rows))
+    spelt = lengths.aligned_names(header.names, head, body) if header.names else [""] * grid.width
+    if options.empty_rows:
+        rows = _with_empty_rows(body, head, whole, options)
+    else:
+        rows = body.rows
+        if blanks := body.blanks_above[-1] - body.blanks_above[0]:
+            warn(f"Left out {blanks} blank row(s) inside the table.")
     used = np.ones(grid.width, dtype=bool)
     if not options.area:
         sides.refuse_twins(grid, spelt)
@@ -50,7 +51,8 @@ def find_table(whole: Grid, options: ReadOptions) -> Found:
     body = body.take(columns=used)
     spelt = [name for name, is_used in zip(spelt, used, strict=True) if is_used]
     cells = body.cells if len(rows) == len(body) else _padded(body, rows)
-    cells = pl.DataFrame(dict(zip(unique_names(spelt), cells.get_columns(), strict=True)))
+    cells = cells.clone()
+    cells.columns = unique_names(spelt)
     return Found(FileTable(cells, spelt if header.names else cells.columns, rows), body.columns)
 
 
@@ -77,12 +79,12 @@ def _data_rows(body: Grid, head: Grid, options: ReadOptions) -> Grid:
         if not found.any() or found.all():
             return grid
         which = named_rows(grid.rows[found])
-        warn(f"Left out {which}: {what}. --keep-rows keeps a row as data.", stacklevel=2)
+        warn(f"Left out {which}: {what}. --keep-rows keeps a row as data.")
         return grid.take(~found)
 
     body = without(body, remarks.repeated_headers(body, head), "the header again")
     profile = Profile(body, options.na)
-    body = without(body, remarks.remarks(profile), "headings or notes")
+    body = without(body, remarks.remarks(profile, bool(len(head))), "headings or notes")
     profile = profile if body is profile.grid else Profile(body, options.na)
     summing = totals(profile, within(body.rows, options.keep_rows))
     below = remarks.after_totals(body, summing)[~summing]
@@ -90,57 +92,13 @@ def _data_rows(body: Grid, head: Grid, options: ReadOptions) -> Grid:
     return without(body, below, "notes under the totals")
 
 
-def _refuse_ragged_rows(body: Grid, head: Grid, options: ReadOptions) -> None:
-    """A line with a separator too few or too many may have its cells in the wrong columns."""
-    votes = np.bincount(np.r_[body.lengths, head.lengths[-1:]])
-    usual = max(
-        np.flatnonzero(votes == votes.max()), key=lambda n: (n in head.lengths, n in body.lengths)
-    )
-    ragged = np.flatnonzero((body.lengths != usual) & ~within(body.rows, options.keep_rows))
-    if len(ragged) and votes[body.lengths].min() < len(body) + 1 and np.ptp(body.lengths):
-        i, number = int(ragged[0]), body.rows[ragged[0]]
-        text = " | ".join(cell or "" for cell in body.cells.row(i)[: body.lengths[i]])
-        raise ValueError(
-            f"Row {number} does not have {usual} cells like most others: "
-            f"{text[:_QUOTED_LETTERS]!r}. Mend it, leave it out with --skip {number}, take it as "
-            f"it is with --keep-rows {number}, or name the separator with --sep."
-        )
-
-
-def _above_their_columns(names: list[str], head: Grid, body: Grid) -> list[str]:
-    """Check that a header line is as long as the lines below, or lacks only R's row names."""
-    if not len(head):
-        return names
-    length, below = head.lengths.max(), body.usual_length
-    last_named = body.columns[[bool(name) for name in names]].max(initial=0)
-    unnamed = body.filled[:, body.columns > length].mean(axis=0) > 1 / 2
-    if last_named <= below and not unnamed.any():
-        return names
-    if below == length + 1 == body.width and body.cells.to_series(0).is_unique().all():
-        warn(
-            "The header is one name short, so the first column was read as row names.", stacklevel=2
-        )
-        return ["", *names[:-1]]
-    raise ValueError(
-        f"Row {head.rows[0]} has {length} names, but the rows below have {below} cells. Mend it, "
-        f"leave it out with --skip {head.rows[0]}, or name the separator with --sep."
-    )
-
-
-def _with_empty_rows(
-    body: Grid, whole: Grid, header_row: int | None, options: ReadOptions
-) -> Numbers:
-    """The numbers of the table's rows. Blank ones are left out, unless each row needs a label."""
-    if not options.empty_rows:
-        if blanks := body.blanks_above[-1] - body.blanks_above[0]:
-            warn(f"Left out {blanks} blank row(s) inside the table.", stacklevel=2)
-        return body.rows
+def _with_empty_rows(body: Grid, head: Grid, whole: Grid, options: ReadOptions) -> Numbers:
+    """The numbers of the body's rows, and of the rows of empty cells among them."""
     filled = whole.rows[whole.filled.any(axis=1)]
+    first = head.rows[-1] if len(head) else body.rows[0]
     # At the end of a text file, a line of separators is a row too.
     last = whole.rows[-1] if body.width > 1 and body.rows[-1] == filled[-1] else body.rows[-1]
-    empty = np.setdiff1d(
-        np.arange(header_row or body.rows[0], last + 1), filled, assume_unique=True
-    )
+    empty = np.setdiff1d(np.arange(first, last + 1), filled, assume_unique=True)
     no_cells = whole.rows[whole.lengths < body.lengths.min()]
     empty = empty[((body.width == 1) | ~np.isin(empty, no_cells)) & ~within(empty, options.skip)]
     if options.area:

@@ -1,11 +1,14 @@
 """The top of the table: titles, then the rows that name the columns, then units."""
 
+import re
 from typing import NamedTuple
-from warnings import warn
 
+from ckmeans._messages import warn
 from ckmeans.files.layout import names
 from ckmeans.files.layout.grid import Grid, Mask, named_rows
 from ckmeans.files.layout.profile import TOP_ROWS, Kind, Profile, Row
+
+_RULE = re.compile(r"[-=_:+]{3,}")  # a line drawn under the names
 
 
 class Header(NamedTuple):
@@ -23,30 +26,19 @@ def find_header(profile: Profile, told: bool | None, kept: Mask) -> Header:
     main = None if told is False or not top else _row_of_names(top, profile, bool(told))
     if main is None:
         if told is None and top:
-            warn(
-                "The first row was read as data. If it names the columns, use --header.",
-                stacklevel=2,
-            )
+            warn("The first row was read as data. If it names the columns, use --header.")
         return Header(None, range(0))
     stop = main + 1
     while stop < min(n_top, len(grid) - 1) and _is_second_header(top, stop, main, profile):
         stop += 1
     first, spelt = _joined_names(range(main, stop), grid)
     if first:
-        warn(
-            f"The table starts at row {grid.rows[first]}; what is above was left out.", stacklevel=2
-        )
+        warn(f"The table starts at row {grid.rows[first]}; what is above was left out.")
     if stop > main + 1:
-        warn(
-            f"Read {named_rows(grid.rows[main + 1 : stop])} as more of the header, such as units. "
-            "--keep-rows keeps a row as data.",
-            stacklevel=2,
-        )
+        rows = named_rows(grid.rows[main + 1 : stop])
+        warn(f"Read {rows} as more of the header, such as units. --keep-rows keeps a row as data.")
     if told is None and (top[main].numbers or not (top[main].misplaced or top[main].novel)):
-        warn(
-            f"Row {grid.rows[main]} was read as names. If it is data, use --no-header.",
-            stacklevel=2,
-        )
+        warn(f"Row {grid.rows[main]} was read as names. If it is data, use --no-header.")
     return Header(spelt, range(first, stop))
 
 
@@ -62,35 +54,48 @@ def _row_of_names(top: list[Row], profile: Profile, told: bool) -> int | None:
     wide = [i for i in wide if i in plain or grid.lengths[i] == grid.usual_length]
     found: list[int] = []
     for i in wide:
-        row = top[i]
-        if _names_columns(row, profile, [top[k] for k in found if k == i - 1 and k in plain]):
+        # With one column, a blank row is all that tells a title from a header.
+        follows = i - 1 in found and i - 1 in plain and (grid.width > 1 or not grid.after_blank[i])
+        if _names_columns(top[i], profile, top[i - 1] if follows else None):
             found.append(i)
         elif i in plain and grid.counts[i] >= profile.usual_count:
             break
     if not found:
-        first = (plain or wide or [0])[0]
-        return first if told or not (top[first].numbers or top[first].familiar) else None
+        return _doubtful_row_of_names((plain or wide or [0])[0], top, profile, told)
 
     def merit(i: int) -> tuple[int, bool, int, int]:
-        # A row that a blank parts from the next candidate is a title; of equals, the first wins.
         cells = [cell for j, cell in enumerate(top[i].cells) if j and cell and solid[j]]
-        return len(cells) + len(set(cells)), i in plain, grid.blanks_above[i], -i
+        is_setting = i not in plain or (len(top[i].text), len(top[i].numbers)) == (2, 1)
+        # A row that a blank parts from the next candidate is a title; of equals, the first wins.
+        return len(cells) + len(set(cells)), not is_setting, grid.blanks_above[i], -i
 
     return max(found, key=merit)
 
 
-def _names_columns(row: Row, profile: Profile, above: list[Row]) -> bool:
-    """`above` holds the row just before, if that one names columns too."""
-    if not above:
+def _doubtful_row_of_names(first: int, top: list[Row], profile: Profile, told: bool) -> int | None:
+    """When nothing marks a row as names, the first full one is taken unless it looks like data."""
+    grid = profile.grid
+    if told or not (top[first].numbers or top[first].familiar):
+        return first
+    # A short line just above the data may be a header that the separator does not fit.
+    short = first and not grid.after_blank[first] and grid.lengths[first - 1] < grid.usual_length
+    return first - 1 if short and not profile.is_annotated(top[first - 1]) else None
+
+
+def _names_columns(row: Row, profile: Profile, above: Row | None) -> bool:
+    """`above` is the row just before, if that one names columns too."""
+    if above is None:
         return names.has_words_for_names(row, profile) or names.has_numbers_for_names(row, profile)
     return names.is_surely_no_data(row, profile) or (
-        _has_groups(above[0].cells) and names.has_years_for_names(row, profile)
+        _has_groups(above.cells) and names.has_years_for_names(row, profile)
     )
 
 
 def _is_second_header(top: list[Row], i: int, main: int, profile: Profile) -> bool:
     """Whether a row under the names holds units, descriptions or the names' second halves."""
     row, header = top[i], top[main]
+    if row.text and all(map(_RULE.fullmatch, row.text)):
+        return True
     # A name that is merged over both rows is no category for being there twice.
     shared = [j for j, cell in enumerate(row.cells) if cell and cell == header.cells[j]]
     row = row._replace(familiar=[j for j in row.familiar if j not in shared])
@@ -124,7 +129,7 @@ def _has_groups(cells: tuple[str, ...]) -> bool:
 
 
 def _joined_names(rows: range, grid: Grid) -> tuple[int, list[str]]:
-    """Where the header starts, and its names. Other rows fill in those that are blank or repeated."""
+    """Where the header starts, and its names. Other rows complete the blank or repeated ones."""
     first, spelt = rows.start, grid.row(rows.start)
     repeated = len(set(spelt) - {""}) < sum(map(bool, spelt))
     if first and not grid.after_blank[first] and grid.lengths[first - 1] == grid.lengths[first]:

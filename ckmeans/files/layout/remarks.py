@@ -1,11 +1,12 @@
 """Rows of the body that hold no data: repeated headers, headings, comments and footnotes."""
 
 import numpy as np
-import polars as pl
 
-from ckmeans.files.layout.grid import Grid, Mask
+from ckmeans._messages import warn
+from ckmeans.files.layout.grid import Grid, Mask, named_rows
 from ckmeans.files.layout.profile import TOP_ROWS, Kind, Profile, Row
 
+_EXAMINED = 1000  # odd rows, at each end of the table
 _SENTENCE = 3  # words, at the fewest
 _UNFAMILIAR = 0.1  # where new values are rarer than this, a lone new word is no category
 
@@ -20,30 +21,31 @@ def repeated_headers(body: Grid, header: Grid) -> Mask:
                 break
             column = body.cells.to_series(j)
             # A joined file may bring its byte-order mark along.
-            spellings = pl.Series([cells[j], f"\ufeff{cells[j]}"])
-            equal = (column == spellings[0]) | (column == spellings[1])
+            equal = (column == cells[j]) | (column == f"\ufeff{cells[j]}")
             same = same[equal.fill_null(False).to_numpy()[same]]
         copies[same] = True
     return copies
 
 
-def remarks(profile: Profile) -> Mask:
+def remarks(profile: Profile, has_header: bool) -> Mask:
     """Rows of words that stand apart from the data, in a profile of the body."""
     body = profile.grid
-    found = np.zeros(len(body), dtype=bool)
     if profile.usual_count < 2:
-        return _around_one_column(profile)
+        return _under_one_column(profile)
+    found = np.zeros(len(body), dtype=bool)
     odd = (body.counts == 1) | (body.lengths != body.usual_length)
     places = np.flatnonzero(odd)
     # Where such rows abound they are ordinary, and only those at the ends are examined.
-    places = places if len(places) < 10 * TOP_ROWS else np.r_[places[:TOP_ROWS], places[-TOP_ROWS:]]
-    headings = _has_headings(body)
+    places = np.union1d(places[:_EXAMINED], places[-_EXAMINED:])
+    titles = np.minimum.accumulate(body.counts == 1) & (not has_header)
+    apart = titles | body.after_blank | _has_headings(body)
     for i, row in zip(places, profile.rows(places.tolist()), strict=True):
         if body.counts[i] == 1:
-            found[i] = _is_lone_remark(row, profile, headings or body.after_blank[i])
+            found[i] = _is_lone_remark(row, profile, apart[i])
         else:
             found[i] = profile.is_annotated(row) and not row.numbers
     found[_footer_start(profile, found) :] = True
+    _note_lone_cells(body, found)
     return found
 
 
@@ -55,11 +57,20 @@ def after_totals(body: Grid, totals: Mask) -> Mask:
     return below & bool(closed and below.sum() < len(data))
 
 
+def _note_lone_cells(body: Grid, found: Mask) -> None:
+    """In a table with no other gap, a row of one cell may be a heading that nothing gives away."""
+    lone, others = ~found & (body.counts == 1), body.counts[~found & (body.counts > 1)]
+    if lone.any() and len(others) and others.min() == others.max() > 2:
+        rows = named_rows(body.rows[lone])
+        warn(f"Only one cell is filled in {rows}. If that is no data, leave it out with --skip.")
+
+
 def _has_headings(body: Grid) -> bool:
     """Whether lone cells head the first rows and later ones, in a table with no other gap."""
     lone = body.counts == 1
     others = body.counts[~lone]
-    return bool(lone[0] and not lone[-1] and 1 < lone.sum() < len(others) and np.ptp(others) == 0)
+    each_heads_rows = lone[0] and not (lone & np.roll(lone, 1)).any()
+    return bool(each_heads_rows and 1 < lone.sum() < len(others) and np.ptp(others) == 0)
 
 
 def _is_lone_remark(row: Row, profile: Profile, apart: bool) -> bool:
@@ -91,29 +102,23 @@ def _footer_start(profile: Profile, found: Mask) -> int:
         annotated = profile.is_annotated(row)
         if not (found[i] or thin or wordy):
             break
-        marked = (
-            found[i] or (annotated and (thin or wordy)) or (wordy and (thin or body.after_blank[i]))
-        )
-        if marked and start == i + 1:
-            start = i
-        elif body.after_blank[i] and _is_block_of_notes(row, i, profile):
+        marked = (annotated and (thin or wordy)) or (wordy and (thin or body.after_blank[i]))
+        if (start == i + 1 and (found[i] or marked)) or _opens_block_of_notes(row, i, profile):
             start = i
     return start
 
 
-def _is_block_of_notes(first: Row, start: int, profile: Profile) -> bool:
-    """Whether the rows from here on are all emptier than any above, and open with a new word."""
-    counts = profile.grid.counts
-    above = counts[:start][counts[:start] > 1]
-    opens_with_word = bool(first.text) and profile.kind(first.text[0]) is Kind.WORD
-    return (
-        opens_with_word
-        and not first.familiar
-        and counts[start:].max() < above.min(initial=len(first.cells))
-    )
+def _opens_block_of_notes(row: Row, i: int, profile: Profile) -> bool:
+    """Whether a blank row and a new word open the last rows, which are emptier than any above."""
+    body = profile.grid
+    if not (body.after_blank[i] and row.text) or row.familiar:
+        return False
+    above = body.counts[:i][body.counts[:i] > 1]
+    emptier = body.counts[i:].max() < above.min(initial=body.width)
+    return bool(emptier) and profile.kind(row.text[0]) is Kind.WORD
 
 
-def _around_one_column(profile: Profile) -> Mask:
+def _under_one_column(profile: Profile) -> Mask:
     """Where most rows have one cell, only a last row that opens like a note is one."""
     found = np.zeros(len(profile.grid), dtype=bool)
     for i in range(len(found) - 1, 0, -1):

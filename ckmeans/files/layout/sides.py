@@ -1,10 +1,8 @@
 """What lies beside the table: other tables past an empty column, and remarks in the margin."""
 
-from warnings import warn
-
 import numpy as np
 
-from ckmeans._messages import listed
+from ckmeans._messages import listed, warn
 from ckmeans.columns.text import is_number
 from ckmeans.files.addresses import column_letters
 from ckmeans.files.layout.grid import Grid, Mask
@@ -35,7 +33,7 @@ def without_side_tables(grid: Grid) -> Grid:
     if rivals := [block for block in asides if sizes[block] > SMALL * sizes[joined].sum()]:
         raise several_tables("side by side", [area(joined), *map(area, rivals)])
     if asides:
-        warn(f"Left out {listed(map(area, asides))}, beside the table.", stacklevel=2)
+        warn(f"Left out {listed(map(area, asides))}, beside the table.")
     return grid.take(columns=joined[block_of]).compact()
 
 
@@ -62,8 +60,7 @@ def margin(body: Grid, header: list[str]) -> Mask:
     if remarks := body.columns[aside & (share > 0)].tolist():
         warn(
             f"Left out column {listed(map(column_letters, remarks))}, with no name and few cells. "
-            "--range takes it in.",
-            stacklevel=2,
+            "--range takes it in."
         )
     return aside
 

@@ -1,11 +1,10 @@
 """Tables one under another, each opened by a blank row and a header of its own."""
 
 from itertools import pairwise
-from warnings import warn
 
 import numpy as np
 
-from ckmeans._messages import listed
+from ckmeans._messages import listed, warn
 from ckmeans.files.layout import names
 from ckmeans.files.layout.grid import Grid, Mask
 from ckmeans.files.layout.profile import Kind, Profile, Row
@@ -19,22 +18,19 @@ def without_stacked_tables(profile: Profile, kept: Mask) -> Grid:
     """Keep the table that is much larger than the others. Those with one header are one table."""
     grid = profile.grid
     starts = _starts(profile, kept)
+    if len(starts) == 1:
+        return grid
     tables = [slice(a, b) for a, b in pairwise([*starts, len(grid)])]
     # Rows with one cell are titles and notes.
     sizes = np.array([np.sum(grid.counts[table] > 1) for table in tables])
-    main = int(sizes.argmax())
-    if len(tables) == 1:
-        return grid
-    areas = [grid.take(table).compact().area() for table in tables]
-    if sizes.sum() - sizes[main] > max(SMALL * sizes[main], _OPENING_ROWS):
-        raise several_tables(
-            "one under another", [areas[i] for i in np.argsort(-sizes, kind="stable")]
-        )
-    warn(
-        f"Read the table in {areas.pop(main)}, and left out {listed(areas)}. --range picks another.",
-        stacklevel=2,
-    )
-    return grid.take(tables[main]).compact()
+    order = np.argsort(-sizes, kind="stable")
+    areas = [grid.take(tables[i]).compact().area() for i in order]
+    largest, rest = sizes[order[0]], sizes[order[1:]].sum()
+    if rest > max(SMALL * largest, min(_OPENING_ROWS, largest - 1)):
+        raise several_tables("one under another", areas)
+    others = listed(areas[1:])
+    warn(f"Read {areas[0]} as the table, and left out {others}. --range picks another.")
+    return grid.take(tables[order[0]]).compact()
 
 
 def _starts(profile: Profile, kept: Mask) -> list[int]:
@@ -42,22 +38,20 @@ def _starts(profile: Profile, kept: Mask) -> list[int]:
     grid = profile.grid
     after_blank = np.flatnonzero(grid.after_blank)
     sections = [0, *np.union1d(after_blank[:_BLANKS], after_blank[-_BLANKS:]).tolist()]
-    starts, last_header, seen_data = [0], None, False
+    starts, seen_data = [0], False
+    seen: set[tuple[str, ...]] = set()
     for start, stop in pairwise([*sections, len(grid)]):
         places = range(start, min(stop, start + _OPENING_ROWS))
-        rows = [row for row in profile.rows(places) if len(row.text) > 1]
-        if rows and not kept[places].any() and _is_header(rows, profile):
-            if seen_data and rows[0].cells != last_header:
-                starts.append(start)
-            last_header, rows = rows[0].cells, rows[1:]
+        rows = [r for r in profile.rows(places) if len(r.text) > 1 and not profile.is_annotated(r)]
+        new = len(rows) > 1 and rows[0].cells not in seen and not kept[places].any()
+        if seen_data and new and _is_header(rows[0], rows[1:], profile):
+            starts.append(start)
+        seen.update(row.cells for row in rows)
         seen_data |= stop > places.stop or any(row.numbers or row.familiar for row in rows)
     return starts
 
 
-def _is_header(rows: list[Row], profile: Profile) -> bool:
-    first, below = rows[0], rows[1:]
-    if not below or profile.is_annotated(first):
-        return False
+def _is_header(first: Row, below: list[Row], profile: Profile) -> bool:
     if names.is_surely_no_data(first, profile) or names.has_years_for_names(first, profile):
         return True
     # The profile is that of the largest table, whose column of words may be one of numbers here.

@@ -31,7 +31,8 @@ _IS_TOTAL = rf"(?i)^\W*({_TOTALS})( g[eé]n[eé]rale?| geral)?\W*$"
 _HAS_TOTAL = rf"(?i)(^|\W)({_TOTALS})(\W|$)"
 _IS_LABEL = rf"{_HAS_TOTAL}|^\W*({_STATISTICS})\W*$"
 _LABEL_COLUMNS, _NUMBER_COLUMNS = 3, 12  # enough to tell by, however wide the table
-_FAR = 10  # times the largest of the first rows: what the sum of a long table must exceed
+_SURE_AT_AN_END = SURE - 1  # digits; fewer rows could have matched there
+_FAR = 10  # times the largest of the rows near the ends: what the sum of a long table must exceed
 
 
 def totals(profile: Profile, kept: Mask) -> Mask:
@@ -77,17 +78,20 @@ def _is_worth_summing(columns: list[pl.Series], labels: pl.Series, after_blank: 
         return True
     if any(end is not None and (labelled == end).sum() <= 2 for end in (labels[0], labels[-1])):
         return True
-    X = as_numbers([column.gather([*range(LONGEST_GROUP), len(labels) - 1]) for column in columns])
+    X = as_numbers([pl.concat([c.head(LONGEST_GROUP), c.tail(TOP_ROWS)]) for c in columns])
     size = np.nan_to_num(abs(X))
     if (size[[0, -1]] > _FAR * size[1:-1].max(axis=0)).any():
         return True
-    return bool(_by_arithmetic(X[:-1], labels[:LONGEST_GROUP], after_blank[:LONGEST_GROUP]).any())
+    first = slice(LONGEST_GROUP)
+    return bool(_by_arithmetic(X[first], labels[first], after_blank[first]).any())
 
 
 def _by_arithmetic(X: Floats, labels: pl.Series, after_blank: Mask) -> Mask:
     found = _labelled_sums(X, labels)
-    found |= Ledger(X, ~found).subtotals()
-    found |= Ledger(X[::-1], ~found[::-1]).subtotals()[::-1]
+    for order in (slice(None), slice(None, None, -1)):
+        ledger = Ledger(X[order], ~found[order])
+        # The groups start in the first row, or in the second if the first is their total.
+        found[order] |= max(ledger.subtotals(0), ledger.subtotals(1), key=np.sum)
     return _with_sums_at_the_ends(X, found, after_blank)
 
 
@@ -123,10 +127,10 @@ def _with_sums_at_the_ends(X: Floats, found: Mask, after_blank: Mask) -> Mask:
         if plain.sum() < 2:
             continue
         ledger, whole = Ledger(X, plain), (np.zeros_like(ends), np.full_like(ends, len(X)))
-        apart = after_blank[ends] | found[ends - 1]
-        is_sum = ledger.sums(ends, *whole) >= np.where(apart, 2 * LIKELY, SURE)
+        sums, means = ledger.sums(ends, *whole), ledger.means(ends, *whole)
+        is_sum = sums >= np.where(after_blank[ends], 2 * LIKELY, _SURE_AT_AN_END)
         # A row whose gaps were filled in with the means is data, so a mean must stand apart.
-        is_mean = (apart | is_sum.any()) & (ledger.means(ends, *whole) >= 2 * LIKELY)
+        is_mean = (after_blank[ends] | found[ends - 1] | is_sum.any()) & (means >= 2 * LIKELY)
         found[ends] |= (is_sum | is_mean).all()
     return found
 
