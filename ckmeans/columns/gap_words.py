@@ -18,7 +18,7 @@ _USUAL = re.compile(r"[nN]/[aA]|NaN|nan|NULL|[nN]ull|<NA>|\?|#N/A|#[A-Z/0]+[!?]"
 _AMONG_NUMBERS = {"na", "n.a.", "none", "null", "nan", "-nan", ".", ".."}
 # The company in which each doubtful word is a value, whatever else the file holds.
 _PEERS = {
-    "NA": re.compile(r"(?i)eu[nw]?|europe|emea|apac|latam"),
+    "NA": re.compile(r"(?i)eu[nw]?|emea|apac|latam"),
     "None": re.compile(r"(?i)none|mild|moderate|severe|slight|minor|some|few|little|low|partial"),
 }
 _CAPITAL_CODE = re.compile(r"(?!YES$|NO$|OUI$|NON$)[A-Z]{2,5}")

@@ -141,18 +141,15 @@ def role_of_categories(name: Any, values: Collection[Any], n_cells: float) -> Ro
 
 def are_lettered_codes(name: Any, texts: Collection[str], all_differ: bool) -> bool:
     """Whether distinct texts, of which most are numbers, are codes: `14`, `15`, `15A`, `16`."""
-    words = [text for text in texts if not is_number(text)]
-    whole = [float(text) for text in texts if text.isdecimal()]
-    if not whole or len(whole) + len(words) < len(texts):
-        return False
-    named = hint(name)
-    if named in _CODES_FROM or named is Hint.SAVED_INDEX:
-        return max(whole) >= _CODES_FROM.get(named, 0)
+    named, words = hint(name), [text for text in texts if not is_number(text)]
+    whole = np.unique([float(text) for text in texts if text.isdecimal()])
+    if named is Hint.SAVED_INDEX or whole.max(initial=0) >= _CODES_FROM.get(named, math.inf):
+        return True
     n_codes = sum(bool(_LETTERED_CODE.fullmatch(word)) for word in words)
     if n_codes >= FEWEST_CODES and 2 * n_codes > len(words):
         return True
     numbered = all(any(map(str.isdigit, word)) for word in words)
-    return all_differ and numbered and _number_the_rows(named, np.unique(whole))
+    return all_differ and numbered and _number_the_rows(named, whole)
 
 
 def too_varied(n_values: int, n_cells: float) -> bool:

@@ -36,7 +36,8 @@ def is_date(text: str) -> bool:
 
 def tidy(text: str) -> str:
     """Remove what a reader cannot see: spare spaces, and the way accents are stored."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+    visible = text.replace("\0", "").replace("\x1a", "")  # DOS ended a file with the second
+    return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
 def plain(cell: str) -> str:

@@ -114,6 +114,8 @@ def _says_nothing(cells: pl.Series, whole: bool) -> str | None:
 
 
 def _nothing_left(table: FileTable, left_out: dict[str, str]) -> ValueError:
+    if table.cells.height == 1:
+        return ValueError("The table has only one row, so there is nothing to cluster.")
     reasons = f": {explain(left_out)}" if left_out else ""
     advice = "Name the ones to use with --columns."
     if table.dialect and table.cells.width == 1:

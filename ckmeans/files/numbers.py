@@ -21,7 +21,7 @@ from ckmeans.files.cells import QUOTED_LETTERS, ColumnOptions, cell_at
 from ckmeans.files.notation import DecimalMarks, are_durations
 from ckmeans.files.table import FileTable
 
-# A scale of so few values, with so many cells that are words, ends in something like "5+".
+# A scale of so few numbers, with so many cells that are words, ends in something like "5+".
 _SHORT_SCALE, _FEWEST_WORDS = 12, 3
 # Leading zeros, or more digits than a float can hold.
 _CODE = rf"(?m)^ *(0[0-9]+|[0-9]{{{MOST_DIGITS + 1},}}) *$"
@@ -119,7 +119,7 @@ class NumberReader:
             return
         rows: Indices = text.is_in(strays).arg_true().to_numpy()
         where, name = cell_at(self.table, text, int(rows[0])), text.name
-        if not insisted and len(rows) >= _FEWEST_WORDS and n_values + len(strays) <= _SHORT_SCALE:
+        if not insisted and len(rows) >= _FEWEST_WORDS and n_values <= _SHORT_SCALE:
             warn(
                 f"{where} is not a number, so that column was read as categories. If it is a "
                 "gap, say so with --na.",
