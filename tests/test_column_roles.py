@@ -200,7 +200,9 @@ SHUFFLED = np.random.default_rng(0).permutation(N) + 1
         ("world_rank", SHUFFLED, "number"),
         ("finish_time", 7000 + np.cumsum(1 + np.arange(N) % 4), "number"),
         ("time", np.arange(N), "identifier"),
-        ("subject", SHUFFLED, "identifier"),
+        ("bird", SHUFFLED, "identifier"),
+        ("Patient No", SHUFFLED**2, "identifier"),
+        ("patients", SHUFFLED**2, "number"),
         ("ID", [*map(str, range(N - 1)), "15A"], "identifier"),
         ("Unnamed: 0", np.arange(N) % 15, "identifier"),  # six tables, stacked
         ("Unnamed: 0.1", np.random.default_rng(0).integers(0, 500, N), "identifier"),
@@ -213,6 +215,6 @@ def test_a_name_and_its_cells_give_the_role_together(name, cells, role):
 
 def test_two_orders_of_the_rows_are_ranks_but_one_order_twice_is_a_counter():
     ranks = fitted(KPrototypes, PLAIN.assign(wealth=SHUFFLED, crime=SHUFFLED[::-1]))
-    counters = fitted(KPrototypes, PLAIN.assign(case=SHUFFLED, subject=SHUFFLED))
+    counters = fitted(KPrototypes, PLAIN.assign(case=SHUFFLED, bird=SHUFFLED))
     assert [*ranks.column_roles_.values()][-2:] == ["number"] * 2
     assert [*counters.column_roles_.values()][-2:] == ["identifier"] * 2

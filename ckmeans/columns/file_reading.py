@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -79,12 +78,11 @@ class FileReading:
             columns[name] = column
         return RawTable(columns)
 
-    @cached_property
-    def _user_gaps(self) -> UserGaps:
-        return UserGaps(self.na)
+    def _gaps(self, name: str) -> UserGaps:
+        return UserGaps(self.na, self.gap_codes.get(name, ()))
 
     def _codes(self, name: str) -> list[float]:
-        named = self._user_gaps.numbers(self.decimals.get(name, "."))
+        named = UserGaps(self.na).numbers(self.decimals.get(name, "."))
         return [*named, *self.gap_codes.get(name, ())]
 
     def _numbers(self, column: Any, name: str) -> Any:
@@ -96,7 +94,7 @@ class FileReading:
         read = number_text.numbers(texts, self.decimals.get(name, ".")) | number_text.truths(texts)
         values = np.array(list(map(_number, cells.values, map(read.get, texts))), float)
         found = without_codes(values, self._codes(name)).tolist()
-        gaps = self._user_gaps.among(texts) | {""}
+        gaps = self._gaps(name).among(texts) | {""}
         for i in np.flatnonzero(np.isnan(values)).tolist():
             if texts[i] not in gaps and not is_gap_among_numbers(texts[i]):
                 found[i] = cells.values[i]
@@ -109,7 +107,7 @@ class FileReading:
         if is_a(column, "pandas", "Series"):
             _notice_lost_words(cells, name, known)
         spelt = _as_spelt(cells.values, [*known, *self.na])
-        texts = plain_texts((text for text in spelt if text is not None), self._user_gaps)
+        texts = plain_texts((text for text in spelt if text is not None), self._gaps(name))
         case = None if self.keep_case else Respeller(self.separator)
         texts = as_fitted(texts, set(map(str, known)), self.keep_na, case)
         if (values := list(map(texts.get, spelt))) != cells.values:

@@ -21,14 +21,18 @@ _PEERS = {
     "NA": re.compile(r"(?i)eu[nw]?|emea|apac|latam"),
     "None": re.compile(r"(?i)none|mild|moderate|severe|slight|minor|some|few|little|low|partial"),
 }
+_CONTINENTS = {"europe", "asia", "africa", "oceania", "south america", "latin america"}
 _CAPITAL_CODE = re.compile(r"(?!YES$|NO$|OUI$|NON$)[A-Z]{2,5}")
 
 
 class UserGaps:
-    """The words of `--na`. A number matches by value, and a word in any letter case."""
+    """The words of `--na`. A number matches by value, and a word in any letter case.
 
-    def __init__(self, na: Sequence[str]) -> None:
-        self._words = set(map(plain, na))
+    `codes` are those that a fit found in one column, which then count as the user's own.
+    """
+
+    def __init__(self, na: Sequence[str], codes: Sequence[float] = ()) -> None:
+        self._words = set(map(plain, na)).union(map(repr, codes))
         self._folded = {word.casefold() for word in self._words if not is_symbol(word)}
 
     def numbers(self, mark: str = ".") -> list[float]:
@@ -96,7 +100,7 @@ def doubtful_values(words: Collection[str], has_blanks: bool, table: Gaps) -> se
             values.add(word)
         elif word not in table.words:
             spelt_otherwise = has_blanks or table.blanks or table.words
-            if word == "None" or spelt_otherwise or all(map(_CAPITAL_CODE.fullmatch, others)):
+            if word == "None" or spelt_otherwise or _could_be_one_of(others):
                 values.add(word)
     return values
 
@@ -105,6 +109,12 @@ def known_doubtful_values(known: Collection[str]) -> set[str]:
     """Which of `NA` and `None` were values in a fitted column. `Na` is sodium, and says nothing."""
     has_none = any(word.casefold() == "none" for word in known)
     return {"NA"}.intersection(known) | ({"None"} if has_none else set())
+
+
+def _could_be_one_of(others: list[str]) -> bool:
+    """Whether `NA` fits in with a column's other words, or is all that sets one apart."""
+    names = {word.casefold() for word in others}
+    return len(names) == 1 or names <= _CONTINENTS or all(map(_CAPITAL_CODE.fullmatch, others))
 
 
 def _others(words: Collection[str]) -> list[str]:

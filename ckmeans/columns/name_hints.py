@@ -9,7 +9,7 @@ class Hint(Enum):
     NONE = auto()
     IDENTIFIER = auto()  # even if it repeats, as a customer's does in a list of orders
     KEY = auto()  # an identifier only if all differ: a `key` may be musical, an `index` a measure
-    SAVED_INDEX = auto()  # the row numbers that pandas, R or Spark wrote
+    SAVED_INDEX = auto()  # the row numbers that pandas or R wrote
     CODE = auto()
     POSTCODE = auto()
     PHONE = auto()
@@ -23,18 +23,23 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|__.*index.*__|level_0|_c0|\.\.\.1|row[._]?names?")
+_SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|__.*index.*__|level_0|\.\.\.1|row[._]?names?")
 _KEY = re.compile(r"(?i)(^|[\W_])key$|^(index|no\.?|num|row|#)$|^Unnamed: ")
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _WORD = re.compile(r"[^\W\d_]+")
 
 _IDENTIFIERS = _words("id uid uuid identifiant identifier matricule siret siren")
+# Alone, or with `no`, each says whose row it is. Its plural would count them.
+_SUBJECTS = _words(
+    "patient subject participant respondent person student employee customer client user "
+    "account invoice ticket serial ref"
+)
 _CODES = _words("code numéro")
 # `lines_of_code` and `id_count` count things, where `code_postal` and `id_client` name them.
 _COUNTS_BEFORE = _words("n nb of per total")
 _COUNTS_AFTER = _words("count total length size score rate coverage quality churn complexity")
 _PLURAL = re.compile(r".{2,}[^suiy]s")
-_OF_A_NUMBER = _words("no nr num number home work mobile")  # all that may follow `zip` or `phone`
+_OF_A_NUMBER = _words("no nr num number home work mobile")  # these add nothing to `phone`
 _BY_LAST_WORD = {
     **dict.fromkeys(_words("zip zipcode postcode"), Hint.POSTCODE),
     **dict.fromkeys(_words("phone telephone téléphone"), Hint.PHONE),
@@ -62,9 +67,11 @@ def hint(name: Any) -> Hint:
         return Hint.KEY
     if _names_a_thing(words, _CODES) or name.lower().startswith("n°"):
         return Hint.CODE
-    last = next((word for word in reversed(words) if word not in _OF_A_NUMBER), "")
-    if last in _BY_LAST_WORD:
-        return _BY_LAST_WORD[last]
+    core = [word for word in words if word not in _OF_A_NUMBER]
+    if len(core) == 1 and core[0] in _SUBJECTS:
+        return Hint.KEY
+    if core and core[-1] in _BY_LAST_WORD:
+        return _BY_LAST_WORD[core[-1]]
     if words[-2:] == ["to", "date"]:
         return Hint.NONE
     return next((h for h, known in _BY_ANY_WORD.items() if not known.isdisjoint(words)), Hint.NONE)

@@ -100,8 +100,8 @@ def roles_of_numbers(rows: RawTable, columns: Sequence[int]) -> dict[int, Role]:
     doubtful = {}
     for j, fraction, repeat in zip(columns, has_fraction, repeats, strict=True):
         named = hint(rows.name(j))
-        may_repeat = named in _CODES_FROM or named is Hint.SAVED_INDEX
-        if (not fraction and (may_repeat or not repeat)) or named is Hint.DATE:
+        may_be_codes = not fraction and (named in _CODES_FROM or not repeat)
+        if may_be_codes or named in (Hint.DATE, Hint.SAVED_INDEX):
             doubtful[j] = named
     if not doubtful:
         return {}
@@ -173,6 +173,8 @@ def _role_of_column(sample: RawTable, j: int, named: Hint) -> Role:
     values = values[~np.isnan(values)]
     if not len(values) or not np.isfinite(values).all():
         return Role.NUMBER
+    if named is Hint.SAVED_INDEX:
+        return Role.IDENTIFIER  # even if it repeats, as it does where tables were stacked
     if named is Hint.DATE and _are_serial_days(values):
         return Role.DATE
     if (values % 1).any():
@@ -180,15 +182,7 @@ def _role_of_column(sample: RawTable, j: int, named: Hint) -> Role:
     is_long = np.abs(values).max() >= LONG_NUMBER and isinstance(_filled(sample.column(j))[0], int)
     if is_long or values.max() >= _CODES_FROM.get(named, math.inf):
         return Role.CATEGORY
-    if named is Hint.SAVED_INDEX and _is_index(values):
-        return Role.IDENTIFIER
     return Role.IDENTIFIER if _number_the_rows(named, np.sort(values)) else Role.NUMBER
-
-
-def _is_index(values: Floats) -> bool:
-    """A saved index repeats where tables were stacked, or rows were drawn twice."""
-    counts_up = 2 * np.count_nonzero(np.diff(values) == 1) >= len(values)
-    return bool(len(values) > 1 and (counts_up or 2 * len(np.unique(values)) > len(values)))
 
 
 def _ranks(sample: RawTable, columns: list[int]) -> list[int]:

@@ -1,6 +1,6 @@
 """Read a table's columns of categories, with their gap words and their letter case."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -27,17 +27,20 @@ def read_categories(
     options: ColumnOptions,
     among_numbers: Gaps,
     orders: Mapping[str, list[str]],
+    codes: Mapping[str, Sequence[float]],
 ) -> dict[str, Categories]:
     """Give each column text that is the same whichever format it came from.
 
     The work is done on a column's distinct cells. Its rows are rewritten only if one changes.
     """
-    user_gaps = UserGaps(options.na)
     cells = {
         name: (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
         for name, column in columns.items()
     }
-    texts = {name: plain_texts(distinct_cells(text), user_gaps) for name, text in cells.items()}
+    texts = {
+        name: plain_texts(distinct_cells(text), UserGaps(options.na, codes.get(name, ())))
+        for name, text in cells.items()
+    }
     gaps = Gaps.pooled([among_numbers, *(sure_gaps(words_of(own)) for own in texts.values())])
     return {
         name: _read(cells[name], texts[name], options, gaps, orders.get(name, []))

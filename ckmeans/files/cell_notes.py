@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from warnings import warn
 
 from ckmeans._messages import listed
-from ckmeans.columns.gap_codes import holds_code, spelling
+from ckmeans.columns.gap_codes import spelling
 from ckmeans.columns.number_text import CLOCK
 from ckmeans.files.categories import Categories
 from ckmeans.files.cells import ColumnOptions
@@ -24,7 +24,7 @@ def tell(
     notes = [
         _gap_words(numbers, categories),
         _kept_words(categories),
-        _gap_codes(numbers, codes),
+        _gap_codes(codes),
         _letter_case(categories),
         None if options.model_names else _durations(numbers),
         None if options.separator else _uncertain_cells(categories),
@@ -55,12 +55,11 @@ def _kept_words(categories: Mapping[str, Categories]) -> str | None:
     return f"Read 'NA' as a category in {_names(names)}. If it is a gap, say so with --na NA."
 
 
-def _gap_codes(numbers: Mapping[str, Numbers], codes: Mapping[str, Sequence[float]]) -> str | None:
+def _gap_codes(codes: Mapping[str, Sequence[float]]) -> str | None:
     names: dict[float, list[str]] = {}
     for name, own in codes.items():
         for code in own:
-            if holds_code(numbers[name].values, [code]).any():
-                names.setdefault(code, []).append(name)
+            names.setdefault(code, []).append(name)
     if not names:
         return None
     found = "; ".join(f"{spelling(code)} in {_names(names[code])}" for code in sorted(names))

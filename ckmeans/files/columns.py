@@ -53,9 +53,12 @@ def select(table: FileTable, options: ColumnOptions, whole: bool = True) -> Feat
         raise _nothing_left(table, left_out)
     categories = {name: found.categories[name] for name in names if name in found.categories}
     numbers = {name: found.numbers[name] for name in names if name not in categories}
-    codes = {name: found.codes[name] for name in numbers if name in found.codes}
+    coded = (name for name in names if name in numbers or name in request.orders)
+    codes = {name: found.codes[name] for name in coded if name in found.codes}
     if options.known is None:  # or else a sample of these rows has had its say
-        cell_notes.tell(numbers, codes, categories, options)
+        cell_notes.tell(
+            numbers, {name: found.held_codes(name) for name in codes}, categories, options
+        )
     kept = [found.cells[name] for name in names]
     # Dates that are taken as categories have become text, which an estimator would leave out.
     insisted = request.insisted | {n for n in categories if table.cells[n].dtype.is_temporal()}

@@ -7,7 +7,7 @@ from typing import Any, cast
 import polars as pl
 
 from ckmeans.columns import written
-from ckmeans.columns.gap_codes import without_codes
+from ckmeans.columns.gap_codes import holds_code, without_codes
 from ckmeans.columns.gap_words import Gaps
 from ckmeans.columns.raw import RawTable
 from ckmeans.columns.roles import (
@@ -42,6 +42,11 @@ class TypedColumns:
     codes: dict[str, list[float]] = field(default_factory=dict)
     categories: dict[str, Categories] = field(default_factory=dict)
 
+    def held_codes(self, name: str) -> list[float]:
+        """Those of a column's gap codes that occur in it."""
+        values = self.numbers[name].values
+        return [code for code in self.codes[name] if holds_code(values, [code]).any()]
+
 
 def read_columns(table: FileTable, request: Request, options: ColumnOptions) -> TypedColumns:
     """Numbers come first, since their gaps show whether `NA` is one among the categories."""
@@ -61,7 +66,8 @@ def read_columns(table: FileTable, request: Request, options: ColumnOptions) -> 
             found.cells[name], found.roles[name] = column, role
     words = {n: c for n, c in readable.items() if found.roles.get(n) in (None, Role.CATEGORY)}
     among_numbers = Gaps.pooled(column.gaps for column in found.numbers.values())
-    found.categories = read_categories(words, options, among_numbers, request.orders)
+    codes = options.gap_codes or {n: found.codes[n] for n in request.orders if n in found.codes}
+    found.categories = read_categories(words, options, among_numbers, request.orders, codes)
     for name, categories in found.categories.items():
         is_trusted = name in request.insisted or words[name].dtype.is_temporal()
         role = Role.CATEGORY if is_trusted else _role_of_text(categories, options.separator)
@@ -103,23 +109,34 @@ def _read_numbers(
             numbers := reader.read(column, insisted=name in request.numeric)
         ):
             found.numbers[name] = numbers
-    found.codes = reader.codes(found.numbers)
+    # -9 has no place in a scale's natural order. In other categories it does no harm.
+    scales = {
+        name: Numbers(written.numbers_and_words(column.cast(pl.String), ".")[0], None, Gaps())
+        for name, column in columns.items()
+        if request.orders.get(name) == []
+    }
+    found.codes = reader.codes(found.numbers | scales)
     for name, numbers in found.numbers.items():
         values = without_codes(numbers.values, found.codes.get(name, ()))
         found.cells[name] = pl.Series(name, values.astype(float, copy=False), nan_to_null=True)
+    found.numbers |= scales
 
 
 def _roles_of_numbers(
     table: FileTable, cells: dict[str, pl.Series], request: Request
 ) -> dict[str, Role]:
     """A column that the user named is used, but may still be codes unless it is in `--numeric`."""
+    # pandas writes its index first, with no name for any of its levels.
+    names = table.cells.columns
+    n_levels = next((j for j, name in enumerate(names) if name not in table.nameless), 0)
     judged = {}
     for j, column in enumerate(table.cells):
         if column.name in cells and column.name not in request.numeric:
-            numbers = cells[column.name]
-            # A float would lose the end of a long integer. A saved index has no name.
+            numbers, name = cells[column.name], column.name
+            if name in table.nameless:
+                name = f"Unnamed: 0.{j}" if j < n_levels else f"Unnamed: {j + 1}"
+            # A float would lose the end of a long integer.
             as_stored = column.dtype.is_integer() and numbers.null_count() == column.null_count()
-            name = f"Unnamed: {j}" if column.name in table.nameless else column.name
             judged[name] = column if as_stored else numbers
     columns, roles = list(judged.values()), dict.fromkeys(cells, Role.NUMBER)
     for j, role in roles_of_numbers(RawTable(judged), range(len(judged))).items():

@@ -179,6 +179,9 @@ def test_predict_respells_no_more_than_the_fit_did(shell, cells, options, new, s
         (["NA", "red", "blue"], [1.5, 2], True),
         (["NA", "red", "blue"], [1.5, 2, None], False),
         (["NA", "red", "blue"], [1.5, 2, "?"], False),
+        (["NA", "Europe", "Asia"], [1.5, 2], False),
+        (["NA", "Europe", "Asia"], [1.5, 2, "NA"], True),
+        (["NA", "abroad"], [1.5, 2], False),
         (["NA", "M", "F"], [1.5, 2], True),
         (["NA", "YES", "NO"], [1.5, 2], True),
         (["NA", "TRUE", "FALSE"], [1.5, 2, None], True),
@@ -195,6 +198,30 @@ def test_na_and_none_are_categories_where_they_cannot_be_gaps(cells, numbers, is
     assert (None in found, cells[0] in found) == (is_gap, not is_gap)
     assert None in categories(cells, {"na": cells[:1], "categorical": ["c"]}, n=numbers)
     assert None not in categories(cells, {"keep_na": True}, n=numbers)
+
+
+def test_a_code_has_no_place_in_a_natural_order(shell):
+    pd.DataFrame({"x": X, "s": np.resize([1, 2, 3, 4, -9], 60)}).to_csv("t.csv", index=False)
+    said = shell.ok("fit", "t.csv", *QUICK, "--ordered", "s", "--model", "m").err
+    assert "-9 in 's'" in said and "order 1, 2, 3, 4." in said
+    model = ckmeans.load("m")
+    assert_array_equal(*model.transform({"x": [40.0, 40.0], "s": [-9, None]}))
+    assert shell.ok("predict", "m", "t.csv", "--json").json["labels"] == model.labels_.tolist()
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index(ROWS % 20),
+        pd.Index(X[::-1]),
+        pd.Index(ROWS**2, name="patient"),
+        pd.MultiIndex.from_arrays([ROWS // 6, ROWS % 6]),
+    ],
+)
+def test_an_index_that_pandas_saved_is_left_out(tmp_path, index):
+    coded(np.nan).set_axis(index).to_csv(tmp_path / "t.csv")
+    table = formats.read(tmp_path / "t.csv", ReadOptions())
+    assert columns.select(table, ColumnOptions()).frame.columns == ["a", "b"]
 
 
 def test_a_word_that_ordered_lists_is_a_value():
