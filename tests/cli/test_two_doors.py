@@ -235,7 +235,9 @@ def test_the_command_gives_its_own_advice_once(shell, content, words, advice):
 def test_the_library_names_an_option_only_in_its_advice_for_the_command():
     package = Path(ckmeans.__file__).parent
     for path in package.rglob("*.py"):
-        if path.relative_to(package).parts[0] not in ("cli", "files"):
+        place = path.relative_to(package).parts
+        # Octave has options too.
+        if place[0] not in ("cli", "files") and place != ("parity", "octave.py"):
             tree = ast.parse(path.read_text("utf-8"))
             calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
             for call in calls:
