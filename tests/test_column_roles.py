@@ -196,6 +196,7 @@ SHUFFLED = np.random.default_rng(0).permutation(N) + 1
         ("sales_to_date", 20_000 + COUNTS, "number"),
         *((name, COUNTS, "category") for name in ("StoreID", "id_client", "code_pays", "AreaCode")),
         ("home_phone_number", 5_550_000 + COUNTS, "category"),
+        ("date_key", 20_240_101 + COUNTS, "date"),
         ("ZIP", 75_000 + COUNTS, "category"),
         ("world_rank", SHUFFLED, "number"),
         ("finish_time", 7000 + np.cumsum(1 + np.arange(N) % 4), "number"),

@@ -16,6 +16,7 @@ DOUBTFUL = frozenset({"NA", "None"})
 _USUAL = re.compile(r"[nN]/[aA]|NaN|nan|NULL|[nN]ull|<NA>|\?|#N/A|#[A-Z/0]+[!?]")
 # These may be categories, but can be nothing else among numbers. SAS and Stata write a point.
 _AMONG_NUMBERS = {"na", "n.a.", "none", "null", "nan", "-nan", ".", ".."}
+_AMONG_NUMBERS |= {"dnf", "dns", "dsq", "dq"}  # a runner with no time
 # The company in which each doubtful word is a value, whatever else the file holds.
 _PEERS = {
     "NA": re.compile(r"(?i)eu[nw]?|emea|apac|latam"),

@@ -26,7 +26,7 @@ def _words(text: str) -> frozenset[str]:
 _SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|__.*index.*__|level_0|\.\.\.1|row[._]?names?")
 _KEY = re.compile(r"(?i)(^|[\W_])key$|^(index|no\.?|num|row|#)$|^Unnamed: ")
 _CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W_]+")
 
 _IDENTIFIERS = _words("id uid uuid identifiant identifier matricule siret siren")
 # Alone, or with `no`, each says whose row it is. Its plural would count them.
@@ -44,8 +44,8 @@ _BY_LAST_WORD = {
     **dict.fromkeys(_words("zip zipcode postcode"), Hint.POSTCODE),
     **dict.fromkeys(_words("phone telephone téléphone"), Hint.PHONE),
 }
+_DATES = _words("date datetime timestamp")
 _BY_ANY_WORD = {
-    Hint.DATE: _words("date datetime timestamp"),
     Hint.RANK: _words("rank ranking rang classement place position percentile age score"),
     Hint.DURATION: _words(
         "duration durée elapsed runtime pace lap split chrono race finish chip gun net "
@@ -63,17 +63,17 @@ def hint(name: Any) -> Hint:
     words = _WORD.findall(_CAPITAL.sub(" ", name).lower())
     if _names_a_thing(words, _IDENTIFIERS):
         return Hint.IDENTIFIER
+    if not _DATES.isdisjoint(words) and words[-2:] != ["to", "date"]:
+        return Hint.DATE
     if _KEY.search(name) or not _IDENTIFIERS.isdisjoint(words):
         return Hint.KEY
     if _names_a_thing(words, _CODES) or name.lower().startswith("n°"):
         return Hint.CODE
-    core = [word for word in words if word not in _OF_A_NUMBER]
+    core = [word for word in words if word not in _OF_A_NUMBER and not word.isdigit()]
     if len(core) == 1 and core[0] in _SUBJECTS:
         return Hint.KEY
     if core and core[-1] in _BY_LAST_WORD:
         return _BY_LAST_WORD[core[-1]]
-    if words[-2:] == ["to", "date"]:
-        return Hint.NONE
     return next((h for h, known in _BY_ANY_WORD.items() if not known.isdisjoint(words)), Hint.NONE)
 
 

@@ -133,6 +133,7 @@ def _pack_reading(reading: FileReading) -> Document:
 def _unpack_reading(stored: Document) -> FileReading:
     if not all(isinstance(word, str) for word in [*stored["na"], stored["separator"] or ""]):
         raise ValueError("its words for a gap or for 'or' are not text")
+    # Files of versions 1 and 2 have neither.
     stored = {"gap_codes": {}, "keep_case": False, **stored}
     marks = stored["decimals"].items()
     return FileReading(

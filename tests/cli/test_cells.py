@@ -229,7 +229,7 @@ def test_a_word_that_ordered_lists_is_a_value():
     assert categories(["NA", "low", "high"], options, n=[1.5, 2, "NA"]) == {"NA", "low", "high"}
 
 
-@pytest.mark.parametrize("word", [".", "..", "None", "n.a.", "NAN"])
+@pytest.mark.parametrize("word", [".", "..", "None", "n.a.", "NAN", "DNF"])
 def test_words_that_can_only_be_gaps_among_numbers_are(word):
     assert select(c=[1.5, word, 0]).frame["c"][:3].to_list() == [1.5, None, 0]
 
