@@ -100,8 +100,8 @@ def roles_of_numbers(rows: RawTable, columns: Sequence[int]) -> dict[int, Role]:
     doubtful = {}
     for j, fraction, repeat in zip(columns, has_fraction, repeats, strict=True):
         named = hint(rows.name(j))
-        may_repeat = named in _CODES_FROM or named is Hint.SAVED_INDEX
-        if (not fraction and (may_repeat or not repeat)) or named is Hint.DATE:
+        may_be_codes = not fraction and (named in _CODES_FROM or not repeat)
+        if may_be_codes or named in (Hint.DATE, Hint.SAVED_INDEX):
             doubtful[j] = named
     if not doubtful:
         return {}
@@ -141,18 +141,15 @@ def role_of_categories(name: Any, values: Collection[Any], n_cells: float) -> Ro
 
 def are_lettered_codes(name: Any, texts: Collection[str], all_differ: bool) -> bool:
     """Whether distinct texts, of which most are numbers, are codes: `14`, `15`, `15A`, `16`."""
-    words = [text for text in texts if not is_number(text)]
-    whole = [float(text) for text in texts if text.isdecimal()]
-    if not whole or len(whole) + len(words) < len(texts):
-        return False
-    named = hint(name)
-    if named in _CODES_FROM or named is Hint.SAVED_INDEX:
-        return max(whole) >= _CODES_FROM.get(named, 0)
+    named, words = hint(name), [text for text in texts if not is_number(text)]
+    whole = np.unique([float(text) for text in texts if text.isdecimal()])
+    if named is Hint.SAVED_INDEX or whole.max(initial=0) >= _CODES_FROM.get(named, math.inf):
+        return True
     n_codes = sum(bool(_LETTERED_CODE.fullmatch(word)) for word in words)
     if n_codes >= FEWEST_CODES and 2 * n_codes > len(words):
         return True
     numbered = all(any(map(str.isdigit, word)) for word in words)
-    return all_differ and numbered and _number_the_rows(named, np.unique(whole))
+    return all_differ and numbered and _number_the_rows(named, whole)
 
 
 def too_varied(n_values: int, n_cells: float) -> bool:
@@ -176,6 +173,8 @@ def _role_of_column(sample: RawTable, j: int, named: Hint) -> Role:
     values = values[~np.isnan(values)]
     if not len(values) or not np.isfinite(values).all():
         return Role.NUMBER
+    if named is Hint.SAVED_INDEX:
+        return Role.IDENTIFIER  # even if it repeats, as it does where tables were stacked
     if named is Hint.DATE and _are_serial_days(values):
         return Role.DATE
     if (values % 1).any():
@@ -183,15 +182,7 @@ def _role_of_column(sample: RawTable, j: int, named: Hint) -> Role:
     is_long = np.abs(values).max() >= LONG_NUMBER and isinstance(_filled(sample.column(j))[0], int)
     if is_long or values.max() >= _CODES_FROM.get(named, math.inf):
         return Role.CATEGORY
-    if named is Hint.SAVED_INDEX and _is_index(values):
-        return Role.IDENTIFIER
     return Role.IDENTIFIER if _number_the_rows(named, np.sort(values)) else Role.NUMBER
-
-
-def _is_index(values: Floats) -> bool:
-    """A saved index repeats where tables were stacked, or rows were drawn twice."""
-    counts_up = 2 * np.count_nonzero(np.diff(values) == 1) >= len(values)
-    return bool(len(values) > 1 and (counts_up or 2 * len(np.unique(values)) > len(values)))
 
 
 def _ranks(sample: RawTable, columns: list[int]) -> list[int]:

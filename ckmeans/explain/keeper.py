@@ -1,4 +1,4 @@
-"""Hold a model's sample until its portrait is wanted, and never let a row into a file."""
+"""Hold a model's sample for its portrait and for refits, and never let a row into a file."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from ..columns.encoded import EncodedTable, join_tables
 from ..columns.schema import Schema
-from ..models.batches import stand_ins
+from ..models.batches import shared_out, stand_ins
 from ..models.fitted import Fitted
 from ..sources import InMemory, Source
+from ..statistics.clusters import ClusterStats
 from .portrait import LEVELS, Portrait, portray
 from .sample import in_wider_schema, labels_of, row_budget, sample_of
 
 MOST_PIECES = 64  # batches kept apart, since joining them each time would slow a stream of rows
+FEWEST_A_CLUSTER = 8  # rows; a very wide table's sample may have too few to stand for them all
 SPARE_ROOM = 4  # budgets of rows that may pile up; one draw leaves at most two
 
 
@@ -30,6 +32,7 @@ class _Rows(NamedTuple):
     fitted: Fitted
     pieces: tuple[tuple[EncodedTable, Schema], ...]
     is_whole: bool
+    at_last_fit: ClusterStats
     earlier: _Earlier | None = None
 
     def joined(self) -> EncodedTable:
@@ -48,7 +51,7 @@ class PortraitKeeper:
         cls, source: Source, fitted: Fitted, labels: NDArray[np.int32] | None
     ) -> "PortraitKeeper":
         table, is_whole = sample_of(source, fitted, labels)
-        return cls(rows=_Rows(fitted, ((table, fitted.schema),), is_whole))
+        return cls(rows=_Rows(fitted, ((table, fitted.schema),), is_whole, fitted.stats))
 
     def with_batch(
         self,
@@ -62,7 +65,7 @@ class PortraitKeeper:
         """`before` is the model that met the batch, with room for its categories."""
         rows = self._rows
         if rows is None and self._portrait is not None:
-            rows = _Rows(after, (), False, _Earlier(self._portrait, before, True))
+            rows = _Rows(after, (), False, before.stats, _Earlier(self._portrait, before, True))
         if rows is None:
             return self
         share = min(len(batch) / after.stats.members.sum(), 1.0)
@@ -72,8 +75,29 @@ class PortraitKeeper:
         if earlier and refitted:
             earlier = earlier._replace(clusters_hold=False)
         pieces = (*rows.pieces, (table, after.schema))
-        rows = _Rows(after, pieces, rows.is_whole and is_whole, earlier)
+        at_last_fit = after.stats if refitted else rows.at_last_fit
+        rows = _Rows(after, pieces, rows.is_whole and is_whole, at_last_fit, earlier)
         return PortraitKeeper(rows=_compacted(rows))
+
+    @property
+    def at_last_fit(self) -> ClusterStats | None:
+        """The clusters before the batches that were only added to them, if that is known."""
+        return None if self._rows is None else self._rows.at_last_fit
+
+    def rows_before(
+        self, batch: EncodedTable, fitted: Fitted, rng: np.random.Generator
+    ) -> tuple[EncodedTable, NDArray[Any]]:
+        """The rows so far, or a weighted sample, and their labels. Once saved, stand-ins."""
+        if self._rows is None or self._rows.earlier is not None:
+            return stand_ins(fitted, batch, rng)
+        table = self._rows._replace(fitted=fitted).joined()
+        if not self._rows.is_whole:
+            if len(table) < FEWEST_A_CLUSTER * fitted.n_clusters:
+                return stand_ins(fitted, batch, rng)
+            table = table.without_blank_rows(fitted.metric.multiplicity)
+            weights = shared_out(fitted.stats.sizes.sum(), table.row_weights)
+            table = replace(table, weights=weights).take(np.flatnonzero(weights))
+        return table, labels_of(table, fitted)
 
     def portrait(self) -> Portrait | None:
         rows = self._rows
