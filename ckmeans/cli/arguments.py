@@ -85,10 +85,16 @@ def _fit(command: argparse.ArgumentParser) -> None:
         action="store_false",
         help="keep numbers such as -999 that look like gaps",
     )
+    add("--terms", type=Path, metavar="FILE", help="names for the description, one to a line")
     add("--keep-case", action="store_true", help="keep Paris and PARIS as two categories")
 
     add = command.add_argument_group("algorithm").add_argument
-    add("--algorithm", type=_algorithm, choices=ALGORITHMS, help="default: mixture")
+    add(
+        "--algorithm",
+        type=_algorithm,
+        choices=ALGORITHMS,
+        help="default: mixture; adaptive for sparse or unit rows",
+    )
     add(
         "--set",
         type=_setting,

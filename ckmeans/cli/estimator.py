@@ -4,20 +4,25 @@ from argparse import Namespace
 from typing import Any
 from warnings import warn
 
+import numpy as np
+
 import ckmeans
 from ckmeans._messages import listed
 from ckmeans.cli.arguments import ALGORITHMS
 from ckmeans.cli.source import CommandInput
+from ckmeans.columns.directions import Lengths
 from ckmeans.files.cells import ColumnOptions
+from ckmeans.files.columns import Features
 from ckmeans.files.orders import in_order
 
 _SET_BY_OPTIONS = {"n_clusters", "categorical"}
+_FIRST_ROWS = 100  # so many do not all have length 1 by chance
 
 
 def estimator_for(args: Namespace, source: CommandInput) -> Any:
     """An unfitted estimator, with everything set but the number of clusters."""
     features = source.features
-    algorithm = args.algorithm or _unasked(args, features.options)
+    algorithm = args.algorithm or _unasked(args, source)
     _check_columns(algorithm, args, features.options)
     for name, _ in args.set:
         if name not in _parameters(algorithm):
@@ -43,15 +48,18 @@ def estimator_for(args: Namespace, source: CommandInput) -> Any:
     return estimator
 
 
-def _unasked(args: Namespace, columns: ColumnOptions) -> str:
-    """The mixture, unless --set calls for the estimator of these kinds of columns."""
+def _unasked(args: Namespace, source: CommandInput) -> str:
+    """The mixture, unless the rows are text or embeddings, or --set calls for another."""
+    columns, wanted = source.features.options, {name for name, _ in args.set}
+    needs_mixture = args.confidence or not wanted <= _parameters("adaptive")
+    if source.is_sparse or (not needs_mixture and _are_directions(source.features)):
+        return "adaptive"
     if not columns.categorical:
         by_kinds = "adaptive"
     elif columns.numeric:
         by_kinds = "kprototypes"
     else:
         by_kinds = "belief" if args.separator else "kmodes"
-    wanted = {name for name, _ in args.set}
     lacking = wanted - _parameters("mixture")
     if not lacking or not wanted <= _parameters(by_kinds):
         return "mixture"
@@ -61,6 +69,14 @@ def _unasked(args: Namespace, columns: ColumnOptions) -> str:
         stacklevel=1,
     )
     return by_kinds
+
+
+def _are_directions(features: Features) -> bool:
+    if features.options.categorical:
+        return False
+    first_rows = features.frame.head(_FIRST_ROWS).to_numpy()
+    lengths = Lengths.of(first_rows, np.ones(first_rows.shape[1]))
+    return lengths.all_unit and lengths.any_oblique
 
 
 def _parameters(algorithm: str) -> set[str]:

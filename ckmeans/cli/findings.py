@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ckmeans.cli.source import CommandInput
 from ckmeans.columns.roles import Role
 from ckmeans.columns.settings import column_weights
 from ckmeans.files.columns import REASONS, Features
+from ckmeans.profiling import Profile
 
 _LISTED_OUTLIERS = 12  # a table to glance at; --outliers writes them all
 
@@ -73,17 +75,44 @@ def gather(args: Namespace, model: Any, choice: Choice | None, source: CommandIn
         has_structure = bool(model.has_structure_)
     elif in_full:
         has_structure = bool(ckmeans.scorer(model, X) > 0)
+    # Among thousands of terms every row has a rare one, and a profile would list them all.
+    by_cell = in_full and not source.is_sparse
+    profile = Profile(model.cluster_sizes_.tolist(), [], exact=True) if in_full else None
+    if by_cell or args.profile:
+        profile = ckmeans.profile(model, X, source.profiled)
     return Findings(
         model=model,
         n_rows=source.n_rows,
         used=_columns_used(model, source.features),
         choice=choice,
         has_structure=has_structure,
-        description=model.describe(),
+        description=model.describe(names=_terms(args.terms, model)),
         stability=ckmeans.stability(model, X) if in_full or args.stability else None,
-        outliers=_outliers(model, source) if in_full or args.outliers else None,
-        profile=ckmeans.profile(model, X, source.profiled) if in_full or args.profile else None,
+        outliers=_outliers(model, source) if by_cell or args.outliers else None,
+        profile=profile,
     )
+
+
+def _terms(path: Path | None, model: Any) -> list[str]:
+    """The columns' names in the description."""
+    if path is None:
+        return _names(model)
+    try:
+        names = path.read_text("utf-8-sig").splitlines()
+    except UnicodeError:
+        raise ValueError(f"--terms: {path} is not UTF-8 text. Save it as that.") from None
+    if len(names) != model.n_features_in_:
+        raise ValueError(
+            f"--terms: {path} has {len(names):,} lines, but {model.n_features_in_:,} columns are "
+            "clustered. Give one term to a line, with no header."
+        )
+    return names
+
+
+def _names(model: Any) -> list[str]:
+    """A sparse matrix's columns get the names that any bare matrix's do."""
+    names = model.state_.schema.names
+    return [f"x{j + 1}" for j in names] if isinstance(names, range) else list(names)
 
 
 def as_json(found: Findings, features: Features, notes: list[str]) -> dict[str, Any]:
@@ -94,7 +123,8 @@ def as_json(found: Findings, features: Features, notes: list[str]) -> dict[str, 
         "k": model.n_clusters_,
         "rows": found.n_rows,
         **found.used._asdict(),
-        "roles": {name: role.value for name, role in features.roles.items()} | model.column_roles_,
+        "roles": {name: role.value for name, role in features.roles.items()}
+        | dict(zip(_names(model), model.column_roles_.values(), strict=True)),
         "choice": choice
         and {"ks": choice.ks, "scores": choice.scores, "has_structure": choice.has_structure},
         "has_structure": found.has_structure,
@@ -117,7 +147,7 @@ def _columns_used(model: Any, features: Features) -> ColumnsUsed:
     schema = model.state_.schema
     weights = column_weights(model.column_weights, schema.columns)
     used = ColumnsUsed([], [], dict(features.left_out))
-    for name, role, weight in zip(schema.names, schema.roles, weights, strict=True):
+    for name, role, weight in zip(_names(model), schema.roles, weights, strict=True):
         if role in REASONS or not weight:
             used.left_out[name] = REASONS.get(role, "a weight of 0")
         else:

@@ -29,7 +29,10 @@ def run(args: Namespace) -> None:
     outputs = {"--out": args.out, "--model": args.model, "--report": args.report}
     options = options_from(args, ColumnOptions)
     options = replace(options, all_categorical=args.algorithm in ("kmodes", "belief"))
-    with writing([args.file], outputs) as scratch, opened(args, options) as source:
+    with (
+        writing([args.file, *filter(None, [args.terms])], outputs) as scratch,
+        opened(args, options) as source,
+    ):
         features = source.features
         if features.left_out:
             advice = "--columns names the ones to use."
@@ -40,7 +43,9 @@ def run(args: Namespace) -> None:
         found = gather(args, model, choice, source)
         if args.out:
             source.write(model.labels_, extra_columns(args, model, source.X), scratch["--out"])
-        if args.model:
+        if args.model and source.is_sparse:
+            ckmeans.save(model, scratch["--model"])
+        elif args.model:
             ckmeans.save(_reading_files(model, features.options), scratch["--model"])
         if args.report:
             from ckmeans.cli.report import page

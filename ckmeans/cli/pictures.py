@@ -53,6 +53,8 @@ def _plots(found: Findings, features: Features) -> Iterator[tuple[str, Axes, str
     if model.feature_weights_.std() > _EQUAL_WEIGHTS:
         caption = "A cluster gives most weight to the columns where it is tight."
         yield "weights", plot.weights(model), caption
+    if model.state_.schema.groups:
+        yield "groups", plot.groups(model), "The weight that each cluster gives each group."
     if choice is not None and len(choice.ks) > 1:
         ax = plot.scores(choice)
         if choice.best_k > model.n_clusters_:

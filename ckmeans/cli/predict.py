@@ -22,7 +22,10 @@ def run(args: Namespace) -> None:
         model = ckmeans.load(args.model)
         options = _column_options(model)
         options = replace(options, na=[*options.na, *args.na], decimal=args.decimal)
-        with opened(args, options, empty_rows=True) as source:
+        takes_sparse = (
+            isinstance(model, ckmeans.AdaptiveKMeans) and not model.state_.schema.file_reading
+        )
+        with opened(args, options, empty_rows=True, takes_sparse=takes_sparse) as source:
             labels = model.predict(source.X)
             extras = extra_columns(args, model, source.X)
             if args.out:

@@ -116,6 +116,8 @@ def _size(cluster: Any) -> str:
 
 
 def _rule_in_brief(cluster: Any) -> str:
+    if cluster.columns and cluster.columns[0].kind == "mean":  # top terms
+        return escape(", ".join(str(column.name) for column in cluster.columns))
     if not (rule := cluster.rule):
         return '<span class="notes">No short rule fits it.</span>'
     share = escape(wording.percent(rule.covered / cluster.size))

@@ -16,6 +16,7 @@ from ckmeans.files.streams import STANDARD_INPUT
 from ckmeans.files.table import FileTable, ReadOptions
 
 Options = TypeVar("Options", ReadOptions, ColumnOptions)
+_MAY_BE_SPARSE = ".npz", ".mat"
 
 
 class CommandInput(Protocol):
@@ -26,6 +27,8 @@ class CommandInput(Protocol):
     """All the rows of a file, or a sample of a folder's."""
     features: Features
     """Of those rows."""
+    is_sparse: bool
+    """Whether X is a sparse matrix, of which `table` has only the rows' numbers."""
     X: Any
     """What the estimator is given."""
     profiled: Any
@@ -39,8 +42,10 @@ class CommandInput(Protocol):
 
 
 class _File:
-    def __init__(self, path: Path, reading: ReadOptions, options: ColumnOptions) -> None:
-        self.table = formats.read(path, reading)
+    is_sparse = False
+
+    def __init__(self, table: FileTable, options: ColumnOptions) -> None:
+        self.table = table
         self.features = _select(self.table, options)
         self.n_rows = self.features.frame.height
         self.X = self.features.X
@@ -78,6 +83,19 @@ def _select(table: FileTable, options: ColumnOptions) -> Features:
     return replace(features, left_out=left_out)
 
 
+def _file(
+    args: Namespace, reading: ReadOptions, options: ColumnOptions, takes_sparse: bool
+) -> CommandInput:
+    if not (takes_sparse and args.file.suffix.lower() in _MAY_BE_SPARSE):
+        return _File(formats.read(args.file, reading), options)
+    from ckmeans.cli import sparse_source  # the readers of arrays are slow to import
+
+    if sparse_source.needs_cells(args):
+        return _File(formats.read(args.file, reading), options)
+    found = sparse_source.read(args.file, reading)
+    return _File(found, options) if isinstance(found, FileTable) else found
+
+
 def options_from(args: Namespace, kind: type[Options]) -> Options:
     """Collect the arguments that are fields of `kind`."""
     return kind(**{f.name: getattr(args, f.name) for f in fields(kind) if hasattr(args, f.name)})
@@ -85,7 +103,7 @@ def options_from(args: Namespace, kind: type[Options]) -> Options:
 
 @contextmanager
 def opened(
-    args: Namespace, options: ColumnOptions, empty_rows: bool = False
+    args: Namespace, options: ColumnOptions, empty_rows: bool = False, takes_sparse: bool = True
 ) -> Iterator[CommandInput]:
     """Read `args.file`, having checked that `args.out` suits it.
 
@@ -97,7 +115,7 @@ def opened(
         if args.out and not formats.is_text_output(args.out):
             require_suffix("--out", args.out, formats.OUTPUTS)
         reading = replace(options_from(args, ReadOptions), empty_rows=empty_rows)
-        yield _File(args.file, reading, options)
+        yield _file(args, reading, options, takes_sparse)
         return
     if args.out and (args.out.exists() or args.out.suffix not in ("", *formats.PARQUET)):
         raise ValueError(f"The input is a folder, so --out must name a new folder, not {args.out}.")

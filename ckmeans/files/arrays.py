@@ -20,7 +20,13 @@ from ckmeans.files.variables import Variable, choose, require_room
 
 def read(path: Path, options: ReadOptions) -> FileTable:
     """Read a matrix, a vector, or named vectors."""
-    array = load(path, options.variable)
+    return as_table(path, load(path, options.variable), options)
+
+
+def as_table(path: Path, array: Any, options: ReadOptions) -> FileTable:
+    if scipy.sparse.issparse(array):
+        require_room(str(path), *array.shape)
+        array = array.toarray()
     if isinstance(array, dict):
         return FileTable.of(pl.DataFrame([_column(path, *named) for named in array.items()]))
     if array.ndim not in (1, 2):
@@ -32,16 +38,13 @@ def read(path: Path, options: ReadOptions) -> FileTable:
     return FileTable.of(pl.DataFrame(list(map(partial(_column, path), names, array.T))))
 
 
-def load(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
-    """Return an array or a dict of columns; or a sparse array, if `keep_sparse` allows it."""
+def load(path: Path, variable: str | None) -> Any:
+    """Return an array, a sparse array or a dict of columns."""
     if streams.inner_suffix(path) == ".mat":
-        array = matfile.load_table(path, variable, keep_sparse)
+        array = matfile.load_table(path, variable, keep_sparse=True)
         # MATLAB's vectors come either way round.
         return array.T if not isinstance(array, dict) and array.shape[0] == 1 else array
     array = _load_numpy(path, variable)
-    if scipy.sparse.issparse(array) and not keep_sparse:
-        require_room(str(path), *array.shape)
-        return array.toarray()
     if array.dtype.names and array.ndim == 1:
         return {name: array[name] for name in array.dtype.names}
     return array

@@ -52,6 +52,8 @@ class _Piece:
 class Folder:
     """The `CommandInput` of a folder. A sample decides the columns' kinds."""
 
+    is_sparse = False
+
     def __init__(self, path: Path, options: ColumnOptions) -> None:
         self._pieces = _pieces(path)
         self.written: list[Path] = []

@@ -42,7 +42,10 @@ def read(path: Path, options: ReadOptions) -> FileTable:
     if options.area and reader not in ("delimited", "workbook"):
         raise ValueError(f"{path} is no sheet, so it has no --range. Use --columns and --skip.")
     table = import_module(f"ckmeans.files.{reader}").read(path, options)
-    table = _without_rows(table, options.skip)
+    return with_rows(path, _without_rows(table, options.skip))
+
+
+def with_rows(path: Path, table: FileTable) -> FileTable:
     if table.cells.is_empty():
         raise ValueError(f"{path} holds no rows.")
     return table

@@ -14,8 +14,8 @@ from .partitions import AnyLabels
 
 # The prior counts for so many entries for each term. The one that fits best is taken.
 PRIOR_STRENGTHS = 2.0 ** np.arange(-4, 7)
-# On real text the evidence creeps up for ever. So more clusters must raise it faster than this power
-# of their number, which distinct topics easily do: each brings a gain of its own.
+# On real text the evidence creeps up for ever. So more clusters must raise it faster than this
+# power of their number, which distinct topics easily do: each brings a gain of its own.
 LEAST_GROWTH = 0.3
 
 
