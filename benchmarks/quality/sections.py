@@ -15,6 +15,7 @@ from .groups import GENERATED, REAL, true_k
 from .methods import Method, estimator, kind, kmeans_choosing, mixture_choosing, original, ours
 from .sources import combined_sources
 from .table import Bench, Methods
+from .text import text
 
 MIXTURE, KMEANS, BELIEF = "AdaptiveMixture", "AdaptiveKMeans", "BeliefKModes"
 
@@ -210,6 +211,6 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(known_k, choosing_k, probabilities, blank_cells, blank_rows, uncertain_cells),
-        *(combined_sources, against_kmodes, against_original),
+        *(text, combined_sources, against_kmodes, against_original),
     )
 }
