@@ -1,7 +1,17 @@
 cimport cython
 from libc.stdint cimport int32_t, uint64_t
 
-from .rows cimport Rows
+from .distance cimport Distances, Geometry
+from .rows cimport Buffer, Rows
+
+
+@cython.final
+cdef class Tiles:
+    cdef Rows rows
+    cdef Buffer memory
+    cdef Geometry packed_for
+
+    cdef float* storage(self) except NULL
 
 
 @cython.final
@@ -14,3 +24,5 @@ cdef class Labels:
     cdef uint64_t[::1] moved  # per tile, a bit per row
     cdef bint tracked
     cdef bint complete  # an assignment has run to its end, so every row has a label
+
+    cpdef assign(self, Distances model, Tiles tiles, int n_threads)

@@ -7,10 +7,10 @@ from libc.stdint cimport UINT64_MAX
 from libc.string cimport memcpy
 
 from .coarse cimport prepare_coarse
-from .distance cimport Batch, Distances, Geometry
+from .distance cimport Batch
 from .isa cimport TILE, Coarse, Screen, lowest_bit, vector
 from .pool cimport Task, parallel_for
-from .rows cimport Buffer, expect_shape
+from .rows cimport expect_shape
 from .screen cimport prepare_screen
 
 # Tasks depend on the shape alone, so that their sums do not depend on the threads. Their sizes are
@@ -33,10 +33,6 @@ cdef enum:
 @cython.final
 cdef class Tiles:
     """The screen's float32 copy of a table, kept from one scan to the next."""
-
-    cdef Rows rows
-    cdef Buffer memory
-    cdef Geometry packed_for
 
     def __init__(self, Rows rows not None):
         self.rows = rows
@@ -83,8 +79,8 @@ cdef class Labels:
             self.current[row] = labels[row]
         self.complete = True
 
-    def assign(self, Distances model not None, Tiles tiles, int n_threads):
-        if model.rows is not self.rows or model.n_clusters != self.n_clusters or (
+    cpdef assign(self, Distances model, Tiles tiles, int n_threads):
+        if model is None or model.rows is not self.rows or model.n_clusters != self.n_clusters or (
             tiles is not None and tiles.rows is not self.rows
         ):
             raise ValueError("The model was made ready for another table.")

@@ -1,25 +1,9 @@
 cimport cython
 from libc.stdint cimport int32_t, uint64_t
 
-from .isa cimport Memberships, padded
+from .isa cimport Memberships
+from .mixture cimport Mixture
 from .rows cimport Buffer, Layout, Rows
-
-
-cdef enum:
-    SCORES, SQUARES, MISSING, N_FEATURES
-
-
-cdef inline double* carve(double** memory, Py_ssize_t size) noexcept nogil:
-    """The next `size` doubles of a block, each part starting on a cache line."""
-    cdef double* start = memory[0]
-    memory[0] += padded(size)
-    return start
-
-
-cdef inline void fill(double* values, double value, Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
-        values[i] = value
 
 
 # One worker's tile of rows. `features` holds one panel of columns, the joint ones first: their
@@ -45,12 +29,12 @@ cdef class Densities:
     cdef readonly Rows rows
     cdef readonly Py_ssize_t n_clusters
     cdef readonly bint saw_infinity, saw_missing
+    cdef Mixture mixture
     cdef Layout layout
     cdef Py_ssize_t n_scores, n_padded, n_joint, joint_padded, n_matrices, clusters_padded, n_slots
     cdef Py_ssize_t panel  # columns that a tile holds at a time
     cdef double tails, dimensions
-    cdef const double[::1] origin, scale, positions, coded_multiplicity
-    cdef Py_ssize_t[::1] place
+    cdef Py_ssize_t* place  # each score's line in a tile: the joint ones come first
     cdef Buffer memory
     cdef double* coefficients
     cdef double* log_variances
@@ -61,12 +45,13 @@ cdef class Densities:
     cdef double* precision
     cdef double* probabilities
     cdef double* log_probabilities
+    cdef double* factor  # scratch, for a matrix and a mean
 
-    cdef void prepare_columns(self, const double[::1] shares, const double[:, ::1] means,
-                              const double[:, ::1] variances) noexcept
-    cdef int prepare_matrices(self, const double[:, ::1] means, const Py_ssize_t[::1] joint,
-                              const double[:, :, ::1] covariances) except -1
-    cdef void prepare_categories(self, const double[:, ::1] probabilities) noexcept
+    cdef int find_places(self) except -1
+    cdef void prepare(self) noexcept nogil
+    cdef void prepare_columns(self) noexcept nogil
+    cdef void prepare_matrices(self) noexcept nogil
+    cdef void prepare_categories(self) noexcept nogil
     cdef Py_ssize_t tile_doubles(self) noexcept nogil
     cdef Tile tile_at(self, double* memory) noexcept nogil
     cdef void measure(self, Tile* tile, Py_ssize_t first) noexcept nogil

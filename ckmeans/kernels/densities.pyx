@@ -13,6 +13,7 @@ from libc.math cimport INFINITY, M_PI, NAN, isinf, lgamma, log
 from libc.string cimport memcpy, memset
 
 from .isa cimport STRIP, TILE, Product, lowest_bit, padded, vector
+from .mixture cimport MISSING, N_FEATURES, SCORES, SQUARES, carve, fill
 from .rows cimport expect_shape
 from .triangles cimport dot, factorise, invert, solve
 
@@ -27,46 +28,27 @@ cdef enum:
 
 @cython.final
 cdef class Densities:
-    """A mixture made ready to measure one table's rows.
+    """A mixture made ready to measure one table's rows."""
 
-    `space` and `components` are those of ckmeans.algorithms.mixture.
-    """
-
-    def __init__(self, Rows rows not None, space, components):
-        cdef Layout layout = rows.layout
-        cdef const double[::1] shares = components.shares, multiplicity = space.score_multiplicity
-        cdef const double[:, ::1] means = components.means, variances = components.variances
-        cdef const double[:, ::1] probabilities = components.probabilities
-        cdef const double[:, :, ::1] covariances = components.covariances
-        cdef const Py_ssize_t[::1] joint = components.joint
-        cdef Py_ssize_t j, n = shares.shape[0]
+    def __init__(self, Rows rows not None, Mixture mixture not None):
+        cdef Py_ssize_t j, n = mixture.n_clusters
+        cdef Layout layout = rows.layout, own = mixture.scores.layout
         rows.require_dense()
-        self.rows, self.layout, self.n_clusters, self.tails = rows, layout, n, space.tails
-        self.origin, self.scale, self.positions = space.origin, space.scale, space.positions
-        self.coded_multiplicity = space.coded_multiplicity
-        self.n_scores = layout.n_numeric + layout.n_modes - layout.n_nominal
-        self.n_slots, self.n_joint = layout.width - layout.histogram, joint.shape[0]
-        self.n_matrices = covariances.shape[0] if self.n_joint else 0
+        if layout is not own and layout.arguments[:3] != own.arguments[:3]:
+            raise ValueError("The mixture has other columns than the table.")
+        self.rows, self.mixture, self.layout = rows, mixture, layout
+        self.n_clusters, self.tails = n, mixture.scores.tails
+        self.n_scores, self.n_slots = mixture.scores.n_scores, mixture.scores.n_slots
+        self.n_joint, self.n_matrices = mixture.n_joint, mixture.n_matrices
         self.n_padded, self.joint_padded = padded(self.n_scores), padded(self.n_joint)
         self.clusters_padded = padded(n)
         self.panel = self.n_padded if self.n_joint or self.n_padded <= ONE_PANEL else PANEL
-        expect_shape("origin", self.origin.shape, self.n_scores, -1)
-        expect_shape("scale", self.scale.shape, self.n_scores, -1)
-        expect_shape("positions", self.positions.shape, self.n_slots, -1)
-        expect_shape("column weights", multiplicity.shape, self.n_scores, -1)
-        expect_shape("column weights", self.coded_multiplicity.shape, layout.n_coded, -1)
-        expect_shape("means", means.shape, max(n, 1), self.n_scores)
-        expect_shape("variances", variances.shape, n, self.n_scores)
-        expect_shape("probabilities", probabilities.shape, n, self.n_slots)
-        if self.n_joint:
-            expect_shape("covariances", covariances.shape, 1 if self.n_matrices == 1 else n, -1)
-            expect_shape("covariances", &covariances.shape[1], self.n_joint, self.n_joint)
-        self.place = places(joint, self.n_scores)
 
         cdef Py_ssize_t matrices = self.n_matrices * self.joint_padded * self.joint_padded
         cdef Py_ssize_t table = self.n_slots * self.clusters_padded
         cdef Py_ssize_t size = (
-            ((N_FEATURES + 1) * n + 1) * self.n_padded + 2 * (padded(n) + matrices + table)
+            ((N_FEATURES + 1) * n + 2) * self.n_padded + 2 * (padded(n) + matrices + table)
+            + (self.n_joint + 1) * self.joint_padded
         )
         self.memory = Buffer(sizeof(double) * size)
         cdef double* memory = <double*>self.memory.data
@@ -74,44 +56,70 @@ cdef class Densities:
         self.coefficients = carve(&memory, N_FEATURES * n * self.n_padded)
         self.log_variances = carve(&memory, n * self.n_padded)
         self.multiplicity = carve(&memory, self.n_padded)
+        self.place = <Py_ssize_t*>carve(&memory, self.n_padded)
         self.constant, self.log_constant = carve(&memory, n), carve(&memory, n)
         self.whitening, self.precision = carve(&memory, matrices), carve(&memory, matrices)
         self.probabilities, self.log_probabilities = carve(&memory, table), carve(&memory, table)
+        self.factor = memory
+        self.find_places()
         for j in range(self.n_scores):
-            self.multiplicity[self.place[j]] = multiplicity[j]
-            self.dimensions += multiplicity[j]
-        self.prepare_columns(shares, means, variances)
-        self.prepare_matrices(means, joint, covariances)
-        self.prepare_categories(probabilities)
+            self.multiplicity[self.place[j]] = mixture.scores.multiplicity[j]
+            self.dimensions += mixture.scores.multiplicity[j]
+        self.prepare()
 
-    cdef void prepare_columns(self, const double[::1] shares, const double[:, ::1] means,
-                              const double[:, ::1] variances) noexcept:
+    cdef int find_places(self) except -1:
+        cdef Py_ssize_t i, j, n_placed = self.n_joint
+        if n_placed > STRIP * TILE:
+            raise ValueError(f"A covariance may span at most {STRIP * TILE} columns.")
+        for j in range(self.n_scores):
+            self.place[j] = -1
+        for i in range(self.n_joint):
+            if self.place[self.mixture.joint[i]] >= 0:
+                raise ValueError("The joint columns must be distinct columns of the table.")
+            self.place[self.mixture.joint[i]] = i
+        for j in range(self.n_scores):
+            if self.place[j] < 0:
+                self.place[j] = n_placed
+                n_placed += 1
+        return 0
+
+    cdef void prepare(self) noexcept nogil:
+        """Follow the mixture's present components."""
+        self.prepare_columns()
+        self.prepare_matrices()
+        self.prepare_categories()
+
+    cdef void prepare_columns(self) noexcept nogil:
         """The terms of the columns that stand alone. A missing cell takes its own out again."""
         cdef Py_ssize_t k, j, at, width = self.n_padded
         cdef double precision
         cdef double* coefficients
         cdef double* halved_logs
+        cdef const double* means
+        cdef const double* variances
         for k in range(self.n_clusters):
+            means = self.mixture.means + k * self.n_scores
+            variances = self.mixture.variances + k * self.n_scores
+            self.constant[k] = 0
             coefficients = self.coefficients + k * N_FEATURES * width
             halved_logs = self.log_variances + k * width
             fill(halved_logs, 1, width)
             for j in range(self.n_scores):
                 at = self.place[j]
                 if at >= self.n_joint and self.multiplicity[at] > 0:
-                    precision = self.multiplicity[at] / variances[k, j]
-                    coefficients[SCORES * width + at] = -2 * precision * means[k, j]
+                    precision = self.multiplicity[at] / variances[j]
+                    coefficients[SCORES * width + at] = -2 * precision * means[j]
                     coefficients[SQUARES * width + at] = precision
-                    coefficients[MISSING * width + at] = -precision * means[k, j] * means[k, j]
+                    coefficients[MISSING * width + at] = -precision * means[j] * means[j]
                     self.constant[k] -= coefficients[MISSING * width + at]
-                    halved_logs[at] = variances[k, j]
+                    halved_logs[at] = variances[j]
             vector().logarithms(halved_logs, width)
-            self.log_constant[k] = log(max(shares[k], NO_SHARE))
+            self.log_constant[k] = log(max(self.mixture.shares[k], NO_SHARE))
             for at in range(self.n_scores):
                 halved_logs[at] *= self.multiplicity[at] / 2
                 self.log_constant[k] -= halved_logs[at]
 
-    cdef int prepare_matrices(self, const double[:, ::1] means, const Py_ssize_t[::1] joint,
-                              const double[:, :, ::1] covariances) except -1:
+    cdef void prepare_matrices(self) noexcept nogil:
         """With covariance LL', the whitening W is the inverse of L, and the precision is W'W."""
         cdef Py_ssize_t k, i, n = self.n_joint, down = self.joint_padded
         cdef double log_determinant = 0
@@ -119,9 +127,9 @@ cdef class Densities:
         cdef double* precision = self.precision
         cdef Product square
         if n == 0:
-            return 0
-        cdef Buffer scratch = Buffer(sizeof(double) * (n + 1) * down)
-        cdef double* factor = <double*>scratch.data
+            return
+        cdef const double* covariances = self.mixture.covariances
+        cdef double* factor = self.factor
         cdef double* mean = factor + n * down
         cdef double* linear
         for k in range(self.n_clusters):
@@ -129,7 +137,7 @@ cdef class Densities:
                 whitening = self.whitening + k * down * down
                 precision = self.precision + k * down * down
                 for i in range(n):
-                    memcpy(factor + i * down, &covariances[k, i, 0], sizeof(double) * n)
+                    memcpy(factor + i * down, covariances + (k * n + i) * n, sizeof(double) * n)
                 log_determinant = factorise(factor, n, down)
                 invert(factor, whitening, n, down)
                 square = Product(
@@ -137,17 +145,17 @@ cdef class Densities:
                     width=down, left_down=1, left_across=down, right_down=down, total_down=down,
                     lower_only=False,
                 )
+                fill(precision, 0, n * down)
                 vector().add_product(&square)
             for i in range(n):
-                mean[i] = means[k, joint[i]]
+                mean[i] = self.mixture.means[k * self.n_scores + self.mixture.joint[i]]
             linear = self.coefficients + k * N_FEATURES * self.n_padded
             for i in range(n):
                 linear[i] = -2 * dot(precision + i * down, mean, n)
             self.constant[k] -= dot(linear, mean, n) / 2
             self.log_constant[k] -= log_determinant / 2
-        return 0
 
-    cdef void prepare_categories(self, const double[:, ::1] probabilities) noexcept:
+    cdef void prepare_categories(self) noexcept nogil:
         """Tables of slots x clusters. Slot 0, a missing cell, has probability 1."""
         cdef Py_ssize_t k, column, at, slot, first, width = self.clusters_padded
         fill(self.probabilities, 1, self.n_slots * width)
@@ -155,13 +163,15 @@ cdef class Densities:
             first = self.layout.first_slot[column]
             for slot in range(first + 1, first + self.layout.n_slots(column)):
                 for k in range(self.n_clusters):
-                    self.probabilities[slot * width + k] = probabilities[k, slot] or UNSEEN
+                    self.probabilities[slot * width + k] = (
+                        self.mixture.probabilities[k * self.n_slots + slot] or UNSEEN
+                    )
         memcpy(self.log_probabilities, self.probabilities, sizeof(double) * self.n_slots * width)
         vector().logarithms(self.log_probabilities, self.n_slots * width)
         for column in range(self.layout.n_coded):
             first = self.layout.first_slot[column] * width
             for at in range(first, first + self.layout.n_slots(column) * width):
-                self.log_probabilities[at] *= self.coded_multiplicity[column]
+                self.log_probabilities[at] *= self.mixture.scores.coded_multiplicity[column]
 
     cdef Py_ssize_t tile_doubles(self) noexcept nogil:
         cdef Py_ssize_t lines = N_FEATURES * self.panel + STRIP + 7 * self.clusters_padded + 6
@@ -247,7 +257,7 @@ cdef class Densities:
             column += n
         while column < end:
             coded = self.layout.n_nominal + column - d
-            odd, positions = 0, &self.positions[self.layout.first_slot[coded]]
+            odd, positions = 0, &self.mixture.scores.positions[self.layout.first_slot[coded]]
             for r in range(tile.count):
                 code = self.rows.code(tile.first + r, coded)
                 tile.cells[r] = positions[code] if code else NAN
@@ -273,8 +283,9 @@ cdef class Densities:
             # The lanes past the last row weigh nothing, but must hold numbers.
             fill(tile.cells + j * TILE + tile.count, 0, TILE - tile.count)
             scores = tile.features + (self.place[column + j] - start) * TILE
-            vector().standard_scores(tile.cells + j * TILE, self.origin[column + j],
-                                     self.scale[column + j], scores, scores + SQUARES * part,
+            vector().standard_scores(tile.cells + j * TILE, self.mixture.scores.origin[column + j],
+                                     self.mixture.scores.scale[column + j], scores,
+                                     scores + SQUARES * part,
                                      scores + MISSING * part if odd else NULL)
 
     cdef void add_joint_distances(self, Tile* tile) noexcept nogil:
@@ -392,7 +403,7 @@ cdef class Densities:
         for column in range(self.layout.n_modes, self.layout.n_coded):
             self.cell_likelihoods(tile, column)
             vector().logarithms(tile.likelihoods, tile.count * width)
-            multiplicity = self.coded_multiplicity[column]
+            multiplicity = self.mixture.scores.coded_multiplicity[column]
             for at in range(tile.count * width):
                 tile.by_row[at] += multiplicity * tile.likelihoods[at]
         vector().transpose_matrix(tile.by_row, width, TILE, width, turned, TILE)
@@ -429,23 +440,6 @@ cdef class Densities:
             return -dimensions * log(2 * M_PI) / 2
         return (lgamma((self.tails + dimensions) / 2) - lgamma(self.tails / 2)
                 - dimensions * log(self.tails * M_PI) / 2)
-
-
-cdef Py_ssize_t[::1] places(const Py_ssize_t[::1] joint, Py_ssize_t n_scores):
-    """Each column's line in a tile: the joint ones come first."""
-    cdef Py_ssize_t[::1] place = np.full(n_scores, -1, np.intp)
-    cdef Py_ssize_t i, j, n_placed = joint.shape[0]
-    if n_placed > STRIP * TILE:
-        raise ValueError(f"A covariance may span at most {STRIP * TILE} columns.")
-    for i in range(joint.shape[0]):
-        if not 0 <= joint[i] < n_scores or place[joint[i]] >= 0:
-            raise ValueError("The joint columns must be distinct columns of the table.")
-        place[joint[i]] = i
-    for j in range(n_scores):
-        if place[j] < 0:
-            place[j] = n_placed
-            n_placed += 1
-    return place
 
 
 def cholesky(const double[:, ::1] matrix not None):

@@ -76,9 +76,7 @@ cdef class Distances:
     def __init__(self, Rows rows not None, Geometry geometry not None, centres, modes, masses,
                  weights, int n_threads=1):
         cdef Layout layout = rows.layout
-        cdef Py_ssize_t k, j, at, d = layout.n_numeric, width = layout.n_columns
-        cdef double coefficient, constant
-        cdef int32_t mode
+        cdef Py_ssize_t d = layout.n_numeric, width = layout.n_columns
         self.rows, self.layout, self.geometry = rows, layout, geometry
         self.centres, self.weights = centres, weights
         cdef Py_ssize_t n = self.weights.shape[0]
@@ -104,7 +102,16 @@ cdef class Distances:
         self.weighted_floors = self.coefficients + n * width
         self.constant = self.weighted_floors + n * width
         self.lookup_start = <Py_ssize_t*>(self.constant + n)
-        self.counts_mismatches = layout.n_nominal == width and rows.codes.type == CODE8
+        self.prepare()
+
+    cdef int prepare(self) except -1:
+        """Follow the centres, modes and weights, which may have been changed in place."""
+        cdef Layout layout = self.layout
+        cdef Geometry geometry = self.geometry
+        cdef Py_ssize_t k, j, at, n = self.n_clusters, d = layout.n_numeric, width = layout.n_columns
+        cdef double coefficient, constant
+        cdef int32_t mode
+        self.counts_mismatches = layout.n_nominal == width and self.rows.codes.type == CODE8
         for k in range(n):
             constant = 0
             for j in range(width):
@@ -126,7 +133,7 @@ cdef class Distances:
                         self.counts_mismatches = False
                 self.coefficients[at] = coefficient
             self.constant[k] = constant
-        self.tabulate()
+        return self.tabulate()
 
     cdef int tabulate(self) except -1:
         """List the cost of each distinct cell of the ordered and uncertain columns.
@@ -312,7 +319,7 @@ cdef class Distances:
             return 0
         return batch.totals[k * TILE + r] - unscaled[k * TILE + r]
 
-    def cost(self, const double[:, ::1] sums not None, const double[:, ::1] reference not None):
+    cpdef double cost(self, const double[:, ::1] sums, const double[:, ::1] reference) except? -1:
         """The cost of the rows that `sums` counts, in all but the uncertain columns.
 
         `reference` has the points from which the deviations in `sums` were taken. Sparse rows count

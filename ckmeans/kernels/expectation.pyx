@@ -5,17 +5,14 @@ into chunks by the amount of work alone, and the chunks added in order, so the b
 the threads.
 """
 
-import numpy as np
-
 cimport cython
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
-from .densities cimport MISSING, N_FEATURES, SCORES, SQUARES, Densities, Tile, carve, fill
 from .isa cimport PADDING, TILE, Product, lowest_bit, vector
+from .mixture cimport MISSING, N_FEATURES, SCORES, SQUARES, carve, fill
 from .pool cimport Task, parallel_for
-from .rows cimport Buffer
 from .triangles cimport invert
 
 cdef enum:
@@ -31,43 +28,23 @@ cdef enum:
 
 
 def expect(Densities model not None, int n_threads):
-    """Each cluster's weight, pull, pulled moments, scatter and histogram; the log-likelihood.
+    """Put the rows' sums in the model's mixture, and return them.
 
-    The moments are 3 x clusters x columns: sums of scores, of squares, and of missing cells. In a
-    joint column, a missing cell counts as its expectation instead.
+    In a joint column, a missing cell counts as its expectation.
     """
-    return Expectation(model).run(n_threads)
-
-
-# One chunk's totals, with padded rows and the columns in a tile's order.
-ctypedef struct Sums:
-    double* sizes
-    double* pulls
-    double* moments
-    double* scatter
-    double* histogram  # slots x clusters
-    double* log_likelihood
-
-
-# What a worker needs beside its tile.
-ctypedef struct Room:
-    double* turned  # the tile's features, row by row
-    double* queue  # rows that wait to be added to a scatter matrix
-    double* pulls  # TILE of them
-    double* hole_whitening
+    cdef Expectation expectation = Expectation(model)
+    expectation.allocate(n_threads)
+    expectation.run()
+    return model.mixture.sums()
 
 
 @cython.final
-@cython.internal
 cdef class Expectation:
-    cdef Densities model
-    cdef Buffer totals, scratch
-    cdef Py_ssize_t n_tiles, n_chunks, chunk_doubles, worker_doubles, turned_down
-
-    def __cinit__(self, Densities model):
+    def __cinit__(self, Densities model not None):
         cdef Py_ssize_t n = model.n_clusters, down = model.joint_padded, n_rows = model.rows.n_rows
         cdef Py_ssize_t effort = n * (model.layout.n_columns + DENSITY_EFFORT)
         effort += model.n_matrices * down * down // 2
+        self.effort = n_rows * effort
         self.model, self.n_tiles = model, (n_rows + TILE - 1) // TILE
         self.chunk_doubles = (
             2 * model.clusters_padded + N_FEATURES * n * model.n_padded
@@ -75,7 +52,7 @@ cdef class Expectation:
         )
         cdef Py_ssize_t affordable = max(USUAL_DOUBLES // self.chunk_doubles,
                                          min(MOST_DOUBLES // self.chunk_doubles, FEW_CHUNKS), 2)
-        self.n_chunks = min(n_rows * effort // LEAST_CHUNK_EFFORT, n_rows // ROWS_PER_CHUNK,
+        self.n_chunks = min(self.effort // LEAST_CHUNK_EFFORT, n_rows // ROWS_PER_CHUNK,
                             affordable, MOST_CHUNKS)
         self.n_chunks = max(1, self.n_chunks // 2 * 2)
         # One more line keeps the rows of a wide tile from falling into the same cache sets.
@@ -83,19 +60,22 @@ cdef class Expectation:
         self.worker_doubles = model.tile_doubles() + TILE * (self.turned_down + down + 1)
         self.worker_doubles += down * down
 
-    cdef run(self, int n_threads):
-        cdef Py_ssize_t i, chunk
-        n_threads = max(1, min(n_threads, self.n_chunks))
+    cdef int allocate(self, int n_threads) except -1:
+        self.n_threads = max(1, min(n_threads, self.n_chunks))
         self.totals = Buffer(sizeof(double) * self.n_chunks * self.chunk_doubles)
-        self.scratch = Buffer(sizeof(double) * n_threads * self.worker_doubles)
-        parallel_for(<Task>Expectation.task, <void*>self, self.n_chunks, n_threads)
-        cdef double* totals = <double*>self.totals.data
-        cdef double* part
-        for chunk in range(1, self.n_chunks):
-            part = totals + chunk * self.chunk_doubles
-            for i in range(self.chunk_doubles):
-                totals[i] += part[i]
-        return self.as_arrays(self.sums_of(0))
+        self.scratch = Buffer(sizeof(double) * self.n_threads * self.worker_doubles)
+        return 0
+
+    cdef int run(self) except -1:
+        parallel_for(<Task>Expectation.task, <void*>self, self.n_chunks, self.n_threads)
+        self.conclude()
+        return 0
+
+    cdef void run_alone(self) noexcept nogil:
+        cdef Py_ssize_t chunk
+        for chunk in range(self.n_chunks):
+            self.task(chunk, 0)
+        self.conclude()
 
     cdef Sums sums_of(self, Py_ssize_t chunk) noexcept nogil:
         cdef double* memory = <double*>self.totals.data + chunk * self.chunk_doubles
@@ -109,31 +89,38 @@ cdef class Expectation:
             log_likelihood=carve(&memory, 1),
         )
 
-    cdef as_arrays(self, Sums sums):
-        cdef Densities model = self.model
-        cdef Py_ssize_t k, i, j, n = model.n_clusters, down = model.joint_padded
-        cdef double[::1] sizes = np.empty(n), pulls = np.empty(n)
-        cdef double[:, :, ::1] moments = np.empty((N_FEATURES, n, model.n_scores))
-        cdef double[:, :, ::1] scatter = np.empty((model.n_matrices, model.n_joint, model.n_joint))
-        cdef double[:, ::1] histogram = np.empty((n, model.n_slots))
+    cdef void conclude(self) noexcept nogil:
+        """Add the chunks in order, and hand their total to the mixture."""
+        cdef Py_ssize_t k, i, j, chunk, n = self.model.n_clusters, d = self.model.n_scores
+        cdef Py_ssize_t m = self.model.n_joint, down = self.model.joint_padded
+        cdef double* totals = <double*>self.totals.data
+        cdef double* moments = self.model.mixture.moments
+        cdef double* scatter = self.model.mixture.scatter
+        cdef double* part
+        for chunk in range(1, self.n_chunks):
+            part = totals + chunk * self.chunk_doubles
+            for i in range(self.chunk_doubles):
+                totals[i] += part[i]
+        cdef Sums sums = self.sums_of(0)
         for k in range(n):
-            sizes[k], pulls[k] = sums.sizes[k], sums.pulls[k]
+            self.model.mixture.sizes[k], self.model.mixture.pulls[k] = sums.sizes[k], sums.pulls[k]
             for i in range(N_FEATURES):
-                for j in range(model.n_scores):
-                    moments[i, k, j] = sums.moments[
-                        (k * N_FEATURES + i) * model.n_padded + model.place[j]
-                    ]
-            for j in range(model.n_scores):
-                if model.place[j] < model.n_joint:
-                    moments[<Py_ssize_t>MISSING, k, j] = 0
-            for i in range(model.n_slots):
-                histogram[k, i] = sums.histogram[i * model.clusters_padded + k]
-        for k in range(model.n_matrices):
-            for i in range(model.n_joint):
+                part = sums.moments + (k * N_FEATURES + i) * self.model.n_padded
+                for j in range(d):
+                    moments[(i * n + k) * d + j] = part[self.model.place[j]]
+            for j in range(m):
+                moments[(MISSING * n + k) * d + self.model.mixture.joint[j]] = 0
+            for i in range(self.model.n_slots):
+                self.model.mixture.histogram[k * self.model.n_slots + i] = (
+                    sums.histogram[i * self.model.clusters_padded + k]
+                )
+        for k in range(self.model.n_matrices):
+            for i in range(m):
                 for j in range(i + 1):
-                    scatter[k, i, j] = scatter[k, j, i] = sums.scatter[(k * down + i) * down + j]
-        return (sizes.base, pulls.base, moments.base, scatter.base, histogram.base,
-                sums.log_likelihood[0])
+                    scatter[(k * m + i) * m + j] = scatter[(k * m + j) * m + i] = (
+                        sums.scatter[(k * down + i) * down + j]
+                    )
+        self.model.mixture.log_likelihood = sums.log_likelihood[0]
 
     cdef void task(self, Py_ssize_t chunk, int worker) noexcept nogil:
         cdef double* memory = <double*>self.scratch.data + worker * self.worker_doubles
@@ -221,7 +208,7 @@ cdef class Expectation:
                                        down, room.queue)
             self.add_queue(room, count, sums.scatter + matrix * down * down)
 
-    cdef inline void add_queue(self, Room* room, int count, double* scatter) noexcept nogil:
+    cdef void add_queue(self, Room* room, int count, double* scatter) noexcept nogil:
         cdef Py_ssize_t down = self.model.joint_padded
         cdef Product product = Product(
             left=room.queue, right=room.queue, total=scatter, n_rows=self.model.n_joint,

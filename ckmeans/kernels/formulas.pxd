@@ -10,3 +10,7 @@ cdef inline double power(double base, double exponent) noexcept nogil:
     if exponent == 3:
         return base * base * base
     return pow(base, exponent)
+
+
+cdef void to_power_weights(double[:, ::1] weights, const double[::1] multiplicity,
+                           double beta) noexcept

@@ -76,6 +76,13 @@ def power_weights(dispersion, const double[::1] multiplicity not None, double be
     Columns of zero dispersion share all the weight.
     """
     cdef double[:, ::1] weights = checked_copy(dispersion, multiplicity)
+    to_power_weights(weights, multiplicity, beta)
+    return weights.base
+
+
+cdef void to_power_weights(double[:, ::1] weights, const double[::1] multiplicity,
+                           double beta) noexcept:
+    """The same in place."""
     cdef Py_ssize_t k, j
     cdef double smallest
     for k in range(weights.shape[0]):
@@ -89,7 +96,6 @@ def power_weights(dispersion, const double[::1] multiplicity not None, double be
             else:
                 weights[k, j] = multiplicity[j] * power(smallest / weights[k, j], 1 / (beta - 1))
         normalise(&weights[k, 0], weights.shape[1])
-    return weights.base
 
 
 def soft_weights(dispersion, const double[::1] multiplicity not None, previous, momentum,

@@ -1,3 +1,5 @@
 ctypedef void (*Task)(void* job, Py_ssize_t task, int worker) noexcept nogil
+ctypedef void (*ItemTask)(void* item) noexcept nogil
 
+cdef int each(ItemTask task, list items, int n_threads) except -1
 cdef int parallel_for(Task task, void* job, Py_ssize_t n_tasks, int n_threads) except -1

@@ -7,6 +7,7 @@ moment before they sleep, so handing over a job takes about a microsecond within
 import os
 
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.pythread cimport (
     PyThread_acquire_lock,
     PyThread_allocate_lock,
@@ -135,6 +136,30 @@ cdef int parallel_for(Task task, void* job, Py_ssize_t n_tasks, int n_threads) e
             if owns_pool:
                 swap_atomic(&busy, 0)
     return 0
+
+
+ctypedef struct Items:
+    ItemTask task
+    void** pointers
+
+
+cdef void run_item(void* items, Py_ssize_t i, int _worker) noexcept nogil:
+    (<Items*>items).task((<Items*>items).pointers[i])
+
+
+cdef int each(ItemTask task, list items, int n_threads) except -1:
+    """Run task(item) for each of some distinct objects, without the GIL."""
+    cdef tuple held = tuple(items)
+    cdef Py_ssize_t i
+    cdef Items job = Items(task, <void**>PyMem_Malloc(sizeof(void*) * len(held)))
+    if job.pointers == NULL:
+        raise MemoryError
+    try:
+        for i in range(len(held)):
+            job.pointers[i] = <void*>held[i]
+        return parallel_for(run_item, &job, len(held), n_threads)
+    finally:
+        PyMem_Free(job.pointers)
 
 
 def forget_workers():

@@ -6,8 +6,9 @@ cimport cython
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t
 
-from .densities cimport Densities, Tile, fill
+from .densities cimport Densities, Tile
 from .isa cimport TILE, vector
+from .mixture cimport fill
 from .pool cimport Task, parallel_for
 from .rows cimport Buffer
 

@@ -10,13 +10,12 @@ the worth is |S| for directions and |S|^2 / W for positions.
 import numpy as np
 
 cimport cython
-from cpython.ref cimport PyObject
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from .isa cimport vector
-from .pool cimport parallel_for
+from .pool cimport each
 from .rows cimport Buffer, expect_shape
 from .sparse cimport SparseMatrix, line_width
 
@@ -171,16 +170,12 @@ cdef class Partition:
                 self.n_moved += 1
 
 
-cdef void sweep_one(void* partitions, Py_ssize_t task, int _worker) noexcept nogil:
-    (<Partition>(<PyObject**>partitions)[task]).sweep()
+cdef void sweep_one(void* partition) noexcept nogil:
+    (<Partition>partition).sweep()
 
 
 def sweep(list partitions not None, int n_threads):
     """Offer each row a move, in each of some distinct partitions. One thread takes each."""
-    cdef Buffer pointers = Buffer(sizeof(PyObject*) * len(partitions))
-    cdef Partition partition
-    cdef Py_ssize_t i
-    held = tuple(partitions)
-    for i, partition in enumerate(held):
-        (<PyObject**>pointers.data)[i] = <PyObject*>partition
-    parallel_for(sweep_one, pointers.data, len(held), n_threads)
+    if not all(isinstance(partition, Partition) for partition in partitions):
+        raise TypeError("Expected partitions.")
+    each(sweep_one, partitions, n_threads)

@@ -6,9 +6,8 @@ cimport cython
 from libc.math cimport INFINITY, isnan
 from libc.stdint cimport int32_t
 
-from .formulas cimport power
 from .pool cimport Task, parallel_for
-from .rows cimport Buffer, Layout, Rows, expect_shape
+from .rows cimport MEMBERS, MOMENTS, Buffer, Layout, Rows, expect_shape
 
 cdef enum:
     FEWEST_THREADED_ROWS = 513  # a draw among fewer does not repay waking a thread
@@ -27,8 +26,6 @@ cdef double TIE_TOLERANCE = 1e-9
 # own weight is only rounding, or 0.
 cdef double LEAST_RUN_SHARE = 1e-12
 cdef double LEAST_RUN_WEIGHT = 1e-300
-# Added to a ratio of dispersions, so that a cluster with none is not infinitely surprising.
-cdef double RATIO_OFFSET = 0.4
 
 
 def rows_as_modes(Rows rows not None, const Py_ssize_t[::1] chosen not None, typical):
@@ -257,25 +254,16 @@ cdef class Grouping:
             self.scores[column] = best / within_one
 
 
-def shrink(double[:, ::1] centres not None, double[:, ::1] dispersion not None,
-           const double[:] members not None, const double[::1] mean not None,
-           const double[::1] variance not None, const double[::1] scale not None, double clear):
-    """Move centres and dispersions, in place, to the table's: halfway at a surprise of `clear`."""
-    cdef Py_ssize_t k, j, n = centres.shape[0], d = centres.shape[1]
-    cdef double shift, ratio, surprise, kept_share
-    expect_shape("dispersions", dispersion.shape, n, max(variance.shape[0], d))
-    expect_shape("variances", variance.shape, dispersion.shape[1], -1)
-    expect_shape("members", members.shape, n, -1)
-    expect_shape("means", mean.shape, d, -1)
-    expect_shape("scales", scale.shape, d, -1)
-    for k in range(n):
-        for j in range(d):
-            shift = centres[k, j] - mean[j]
-            ratio = dispersion[k, j] / variance[j] if variance[j] > 0 else 1
-            # About twice the log-likelihood ratio of the cluster's bell to the table's.
-            surprise = members[k] * (
-                power(shift * scale[j], 2) + power(1 - ratio, 2) / (ratio + RATIO_OFFSET)
-            )
-            kept_share = 1 - 1 / (1 + power(surprise / clear, 2))
-            centres[k, j] = mean[j] + kept_share * shift
-            dispersion[k, j] = (1 + kept_share * (ratio - 1)) * variance[j]
+def signature(const double[:, ::1] sums not None, Py_ssize_t n_numeric):
+    """Each cluster's size and sums of squares as one float32, in rising order."""
+    cdef Py_ssize_t k, i, first_square = MOMENTS + 2 * n_numeric
+    cdef double total
+    cdef list figures = []
+    expect_shape("sums", sums.shape, sums.shape[0], max(sums.shape[1], first_square + n_numeric))
+    for k in range(sums.shape[0]):
+        total = sums[k, MEMBERS]
+        for i in range(first_square, sums.shape[1]):
+            total += sums[k, i] if i < first_square + n_numeric else sums[k, i] * sums[k, i]
+        figures.append(<float>total)
+    figures.sort()
+    return tuple(figures)

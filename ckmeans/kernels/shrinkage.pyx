@@ -1,327 +1,177 @@
-"""The M step: means, variances and frequencies, each believed only as far as the rows support it.
+"""Means and variances, each believed only as far as the rows support it.
 
 Every column chooses, from a grid, how far its clusters differ from each other. The prior over the
-grid is learned from all the columns at once, so a table of mostly noise comes to expect noise. Each
-function also returns the *price* of its parameters in nats: how far their posterior lies from their
-prior. The log-likelihood less that price is a lower bound on the evidence.
+grid is learned from all the columns at once, so a table of mostly noise comes to expect noise. The
+*price* of the parameters is how far, in nats, their posterior lies from their prior. The
+log-likelihood less that price is a lower bound on the evidence.
 """
 
-import numpy as np
-
-cimport cython
-from libc.math cimport INFINITY, lgamma, log, log1p
+from libc.math cimport exp, log1p
+from libc.string cimport memset
 
 from .isa cimport padded, vector
-from .rows cimport Layout, expect_shape
-from .triangles cimport dot
+from .mixture cimport carve, fill
+from .priors cimport Options, choose, exponentiate, learn_prior, options_at, options_doubles
 
 cdef enum:
-    MOST_OPTIONS = 16  # in a grid
+    N_MEAN_OPTIONS = 11
+    N_VARIANCE_OPTIONS = 6
     BLOCK_ITEMS = 2048  # enough to learn a prior from, and few enough for the cache
-    PRIOR_ROUNDS = 8  # of EM; more would make the prior too sure of itself on a few columns
 
-cdef double PRIOR_COUNT = 0.3  # imagined columns for each option, so that none is ruled out
-cdef double NO_ROWS = 1e-6  # keeps the sums of an empty cluster from dividing by 0
-
-
-@cython.final
-@cython.internal
-cdef class Options:
-    """Items that each choose one option of a grid, under a prior that is learned from them all.
-
-    The caller fills `logs`, options x items, with log-likelihoods. Items of weight 0 teach nothing.
-    """
-
-    cdef double[:, ::1] logs, posterior
-    cdef double[::1] weights, price, totals
-    cdef double prior[MOST_OPTIONS]
-
-    def __init__(self, Py_ssize_t n_options, Py_ssize_t n_items):
-        if not 0 < n_options <= MOST_OPTIONS:
-            raise ValueError(f"A grid has 1 to {MOST_OPTIONS} options.")
-        self.logs, self.posterior = np.zeros((2, n_options, padded(max(n_items, 1))))
-        self.weights, self.price, self.totals = np.zeros((3, self.logs.shape[1]))
-
-    cdef void learn_prior(self) noexcept:
-        cdef Py_ssize_t i, option, n_options = self.logs.shape[0], n = self.logs.shape[1]
-        cdef double total
-        self.exponentiate()
-        for option in range(n_options):
-            self.prior[option] = 1.0 / n_options
-        for _ in range(PRIOR_ROUNDS):
-            self.add_up()
-            for i in range(n):
-                self.totals[i] = self.weights[i] / self.totals[i]
-            total = 0
-            for option in range(n_options):
-                self.prior[option] *= dot(&self.posterior[option, 0], &self.totals[0], n)
-                self.prior[option] += PRIOR_COUNT
-                total += self.prior[option]
-            for option in range(n_options):
-                self.prior[option] /= total
-
-    cdef void choose(self) noexcept:
-        """Each item's posterior, and the price of its choice."""
-        cdef Py_ssize_t i, option, n = self.logs.shape[1]
-        cdef double prior
-        cdef double* price = &self.price[0]
-        cdef double* totals = &self.totals[0]
-        cdef double* posterior
-        cdef const double* logs
-        self.exponentiate()
-        self.add_up()
-        for i in range(n):
-            price[i] = totals[i] = 1 / totals[i]
-        vector().logarithms(price, n)
-        for option in range(self.logs.shape[0]):
-            prior, logs = self.prior[option], &self.logs[option, 0]
-            posterior = &self.posterior[option, 0]
-            for i in range(n):
-                posterior[i] *= prior * totals[i]
-                price[i] += posterior[i] * logs[i]
-
-    cdef void exponentiate(self) noexcept:
-        """Make each item's best log 0, and put the likelihoods in `posterior`."""
-        cdef Py_ssize_t i, option, n = self.logs.shape[1]
-        cdef double* best = &self.totals[0]
-        cdef double* logs
-        for i in range(n):
-            best[i] = -INFINITY
-        for option in range(self.logs.shape[0]):
-            logs = &self.logs[option, 0]
-            for i in range(n):
-                best[i] = max(best[i], logs[i])
-        for option in range(self.logs.shape[0]):
-            logs = &self.logs[option, 0]
-            for i in range(n):
-                logs[i] -= best[i]
-            vector().exponentials(logs, n, &self.posterior[option, 0])
-
-    cdef void add_up(self) noexcept:
-        cdef Py_ssize_t i, option, n = self.logs.shape[1]
-        cdef double prior
-        cdef double* totals = &self.totals[0]
-        cdef const double* likelihoods
-        for i in range(n):
-            totals[i] = 0
-        for option in range(self.logs.shape[0]):
-            prior, likelihoods = self.prior[option], &self.posterior[option, 0]
-            for i in range(n):
-                totals[i] += prior * likelihoods[i]
+# Each runs from "no different" to "as different as can be".
+MEAN_GRID = 0, 0.5, 1.5, 4, 12, 40, 150, 1e3, 1e4, 1e5, 1e7
+VARIANCE_GRID = 0, 0.03, 0.1, 0.3, 1, 4
+cdef double[N_MEAN_OPTIONS] mean_grid = MEAN_GRID
+cdef double[N_MEAN_OPTIONS] mean_growth = [log1p(g) for g in MEAN_GRID]
+cdef double[N_VARIANCE_OPTIONS] variance_grid = VARIANCE_GRID
 
 
-def column_moments(const double[::1] sizes not None, const double[::1] pulls not None,
-                   const double[:, :, ::1] moments not None):
-    """Clusters x columns of each: the rows that have the column, their mean and their variance."""
-    cdef Py_ssize_t k, j, n = sizes.shape[0], d = moments.shape[2]
-    cdef double pull, mean
-    expect_shape("pulls", pulls.shape, n, -1)
-    expect_shape("moments", moments.shape, 3, n)
-    result = np.zeros((3, n, d))
-    cdef double[:, :, ::1] out = result
+cdef Py_ssize_t shrinkage_doubles(Py_ssize_t n_clusters, Py_ssize_t n_scores) noexcept nogil:
+    return 3 * padded(n_scores) + padded(n_clusters * n_scores) + max(
+        options_doubles(N_MEAN_OPTIONS, n_scores),
+        options_doubles(N_VARIANCE_OPTIONS, min(n_clusters * n_scores, BLOCK_ITEMS)),
+    )
+
+
+cdef void shrink_scores(const Raw* raw, double* memory, double* means, double* variances,
+                        double* kept, double* prices) noexcept nogil:
+    """Also each score's price, and the share kept of its means' distances from the overall one."""
+    cdef Py_ssize_t k, j, at, n = raw.n_clusters, d = raw.n_scores
+    cdef double* overall = carve(&memory, d)
+    cdef double* between = carve(&memory, d)
+    cdef double* unexplained = carve(&memory, d)
+    cdef double* log_ratios = carve(&memory, n * d)
+    shrink_means(raw, memory, overall, between, unexplained, kept, prices)
+    fill(log_ratios, 1, padded(n * d))
     for k in range(n):
         for j in range(d):
-            pull = pulls[k] - moments[2, k, j]
-            out[0, k, j] = NO_ROWS
-            if pull > NO_ROWS * pulls[k]:
-                mean = moments[0, k, j] / pull
-                out[0, k, j] += sizes[k] * pull / pulls[k]
-                out[1, k, j], out[2, k, j] = mean, max(moments[1, k, j] / pull - mean * mean, 0.0)
-    return result
+            at = k * d + j
+            # One imagined row of the pooled variance keeps a tiny cluster from looking tight.
+            log_ratios[at] = (
+                raw.variances[at] + raw.floor[j] + raw.pooled[j] / max(raw.counts[at], 1.0)
+            ) / (raw.pooled[j] + raw.floor[j])
+    vector().logarithms(log_ratios, padded(n * d))
+    shrink_variances(raw, memory, log_ratios, prices)
+    for k in range(n):
+        for j in range(d):
+            at = k * d + j
+            means[at] = overall[j] + kept[j] * (raw.means[at] - overall[j])
+            variances[at] = (raw.pooled[j] + raw.floor[j] + unexplained[j]) * exp(log_ratios[at])
 
 
-def shrink_means(const double[:, ::1] counts not None, const double[:, ::1] means not None,
-                 const double[::1] noise not None, const double[::1] multiplicity not None,
-                 const double[::1] grid not None):
-    """Per column: the overall mean, the share kept of each cluster's distance from it, the variance
-    that the rest leaves unexplained, and the price.
-
-    Under option g, a cluster's true mean strays from the overall one g times as much, in variance,
-    as its sample mean strays from the true one. The share kept is then g / (1 + g).
+cdef void shrink_means(const Raw* raw, double* memory, double* overall, double* between,
+                       double* unexplained, double* kept, double* prices) noexcept nogil:
+    """Under option g, a cluster's true mean strays from the overall one g times as much, in
+    variance, as its sample mean strays from the true one. The share kept is then g / (1 + g).
     """
-    cdef Py_ssize_t k, j, option, n = counts.shape[0], d = counts.shape[1]
-    cdef double g, total, chance, kept, freedom = n - 1
-    cdef double logs[MOST_OPTIONS]
-    expect_shape("means", means.shape, n, d)
-    expect_shape("noise", noise.shape, d, -1)
-    expect_shape("column weights", multiplicity.shape, d, -1)
-    cdef Options options = Options(grid.shape[0], d)
-    result = np.zeros((4, d))
-    cdef double[::1] overall = result[0], share = result[1], left = result[2], price = result[3]
-    cdef double[::1] between = np.zeros(d)
-    for option in range(grid.shape[0]):
-        logs[option] = freedom * log1p(grid[option])
+    cdef Py_ssize_t k, j, option, n = raw.n_clusters, d = raw.n_scores
+    cdef double g, total, deviation, chance, growth
+    cdef Options options = options_at(memory, N_MEAN_OPTIONS, d)
     for j in range(d):
-        total = 0
+        total = overall[j] = between[j] = 0
         for k in range(n):
-            total += counts[k, j]
-            overall[j] += counts[k, j] * means[k, j]
+            total += raw.counts[k * d + j]
+            overall[j] += raw.counts[k * d + j] * raw.means[k * d + j]
         overall[j] /= total
         for k in range(n):
-            between[j] += counts[k, j] * (means[k, j] - overall[j]) * (means[k, j] - overall[j])
-        left[j], between[j] = between[j] / total, between[j] / noise[j]
-        options.weights[j] = multiplicity[j]
-        for option in range(grid.shape[0]):
-            options.logs[option, j] = -(between[j] / (1 + grid[option]) + logs[option]) / 2
-    options.learn_prior()
-    options.choose()
+            deviation = raw.means[k * d + j] - overall[j]
+            between[j] += raw.counts[k * d + j] * deviation * deviation
+        unexplained[j] = between[j] / total
+        between[j] /= raw.pooled[j] + raw.floor[j]
+        options.weights[j] = raw.multiplicity[j]
+    for option in range(N_MEAN_OPTIONS):
+        g, growth = 1 / (1 + mean_grid[option]), (n - 1) * mean_growth[option]
+        for j in range(d):
+            options.logs[option * options.n_items + j] = -(between[j] * g + growth) / 2
+    exponentiate(&options)
+    learn_prior(&options)
+    choose(&options)
     for j in range(d):
-        price[j] = options.price[j]
-        for option in range(grid.shape[0]):
-            g, chance = grid[option], options.posterior[option, j]
-            kept = g / (1 + g)
-            share[j] += chance * kept
-            price[j] += chance * (logs[option] + between[j] * kept / (1 + g)) / 2
-        left[j] *= (1 - share[j]) * (1 - share[j])
-    return result
+        prices[j], kept[j] = options.price[j], 0
+    for option in range(N_MEAN_OPTIONS):
+        g, growth = 1 / (1 + mean_grid[option]), (n - 1) * mean_growth[option]
+        for j in range(d):
+            chance = options.posterior[option * options.n_items + j]
+            kept[j] += chance * (mean_grid[option] * g)
+            prices[j] += chance * (growth + between[j] * (mean_grid[option] * g * g)) / 2
+    for j in range(d):
+        unexplained[j] *= (1 - kept[j]) * (1 - kept[j])
 
 
-def shrink_variances(const double[:, ::1] counts not None, const double[:, ::1] log_ratios not None,
-                     const double[::1] multiplicity not None, const double[::1] grid not None):
-    """Shrink the log of each cluster's variance over the pooled one. Also each column's price.
+# What the options make of a variance that so many rows measure. It is kept while they stay as many.
+ctypedef struct Measured:
+    double rows
+    double log_growth[N_VARIANCE_OPTIONS]
+    double precision[N_VARIANCE_OPTIONS]
 
-    Under option g the true log-ratio has variance g, and n rows measure it with variance 2 / n.
+
+cdef inline void measured_by(Measured* measured, double rows) noexcept nogil:
+    cdef Py_ssize_t option
+    cdef double noise
+    if rows != measured.rows:
+        measured.rows, noise = rows, 2 / max(rows - 1, 1.0)
+        for option in range(N_VARIANCE_OPTIONS):
+            measured.log_growth[option] = log1p(variance_grid[option] / noise)
+            measured.precision[option] = 1 / (noise + variance_grid[option])
+
+
+cdef void shrink_variances(const Raw* raw, double* memory, double* log_ratios,
+                           double* prices) noexcept nogil:
+    """Shrink, in place, the log of each cluster's variance over the pooled one.
+
+    Under option g the true log-ratio has variance g, and n rows measure it with variance 2 / n. An
+    item is a cluster's column. There may be very many, so they are taken in blocks.
     """
-    cdef Py_ssize_t first = 0, n_items = counts.shape[0] * counts.shape[1]
-    expect_shape("ratios", log_ratios.shape, counts.shape[0], counts.shape[1])
-    expect_shape("column weights", multiplicity.shape, counts.shape[1], -1)
-    cdef VarianceOptions items = VarianceOptions()
-    items.counts, items.log_ratios, items.multiplicity = counts, log_ratios, multiplicity
-    items.grid, items.options = grid, Options(grid.shape[0], min(n_items, BLOCK_ITEMS))
-    items.shrunk = shrunk = np.zeros((counts.shape[0], counts.shape[1]))
-    items.price = price = np.zeros(counts.shape[1])
-    items.rows = -1
+    cdef Py_ssize_t first = 0, n_items = raw.n_clusters * raw.n_scores
+    cdef Options options = options_at(memory, N_VARIANCE_OPTIONS, min(n_items, BLOCK_ITEMS))
     # Items all along the table teach the prior. The step shares no factor with a usual width.
-    items.fill(0, 1 if n_items <= BLOCK_ITEMS else (n_items // BLOCK_ITEMS + 1) | 1)
-    items.options.learn_prior()
+    weigh_items(raw, &options, log_ratios, 0,
+                1 if n_items <= BLOCK_ITEMS else (n_items // BLOCK_ITEMS + 1) | 1)
+    learn_prior(&options)
     while first < n_items:
         if n_items > BLOCK_ITEMS:
-            items.fill(first, 1)
-        items.options.choose()
-        items.conclude(first)
+            weigh_items(raw, &options, log_ratios, first, 1)
+        choose(&options)
+        conclude(raw, &options, log_ratios, first, prices)
         first += BLOCK_ITEMS
-    return shrunk, price
 
 
-@cython.final
-@cython.internal
-cdef class VarianceOptions:
-    """An item is a cluster's column. There may be very many, so they are taken in blocks."""
-
-    cdef const double[:, ::1] counts, log_ratios
-    cdef const double[::1] multiplicity, grid
-    cdef double[:, ::1] shrunk
-    cdef double[::1] price
-    cdef Options options
-    cdef double rows  # that the next two were worked out for
-    cdef double log_growth[MOST_OPTIONS]
-    cdef double precision[MOST_OPTIONS]
-
-    cdef inline void prepare(self, double rows) noexcept:
-        """The counts of a cluster's columns differ only by missing cells."""
-        cdef Py_ssize_t option
-        cdef double noise = 2 / max(rows - 1, 1.0)
-        if rows != self.rows:
-            self.rows = rows
-            for option in range(self.grid.shape[0]):
-                self.log_growth[option] = log1p(self.grid[option] / noise)
-                self.precision[option] = 1 / (noise + self.grid[option])
-
-    cdef void fill(self, Py_ssize_t first, Py_ssize_t step) noexcept:
-        cdef Py_ssize_t i, option, d = self.counts.shape[1]
-        cdef Py_ssize_t k = first // max(d, 1), j = first - k * d
-        cdef double square
-        for i in range(self.options.logs.shape[1]):
-            if d == 0 or k >= self.counts.shape[0]:
-                return
-            self.prepare(self.counts[k, j])
-            square = self.log_ratios[k, j] * self.log_ratios[k, j]
-            self.options.weights[i] = step * self.multiplicity[j]
-            for option in range(self.grid.shape[0]):
-                self.options.logs[option, i] = (
-                    -(square * self.precision[option] + self.log_growth[option]) / 2
-                )
-            j += step
-            while j >= d:
-                k, j = k + 1, j - d
-
-    cdef void conclude(self, Py_ssize_t first) noexcept:
-        cdef Py_ssize_t i, option, d = self.counts.shape[1], k = first // d, j = first - k * d
-        cdef double chance, kept, share, price, square
-        for i in range(min(BLOCK_ITEMS, self.counts.shape[0] * d - first)):
-            self.prepare(self.counts[k, j])
-            square, share, price = self.log_ratios[k, j] * self.log_ratios[k, j], 0, 0
-            for option in range(self.grid.shape[0]):
-                chance = self.options.posterior[option, i]
-                kept = self.grid[option] * self.precision[option]
-                share += chance * kept
-                price += chance * (self.log_growth[option] + square * kept * self.precision[option])
-            self.shrunk[k, j] = share * self.log_ratios[k, j]
-            self.price[j] += self.options.price[i] + price / 2
-            j += 1
-            if j == d:
-                k, j = k + 1, 0
+cdef void weigh_items(const Raw* raw, Options* options, const double* log_ratios, Py_ssize_t first,
+                      Py_ssize_t step) noexcept nogil:
+    cdef Py_ssize_t i = 0, option, at = first, j = first % max(raw.n_scores, 1)
+    cdef double square
+    cdef Measured measured
+    memset(&measured, 0, sizeof(measured))  # no count is 0
+    while i < options.n_items and at < raw.n_clusters * raw.n_scores:
+        measured_by(&measured, raw.counts[at])
+        square = log_ratios[at] * log_ratios[at]
+        options.weights[i] = step * raw.multiplicity[j]
+        for option in range(N_VARIANCE_OPTIONS):
+            options.logs[option * options.n_items + i] = (
+                -(square * measured.precision[option] + measured.log_growth[option]) / 2
+            )
+        i, at, j = i + 1, at + step, j + step
+        while j >= raw.n_scores:
+            j -= raw.n_scores
+    exponentiate(options)
 
 
-def shrink_frequencies(Layout layout not None, const double[:, ::1] counts not None,
-                       const double[::1] multiplicity not None, const double[::1] grid not None):
-    """Each cluster's probabilities of the values that `counts` has, and the price of them all.
-
-    Under option g they follow a Dirichlet prior around those of all the rows, of g rows for each
-    value.
-    """
-    cdef Py_ssize_t k, column, option, slot, first, last, n = counts.shape[0]
-    cdef double strength, size, prior, chance, price = 0
-    expect_shape("counts", counts.shape, n, layout.width - layout.histogram)
-    expect_shape("column weights", multiplicity.shape, layout.n_coded, -1)
-    cdef Options options = Options(grid.shape[0], layout.n_coded)
-    cdef double[:, ::1] probabilities = np.zeros((n, counts.shape[1]))
-    cdef double[:, ::1] sizes = np.zeros((layout.n_coded, n))
-    cdef double[::1] n_values = np.zeros(layout.n_coded), overall = np.zeros(counts.shape[1])
-    for column in range(layout.n_coded):
-        first, last = layout.first_slot[column] + 1, layout.first_slot[column + 1]
-        size = 0
-        for slot in range(first, last):
-            for k in range(n):
-                sizes[column, k] += counts[k, slot]
-                overall[slot] += counts[k, slot]
-            n_values[column] += overall[slot] > 0
-            size += overall[slot]
-        if n_values[column] == 0:
-            continue
-        for slot in range(first, last):
-            overall[slot] /= size
-        options.weights[column] = multiplicity[column] if n_values[column] > 1 else 0
-        for option in range(grid.shape[0]):
-            strength = grid[option] * n_values[column]
-            for k in range(n):
-                options.logs[option, column] -= log_rising(strength, sizes[column, k])
-                for slot in range(first, last):
-                    options.logs[option, column] += log_rising(strength * overall[slot],
-                                                               counts[k, slot])
-    cdef double[:, ::1] marginal = np.array(options.logs)
-    options.learn_prior()
-    options.choose()
-    for column in range(layout.n_coded):
-        if n_values[column] == 0:
-            continue
-        first, last = layout.first_slot[column] + 1, layout.first_slot[column + 1]
-        price += multiplicity[column] * options.price[column]
-        for option in range(grid.shape[0]):
-            strength, chance = grid[option] * n_values[column], options.posterior[option, column]
-            price -= multiplicity[column] * chance * marginal[option, column]
-            for k in range(n):
-                size = sizes[column, k] + strength
-                for slot in range(first, last):
-                    prior = strength * overall[slot]
-                    probabilities[k, slot] += chance * (counts[k, slot] + prior) / size
-        for k in range(n):
-            for slot in range(first, last):
-                if probabilities[k, slot] > 0:
-                    price += multiplicity[column] * counts[k, slot] * log(probabilities[k, slot])
-    return probabilities.base, price
-
-
-cdef inline double log_rising(double start, double steps) noexcept:
-    """The log of start (start + 1) ... (start + steps - 1)."""
-    return lgamma(start + steps) - lgamma(start) if steps > 0 and start > 0 else 0
+cdef void conclude(const Raw* raw, const Options* options, double* log_ratios, Py_ssize_t first,
+                   double* prices) noexcept nogil:
+    cdef Py_ssize_t i, option, j = first % raw.n_scores
+    cdef double chance, kept, share, price, square
+    cdef Measured measured
+    memset(&measured, 0, sizeof(measured))  # no count is 0
+    for i in range(min(BLOCK_ITEMS, raw.n_clusters * raw.n_scores - first)):
+        measured_by(&measured, raw.counts[first + i])
+        square, share, price = log_ratios[first + i] * log_ratios[first + i], 0, 0
+        for option in range(N_VARIANCE_OPTIONS):
+            chance = options.posterior[option * options.n_items + i]
+            kept = variance_grid[option] * measured.precision[option]
+            share += chance * kept
+            price += chance * (
+                measured.log_growth[option] + square * kept * measured.precision[option]
+            )
+        log_ratios[first + i] *= share
+        prices[j] += options.price[i] + price / 2
+        j = j + 1 if j + 1 < raw.n_scores else 0

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t
+cimport cython
 
-from .rows cimport MOMENTS, WEIGHT, Layout, expect_shape
+from .rows cimport MOMENTS, WEIGHT, expect_shape
 
 # Below this share of a cluster's weight, a column's cells are only rounding, and all are missing.
 cdef double NEGLIGIBLE_PRESENCE = 1e-10
@@ -12,6 +12,35 @@ cdef double NEGLIGIBLE_PRESENCE = 1e-10
 cdef double NEGLIGIBLE_MASS = 1e-13
 # Fractional sample weights leave rounding in the counts, which must not break a tie of modes.
 cdef double TIE_TOLERANCE = 1e-11
+
+
+@cython.final
+cdef class Summary:
+    """Centres, modes, masses and dispersions, with a row for each cluster."""
+
+    def __init__(self, Layout layout not None, centres, modes, masses, dispersion):
+        self.layout, self.centres, self.dispersion = layout, centres, dispersion
+        cdef Py_ssize_t n = self.centres.shape[0]
+        expect_shape("centres", self.centres.shape, n, layout.n_numeric)
+        expect_shape("dispersions", self.dispersion.shape, n, layout.n_columns)
+        if layout.n_coded:
+            self.modes, self.masses = modes, masses
+            expect_shape("modes", self.modes.shape, n, layout.n_modes)
+            expect_shape("masses", self.masses.shape, n, layout.n_masses)
+
+
+@cython.final
+cdef class Typical:
+    """The summary of a whole table, which is only read."""
+
+    def __init__(self, Layout layout not None, centres, modes, masses, dispersion):
+        self.layout, self.centres, self.dispersion = layout, centres, dispersion
+        expect_shape("typical centres", self.centres.shape, 1, layout.n_numeric)
+        expect_shape("typical dispersions", self.dispersion.shape, 1, layout.n_columns)
+        if layout.n_coded:
+            self.modes, self.masses = modes, masses
+            expect_shape("typical modes", self.modes.shape, 1, layout.n_modes)
+            expect_shape("typical masses", self.masses.shape, 1, layout.n_masses)
 
 
 def summarise(Layout layout not None, const double[:, ::1] sums not None,
@@ -24,23 +53,20 @@ def summarise(Layout layout not None, const double[:, ::1] sums not None,
     row, so that they make no column look tight. Without `with_dispersion`, those of numbers are
     left undefined.
     """
-    cdef Py_ssize_t k, j, column, n = sums.shape[0], d = layout.n_numeric
+    cdef Py_ssize_t n = sums.shape[0]
+    result = (np.empty((n, layout.n_numeric)), np.empty((n, layout.n_modes), np.int32),
+              np.empty((n, layout.n_masses)), np.empty((n, layout.n_columns)))
+    write_summary(Summary(layout, *result), sums, reference, Typical(layout, *typical), cautious,
+                  with_dispersion)
+    return result
+
+
+cdef int write_summary(Summary out, const double[:, ::1] sums, const double[:, ::1] reference,
+                       Typical typical, bint cautious, bint with_dispersion) except -1:
+    cdef Layout layout = out.layout
+    cdef Py_ssize_t k, j, column, n = out.centres.shape[0], d = layout.n_numeric
     expect_shape("sums", sums.shape, n, layout.width)
     expect_shape("reference", reference.shape, n, d)
-    cdef const double[:, ::1] typical_centre = typical[0], typical_dispersion = typical[3]
-    cdef const double[:, ::1] typical_masses
-    cdef const int32_t[:, ::1] typical_mode
-    expect_shape("typical centres", typical_centre.shape, 1, d)
-    expect_shape("typical dispersions", typical_dispersion.shape, 1, layout.n_columns)
-    result = (np.empty((n, d)), np.empty((n, layout.n_modes), np.int32),
-              np.empty((n, layout.n_masses)), np.empty((n, layout.n_columns)))
-    cdef double[:, ::1] centres = result[0], dispersion = result[3], masses
-    cdef int32_t[:, ::1] modes
-    if layout.n_coded:
-        modes, masses = result[1], result[2]
-        typical_mode, typical_masses = typical[1], typical[2]
-        expect_shape("typical modes", typical_mode.shape, 1, layout.n_modes)
-        expect_shape("typical masses", typical_masses.shape, 1, layout.n_masses)
     cdef double weight, present, missing, cost = 0
     cdef const double* counts
     for k in range(n):
@@ -48,26 +74,29 @@ def summarise(Layout layout not None, const double[:, ::1] sums not None,
         if not with_dispersion:
             for j in range(d):
                 present = weight - sums[k, MOMENTS + j]
-                centres[k, j] = reference[k, j] if present > 0 else typical_centre[0, j]
+                out.centres[k, j] = reference[k, j] if present > 0 else typical.centres[0, j]
         for j in range(0 if with_dispersion else d, layout.n_columns):
             column = j - d
             if j < d:
                 present, cost = weight - sums[k, MOMENTS + j], sums[k, MOMENTS + 2 * d + j]
-                centres[k, j] = reference[k, j] if present > 0 else typical_centre[0, j]
+                out.centres[k, j] = reference[k, j] if present > 0 else typical.centres[0, j]
             else:
                 counts = &sums[k, layout.histogram + layout.first_slot[column]]
                 if column < layout.n_modes:
-                    modes[k, column] = typical_mode[0, column]
-                    present = best_mode(layout, column, counts, weight, &modes[k, column], &cost)
+                    out.modes[k, column] = typical.modes[0, column]
+                    present = best_mode(layout, column, counts, weight, &out.modes[k, column],
+                                        &cost)
                 else:
-                    present = mean_masses(layout, column, counts, weight, &typical_masses[0, 0],
-                                          &masses[k, 0], &cost)
+                    present = mean_masses(layout, column, counts, weight, &typical.masses[0, 0],
+                                          &out.masses[k, 0], &cost)
             if present <= 0:
-                dispersion[k, j] = typical_dispersion[0, j]
+                out.dispersion[k, j] = typical.dispersion[0, j]
             else:
                 missing = 1 - present / weight if cautious and present < weight else 0
-                dispersion[k, j] = (cost + missing * typical_dispersion[0, j]) / (present + missing)
-    return result
+                out.dispersion[k, j] = (
+                    (cost + missing * typical.dispersion[0, j]) / (present + missing)
+                )
+    return 0
 
 
 cdef double best_mode(Layout layout, Py_ssize_t column, const double* counts, double weight,

@@ -5,10 +5,9 @@ from libc.math cimport copysign
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from .assign cimport Labels
 from .isa cimport CODE8, ENTRIES, PADDING, TILE, Entries, Moments, lowest_bit, padded, vector
 from .pool cimport Task, parallel_for
-from .rows cimport MEMBERS, MOMENTS, WEIGHT, Buffer, Layout, Rows, expect_shape
+from .rows cimport MEMBERS, MOMENTS, WEIGHT, Buffer, Layout, expect_shape
 
 # A sum that has shrunk to this share of its peak has lost too many digits to go on with.
 cdef double CANCELLED = 1e-4
@@ -33,9 +32,8 @@ cdef Py_ssize_t count_chunks(Rows rows, Py_ssize_t n_entries, Py_ssize_t n_sums)
     return max(1, n_chunks - n_chunks % 2)  # an even number keeps two threads equally busy
 
 
-def tally(Rows rows not None, Labels labels, const double[:, ::1] reference not None,
-          const double[::1] unit not None, double[:, ::1] sums not None, bint moved_only,
-          bint skip_nan, int n_threads):
+cdef tally(Rows rows, Labels labels, const double[:, ::1] reference, const double[::1] unit,
+           double[:, ::1] sums, bint moved_only, bint skip_nan, int n_threads):
     """Add every row to its cluster's `sums`, or only carry over those that have just moved.
 
     A deviation is (x - reference) * unit. Without labels, all rows form one cluster. The rows are
@@ -190,9 +188,8 @@ cdef inline void add_entry(Entries* entries, Py_ssize_t row, int32_t cluster,
     entries.count += 1
 
 
-def recentre(double[:, ::1] sums not None, double[:, ::1] reference not None,
-             const double[::1] unit not None, const double[::1] floor not None,
-             double[:, ::1] peaks not None):
+cpdef bint recentre(double[:, ::1] sums, double[:, ::1] reference, const double[::1] unit,
+                    const double[::1] floor, double[:, ::1] peaks) except -1:
     """Move the moments, in place, to the clusters' means. Return whether they are still accurate.
 
     `peaks` remembers each cluster's largest sums of squares, and last its largest weight.

@@ -4,7 +4,7 @@ The cost prefers slices of one column to round clusters, and halves of a large g
 It also cannot compare two distances.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from math import ceil, frexp, ldexp
 from typing import NamedTuple
@@ -91,7 +91,7 @@ class _Contest:
         for settings in distances[1:]:
             with suppress(ValueError):  # float64 cannot hold this table in this distance
                 self.lloyds.append(Lloyd(view.rows.metric(settings)))
-        self.ratings: dict[bytes, Trial] = {}
+        self.ratings: dict[Hashable, Trial] = {}
 
     def candidates(self, n_init: int, rng: np.random.Generator) -> Iterator[Candidate]:
         """The runs from drawn starts, cheapest first; then each distance from the best mixture."""
@@ -101,15 +101,17 @@ class _Contest:
                 continue
             restarts = Restarts(lloyd, self.view.table, self.k, self.limits, rng)
             count = n_init if is_first else n_starts(self.view, self.k, ceil(OTHER_STARTS * n_init))
-            found = [self._candidate(lloyd, run) for run in restarts.runs("auto", count)]
-            yield from sorted(found, key=lambda candidate: _rounded(candidate.run.cost))
-            for stats in restarts.held:
-                self._rated(lloyd, stats)
+            runs = sorted(restarts.runs("auto", count), key=lambda run: _rounded(run.cost))
+            self._rate([(lloyd, stats) for stats in (*(run.stats for run in runs), *restarts.held)])
+            yield from (self._candidate(lloyd, run) for run in runs)
         rated = best(list(self.ratings.values()))
         labels = improved_by_swaps(self.view.tried(rated.model)).labels
+        view, runs = self.view, []
         for lloyd in self.lloyds:
-            start = lloyd.from_labels(self.view.table, labels, self.k)
-            yield self._candidate(lloyd, lloyd.run(self.view.source, start, self.limits))
+            start = lloyd.from_labels(view.table, labels, self.k)
+            runs.append((lloyd, lloyd.run(view.source, start, self.limits)))
+        self._rate([(lloyd, run.stats) for lloyd, run in runs])
+        yield from (self._candidate(lloyd, run) for lloyd, run in runs)
 
     def from_centres(self, centres: EncodedTable) -> Candidate:
         lloyd = self.lloyds[0]
@@ -117,11 +119,14 @@ class _Contest:
         return self._candidate(lloyd, lloyd.run(self.view.source, start, self.limits))
 
     def _candidate(self, lloyd: Lloyd, run: LloydRun) -> Candidate:
-        return Candidate(self.view, lloyd, run, self._rated(lloyd, run.stats))
+        if (key := identity(run.stats)) not in self.ratings:
+            self._rate([(lloyd, run.stats)])
+        return Candidate(self.view, lloyd, run, self.ratings[key])
 
-    def _rated(self, lloyd: Lloyd, stats: ClusterStats) -> Trial:
-        key = identity(stats)
-        if key not in self.ratings:
-            sums = self.view.sums(stats, lloyd.metric.unit)
-            self.ratings[key] = best(self.view.rated_in_each_form(sums, RATED_BY))
-        return self.ratings[key]
+    def _rate(self, labellings: Sequence[tuple[Lloyd, ClusterStats]]) -> None:
+        new = {}
+        for lloyd, stats in labellings:
+            if (key := identity(stats)) not in self.ratings and key not in new:
+                new[key] = self.view.sums(stats, lloyd.metric.unit)
+        rated = self.view.all_rated(list(new.values()), RATED_BY)
+        self.ratings.update(zip(new, map(best, rated), strict=True))

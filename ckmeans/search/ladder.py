@@ -69,11 +69,9 @@ class Ladder:
             cuts = [labels for _, labels in splits(below)]
         else:
             cuts = [filled(view, below.labels, k)]
-        tried = [view.from_labels(labels, k, below.covariance, SETTLING) for labels in cuts]
-        tried += [
-            view.tried(start.model, SETTLING)
-            for start in quick_starts(view, k, self.covariances, self.rng)
-        ]
+        starts = [view.starts(view.sums_of(labels, k), [below.covariance])[0] for labels in cuts]
+        starts += [trial.mixture for trial in quick_starts(view, k, self.covariances, self.rng)]
+        tried = view.all_tried(starts, SETTLING)
         self._offer(improved_by_swaps(self.in_best_form(best(tried).labels, k)))
         return self.rungs[k]
 

@@ -11,7 +11,8 @@ from typing import TypeVar
 
 from scipy.special import xlogy
 
-from ..algorithms.mixture.update import learn_probabilities
+from ..algorithms.mixture.model import Components
+from ..algorithms.mixture.update import maximised
 from .moves import SETTLING
 from .views import Trial, View
 
@@ -41,6 +42,7 @@ def heeding_categories(
 def _of_categories(trial: Trial) -> float:
     """The part of the evidence that the categories give."""
     space, before = trial.view.space, trial.model.probabilities
-    probabilities, price = learn_probabilities(space, trial.stats.histogram, before)
+    learned = maximised(space, trial.stats, before, trial.model.joint)
+    probabilities, price = Components(*learned.components()).probabilities, learned.category_price
     counts = space.value_counts(trial.stats.histogram, before) / space.row_weight
     return float(xlogy(counts * (probabilities > 0), probabilities).sum() - price)

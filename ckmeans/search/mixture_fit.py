@@ -11,9 +11,9 @@ from ..algorithms.lloyd.algorithm import Lloyd
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.loop import Limits
 from ..algorithms.mixture.algorithm import ExpectationMaximisation, MixtureRun
-from ..algorithms.mixture.model import from_clusters
+from ..algorithms.mixture.model import Components
 from ..algorithms.mixture.space import Space
-from ..algorithms.mixture.update import maximise
+from ..algorithms.mixture.update import from_clusters, maximised, with_covariance
 from ..columns.encoded import EncodedTable
 from .cluster_count import choose_count
 from .evidence import Verdict, judged
@@ -80,8 +80,8 @@ def _from_centres(
     rows = whole_rows(trial.view, rows, stages)
     space, metric = _for_all_rows(trial.view, rows), rows.metric(DistanceSettings())
     stats = rows.source.scanner(Lloyd(metric), k)(rows.start_at(centres, metric))
-    start = maximise(space, from_clusters(space, stats, metric.unit))
-    start = start.with_covariance(trial.covariance, trial.model.joint)
+    diagonal = maximised(space, from_clusters(space, stats, metric.unit))
+    start = Components(*with_covariance(diagonal, trial.covariance, trial.model.joint).components())
     run = ExpectationMaximisation(space).run(rows.source, start, limits, report=True)
     run = kept_filled(run, trial.view, centres) if stages.is_whole else run
     return MixtureFit(rows, space, run, judged(trial, forms, covariances), {})

@@ -9,10 +9,10 @@ from ..algorithms.lloyd.algorithm import Lloyd
 from ..algorithms.lloyd.metric import DistanceSettings, learn_metric
 from ..algorithms.lloyd.weight_rules import PowerRule
 from ..algorithms.loop import Limits
-from ..algorithms.mixture.algorithm import ExpectationMaximisation
 from ..algorithms.mixture.model import DIAGONAL, SHARED, MixtureStats
-from ..algorithms.mixture.update import maximise
+from ..algorithms.mixture.update import maximised
 from ..columns.encoded import numeric_table
+from ..kernels.trials import run_trials
 from ..sources import InMemory
 from ..statistics.overview import overview
 from .moves import grown, improved_by_swaps, thinned
@@ -30,7 +30,7 @@ START_PASSES, THOROUGH_PASSES = 8, 600
 RUNS_WITH_CATEGORIES = 4
 # Starts from random labels. Spare classes find a faint one that a stronger split would hide.
 SPARE_CLASSES = 0, 2, 0, 2
-FROM_NOTHING = Limits(max_iter=25)  # the first steps from random labels gain too little for a `tol`
+STEPS_FROM_NOTHING = 25  # the first steps from random labels gain too little for a `tol`
 
 
 def best_mixture(
@@ -39,9 +39,9 @@ def best_mixture(
     finalists = []
     for view in views:
         by_form: dict[str, list[Trial]] = {}
-        for sums in _starts(view, k, rng):
-            for trial in view.in_each_form(sums, covariances):
-                by_form.setdefault(trial.covariance, []).append(trial)
+        starts = [start for sums in _starts(view, k, rng) for start in view.starts(sums, covariances)]
+        for trial in view.all_tried(starts):
+            by_form.setdefault(trial.covariance, []).append(trial)
         finalists += [best(trials) for trials in by_form.values()]
     if not views[0].affordable(k, THOROUGH_PASSES):
         finalists = [best(finalists)]
@@ -74,8 +74,9 @@ def _latent_classes(view: View, k: int, rng: np.random.Generator) -> MixtureStat
     It finds classes that show in a few of many columns, where k-means strands on single rows.
     """
     space, labels = replace(view.space, shrinks=False), rng.integers(k, size=len(view.table))
-    start = maximise(space, view.sums_of(labels.astype(np.int32), k))
-    return ExpectationMaximisation(space).run(view.source, start, FROM_NOTHING).stats
+    mixture = maximised(space, view.sums_of(labels.astype(np.int32), k))
+    run_trials(view.table.rows, [mixture], [STEPS_FROM_NOTHING], 0, view.table.n_threads)
+    return MixtureStats(*mixture.sums())
 
 
 def quick_starts(
@@ -112,8 +113,8 @@ def _best_by_each_form(
 ) -> list[tuple[int, Trial]]:
     """The place in the pool, and the rating, of the best labelling under each covariance."""
     by_form: dict[str, dict[Trial, int]] = {}
-    for i, sums in enumerate(pool):
-        for trial in view.rated_in_each_form(sums, forms):
+    for i, trials in enumerate(view.all_rated(pool, forms)):
+        for trial in trials:
             by_form.setdefault(trial.covariance, {})[trial] = i
     winners = [(places, best(list(places))) for places in by_form.values()]
     return [(places[trial], trial) for places, trial in winners]

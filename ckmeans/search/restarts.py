@@ -1,7 +1,7 @@
 """Run several starts on one table, and keep the best. docs/api.md gives the reasons."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from itertools import cycle, islice
 
@@ -11,8 +11,10 @@ from .. import progress
 from .._checks import Floats
 from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
 from ..algorithms.lloyd.model import Prototypes
+from ..algorithms.lloyd.quick_run import QuickRun, can_be_quick
 from ..algorithms.loop import TIE, Limits, converge, iterate
 from ..columns.encoded import EncodedTable
+from ..kernels.seeding import signature
 from ..sources import InMemory
 from ..statistics.clusters import ClusterStats
 from . import start_weights, starts
@@ -88,14 +90,28 @@ class Restarts:
 
     def _run_guided(self, start: Prototypes) -> LloydRun:
         """Hold the start's weights, let go of them, and run."""
+        # With many columns for its rows, a cluster holds on to them by its chance quirks.
+        gentle_steps = GENTLE_STEPS if CROWDED * start.centres.size > len(self.table) else 0
+        if can_be_quick(self.table, self.metric) and (run := self._quickly(start, gentle_steps)):
+            return run
         scan = self.source.scanner(self.lloyd, self.k)
         held = partial(self.lloyd.update, self.source, hold_weights=True)
         model, stats = _warmed_up(start, scan, held, HOLD)
-        self.held.append(ClusterStats(stats.sums.copy(), stats.reference.copy(), stats.cost))
-        # With many columns for its rows, a cluster holds on to them by its chance quirks.
-        if CROWDED * start.centres.size > len(self.table):
-            model, _ = _warmed_up(model, scan, self._cautious_update, GENTLE_STEPS)
+        self.held.append(ClusterStats(stats.sums.copy(), stats.reference.copy()))
+        if gentle_steps:
+            model, _ = _warmed_up(model, scan, self._cautious_update, gentle_steps)
         return converge(self.lloyd, self.source, scan, model, self.limits)
+
+    def _quickly(self, start: Prototypes, gentle_steps: int) -> LloydRun | None:
+        quick = QuickRun(self.table, self.metric, start)
+        if not quick.warmed_up(HOLD, cautiously=False):
+            return None
+        counter = quick.scan.kernel.counter
+        held = ClusterStats(counter.sums.copy(), counter.reference.copy())
+        is_usual = quick.warmed_up(gentle_steps, cautiously=True)
+        if run := quick.converged(self.limits) if is_usual else None:
+            self.held.append(held)
+        return run
 
     def _cautious_update(self, model: Prototypes, stats: ClusterStats) -> Prototypes:
         """Believe that a cluster differs from the table only where it does so clearly."""
@@ -118,17 +134,15 @@ def cheapest(runs: Iterable[LloydRun]) -> LloydRun:
 
 def distinct(labellings: Iterable[ClusterStats]) -> list[ClusterStats]:
     """The first of those that have the same clusters, however they are numbered."""
-    seen: dict[bytes, ClusterStats] = {}
+    seen: dict[Hashable, ClusterStats] = {}
     for stats in labellings:
         seen.setdefault(identity(stats), stats)
     return list(seen.values())
 
 
-def identity(stats: ClusterStats) -> bytes:
+def identity(stats: ClusterStats) -> Hashable:
     """The clusters' sizes and sums of squares, to fewer digits than rounding disturbs."""
-    figures = stats.members + stats.squares.sum(axis=1) + np.square(stats.histogram).sum(axis=1)
-    with np.errstate(over="ignore"):
-        return bytes(np.sort(figures).astype(np.float32).tobytes())
+    return signature(stats.sums, stats.reference.shape[1])
 
 
 def _warmed_up(

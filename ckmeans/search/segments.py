@@ -9,10 +9,11 @@ from ..algorithms.lloyd.algorithm import Lloyd
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.loop import Limits
 from ..algorithms.mixture.algorithm import MixtureRun
-from ..algorithms.mixture.model import Components, MixtureStats, from_clusters
+from ..algorithms.mixture.model import Components, MixtureStats
 from ..algorithms.mixture.space import Space
-from ..algorithms.mixture.update import FLOOR, maximise
+from ..algorithms.mixture.update import from_clusters, maximise
 from ..columns.encoded import EncodedTable
+from ..kernels.maximisation import FLOOR
 from .mixture_search import plain_labellings
 from .moves import filled
 from .scaling import Scaled

@@ -5,8 +5,9 @@ import numpy as np
 from .._checks import Floats
 from ..algorithms.lloyd.metric import Metric, plain_geometry
 from ..columns.encoded import EncodedTable, numeric_table
+from ..kernels import steps
 from ..kernels.distance import Distances
-from ..kernels.seeding import Grouping, shrink
+from ..kernels.seeding import Grouping
 from ..kernels.sweep import all_distances
 from ..statistics.clusters import ClusterStats, Summary
 
@@ -69,6 +70,5 @@ def by_explained_share(table: EncodedTable, metric: Metric, stats: ClusterStats)
 def shrunk_to_overall(table: EncodedTable, metric: Metric, stats: ClusterStats) -> Summary:
     """Each cluster's centre and dispersion, shrunk to the table's where chance explains them."""
     summary = stats.summary(table.layout, metric.typical)
-    overall = metric.typical.centres[0], metric.typical.dispersion[0], metric.inverse_std
-    shrink(summary.centres, summary.dispersion, stats.members, *overall, CLEAR)
+    steps.shrunk_to_overall(table.layout, summary, stats.sums, metric.typical, metric.geometry)
     return summary

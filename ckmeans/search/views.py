@@ -1,8 +1,9 @@
 """The table that is searched, under one choice of transform, and the evidence for its mixtures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,6 @@ from numpy.typing import NDArray
 from .._checks import Floats, Indices
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.loop import Limits
-from ..algorithms.mixture.algorithm import ExpectationMaximisation, measured
 from ..algorithms.mixture.model import (
     DIAGONAL,
     NO_COLUMNS,
@@ -18,12 +18,16 @@ from ..algorithms.mixture.model import (
     SHARED,
     Components,
     MixtureStats,
-    from_clusters,
+    covariance_of,
 )
 from ..algorithms.mixture.space import Space, learn_space
-from ..algorithms.mixture.update import maximise, separating_share
+from ..algorithms.mixture.update import from_clusters, maximised, of_components, with_covariance
 from ..columns.encoded import EncodedTable
 from ..kernels import posterior
+from ..kernels.densities import Densities
+from ..kernels.expectation import expect
+from ..kernels.mixture import Mixture
+from ..kernels.trials import run_trials
 from ..sources import InMemory
 from ..statistics.clusters import ClusterStats
 from ..statistics.counting import count_labelled
@@ -52,17 +56,24 @@ class Trial:
     """A mixture of a view's rows. Its evidence compares with any other's, in any view."""
 
     view: "View"
-    model: Components
-    stats: MixtureStats
+    mixture: Mixture
     evidence: float
+
+    @cached_property
+    def model(self) -> Components:
+        return Components(*self.mixture.components())
+
+    @cached_property
+    def stats(self) -> MixtureStats:
+        return MixtureStats(*self.mixture.sums())
 
     @property
     def n_clusters(self) -> int:
-        return len(self.model.shares)
+        return self.mixture.n_clusters
 
     @property
     def covariance(self) -> str:
-        return self.model.covariance
+        return covariance_of(self.mixture.n_matrices)
 
     @property
     def labels(self) -> LabelArray:
@@ -79,7 +90,8 @@ class Trial:
 
     @cached_property
     def _rivalry(self) -> tuple[LabelArray, LabelArray, Floats]:
-        return measured(posterior.with_rivals, self.view.table, self.view.space, self.model)[0]
+        table = self.view.table
+        return posterior.with_rivals(Densities(table.rows, self.mixture), table.n_threads)
 
 
 def best(trials: Sequence[Trial]) -> Trial:
@@ -97,6 +109,7 @@ class View:
     table: EncodedTable
     blur: float = 0.0  # added to the variance of every score
     _singles: dict[tuple[str, ...], Trial] = field(default_factory=dict, init=False)
+    _joints: dict[bytes, Indices] = field(default_factory=dict, init=False)
 
     @cached_property
     def source(self) -> InMemory:
@@ -154,53 +167,66 @@ class View:
         unit = self.space.scale[: self.table.layout.n_numeric]
         return self.sums(self.counted(labels, k, unit), unit)
 
-    def start(self, sums: MixtureStats, covariance: str) -> Components:
-        """The mixture of a hard labelling, ready for EM to learn this kind of covariance."""
-        return next(self.starts(sums, [covariance]))
+    def starts(self, sums: MixtureStats, covariances: Sequence[str]) -> list[Mixture]:
+        """The mixture of a hard labelling, ready for EM to learn each kind of covariance.
 
-    def starts(self, sums: MixtureStats, covariances: Sequence[str]) -> Iterator[Components]:
-        """`start` for each kind, but for those that come to the same as an earlier one."""
-        diagonal, seen = maximise(self.space, sums), set()
-        joint = self._joint(sums) if set(covariances) != {DIAGONAL} else NO_COLUMNS
+        A kind that comes to the same as an earlier one is left out.
+        """
+        diagonal, found = maximised(self.space, sums), {}
+        joint = self._joint(diagonal) if set(covariances) != {DIAGONAL} else NO_COLUMNS
         too_large = len(sums.sizes) * len(joint) ** 2 > MOST_OWN_CELLS
         for covariance in covariances:
             kind = SHARED if covariance == OWN and too_large else covariance
-            model = diagonal.with_covariance(kind, joint)
-            if model.covariance not in seen:
-                seen.add(model.covariance)
-                yield model
+            start = with_covariance(diagonal, kind, joint)
+            found.setdefault(start.n_matrices, start)
+        return list(found.values())
 
     def tried(self, start: Components, limits: Limits = TRIAL) -> Trial:
-        run = ExpectationMaximisation(self.space).run(self.source, start, limits)
-        return Trial(self, run.model, run.stats, self.log_slope - run.cost)
+        return self._run([of_components(self.space, start)], [limits.max_iter], limits.tol)[0]
+
+    def all_tried(self, starts: list[Mixture], limits: Limits = TRIAL) -> list[Trial]:
+        """Several at once, which keeps the threads busy on a small table."""
+        return self._run(starts, [limits.max_iter] * len(starts), limits.tol)
 
     def from_labels(
         self, labels: LabelArray, k: int, covariance: str, limits: Limits = TRIAL
     ) -> Trial:
-        return self.tried(self.start(self.sums_of(labels, k), covariance), limits)
+        return self.all_tried(self.starts(self.sums_of(labels, k), [covariance]), limits)[0]
 
     def in_each_form(
         self, sums: MixtureStats, covariances: Sequence[str], limits: Limits = TRIAL
     ) -> list[Trial]:
-        return [self.tried(start, limits) for start in self.starts(sums, covariances)]
+        return self.all_tried(self.starts(sums, covariances), limits)
 
     def rated_in_each_form(self, sums: MixtureStats, covariances: Sequence[str]) -> list[Trial]:
-        """The evidence for a labelling as it stands. A covariance takes one step to learn."""
-        return [
-            self.tried(start, Limits(max_iter=0 if start.covariance == DIAGONAL else 1))
-            for start in self.starts(sums, covariances)
-        ]
+        return self.all_rated([sums], covariances)[0]
 
-    def _joint(self, sums: MixtureStats) -> Indices:
+    def all_rated(
+        self, pool: Sequence[MixtureStats], covariances: Sequence[str]
+    ) -> list[list[Trial]]:
+        """The evidence for each labelling as it stands. A covariance takes one step to learn."""
+        forms = [self.starts(sums, covariances) for sums in pool]
+        starts = list(chain.from_iterable(forms))
+        trials = iter(self._run(starts, [min(start.n_matrices, 1) for start in starts], 0))
+        return [list(islice(trials, len(own))) for own in forms]
+
+    def _run(self, mixtures: list[Mixture], most_iterations: list[int], tol: float) -> list[Trial]:
+        run_trials(self.table.rows, mixtures, most_iterations, tol, self.table.n_threads)
+        slope, row_weight = self.log_slope, self.space.row_weight
+        return [Trial(self, m, slope - (m.price - m.log_likelihood / row_weight)) for m in mixtures]
+
+    def _joint(self, diagonal: Mixture) -> Indices:
         """Only the scores that correlate, or that part the clusters, pay for a covariance."""
         if not len(self._may_join):
             return self._may_join
-        separating = separating_share(self.space, sums)[self._may_join] > SEPARATES
-        joint = (
-            self._may_join if separating.all() else self._may_join[separating | self._correlated]
-        )
-        gaps = self._whole_sums.moments[2, 0, joint].sum() / self._whole_sums.sizes[0]
-        return joint if len(joint) <= MOST_JOINT and gaps <= MOST_GAPS else joint[:0]
+        separating = diagonal.separating_shares[self._may_join] > SEPARATES
+        if (key := separating.tobytes()) not in self._joints:
+            joint = self._may_join
+            if not separating.all():
+                joint = joint[separating | self._correlated]
+            gaps = self._whole_sums.moments[2, 0, joint].sum() / self._whole_sums.sizes[0]
+            self._joints[key] = joint if len(joint) <= MOST_JOINT and gaps <= MOST_GAPS else joint[:0]
+        return self._joints[key]
 
     @cached_property
     def _may_join(self) -> Indices:
@@ -212,8 +238,8 @@ class View:
     def _correlated(self) -> NDArray[np.bool_]:
         """Whether each score goes with another beyond what chance gives among so many pairs."""
         columns, space = self._may_join, replace(self.space, tails=np.inf)
-        model = maximise(space, self._whole_sums).with_covariance(SHARED, columns)
-        stats = self.source.scanner(ExpectationMaximisation(space), 1)(model)
+        start = with_covariance(maximised(space, self._whole_sums), SHARED, columns)
+        stats = MixtureStats(*expect(Densities(self.table.rows, start), self.table.n_threads))
         means = stats.moments[0, 0, columns] / stats.sizes[0]
         covariance = stats.scatter[0] / stats.sizes[0] - np.outer(means, means)
         variances = np.maximum(covariance.diagonal(), np.finfo(float).eps)

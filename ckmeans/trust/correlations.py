@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Floats, Indices
-from ..kernels.shrinkage import column_moments
 from ..models.fitted_mixture import FittedMixture
 
 LEAST_UNEXPLAINED = 0.005  # of a column's variance, so that a sum of others may be off by rounding
@@ -23,7 +22,7 @@ def correlations(fitted: FittedMixture) -> tuple[Indices, list[Floats]]:
     columns, d = joint[numeric], len(numeric)
     if d < 2:
         return columns, []
-    means = column_moments(sums.sizes, sums.pulls, sums.moments)[1][:, columns]
+    means = sums.moments[0][:, columns] / np.maximum(sums.pulls, tiny)[:, None]
     explained = sums.pulls[:, None, None] * means[:, :, None] * means[:, None, :]
     scatter = sums.scatter[:, numeric][:, :, numeric]
     pooled = (scatter.sum(axis=0) - explained.sum(axis=0)) / sums.pulls.sum()

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import progress
 from ..._checks import Floats, Indices
 from ...columns.encoded import EncodedTable, join_tables
 from ...kernels.distance import Geometry
@@ -17,6 +18,7 @@ from ...statistics.counting import count_labelled
 from ..loop import TIE, Limits, Run, converge, iterate
 from .metric import Metric
 from .model import Prototypes, smallest_distances, total_cost
+from .quick_run import QuickRun, can_be_quick
 from .scan import Scanner
 
 LloydRun = Run[Prototypes, ClusterStats]
@@ -59,6 +61,14 @@ class Lloyd:
     def run(
         self, source: Source, start: Prototypes, limits: Limits, *, report: bool = False
     ) -> LloydRun:
+        table = source.gathered(0)
+        run = None
+        if table is not None and can_be_quick(table, self.metric):
+            run = QuickRun(table, self.metric, start).converged(limits)
+        if run is not None:
+            for done in range(run.n_iter if report else 0):
+                progress.report("iteration", done + 1, limits.max_iter)
+            return run
         scan = source.scanner(self, len(start.weights))
         return converge(self, source, scan, start, limits, report=report)
 

@@ -1,8 +1,8 @@
 """The distance of one fit: scaling, smoothing and the rule that learns the weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ...kernels import formulas
 from ...kernels.distance import Geometry
 from ...kernels.rows import Layout
 from ...kernels.seeding import rows_as_modes
+from ...kernels.steps import Rule
 from ...statistics.clusters import Summary
 from ...statistics.overview import Overview
 from .model import Prototypes
@@ -132,6 +133,16 @@ class Metric:
             origin=self.typical.centres[0],
             scale=self.inverse_std,
         )
+
+    def kernel_rule(self, layout: Layout) -> Rule:
+        """Kept for the next run, though not in a pickle, which a kernel's object cannot enter."""
+        if "_rule" not in self.__dict__:
+            rule = Rule(layout, self.geometry, self.typical, self.multiplicity, self._term_size)
+            self.__dict__["_rule"] = rule
+        return cast(Rule, self.__dict__["_rule"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def next_weights(self, dispersion: Floats, previous: Floats) -> Floats:
         """The rule's weights for clusters of these dispersions."""

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from ...columns.encoded import EncodedTable
 from ...kernels.assign import Labels
 from ...kernels.distance import Geometry
+from ...kernels.steps import Scan
 from ...statistics.clusters import ClusterStats
-from ...statistics.counting import Counter
 from .model import Prototypes
 
 
@@ -18,34 +18,26 @@ class Scanner:
         self, table: EncodedTable, geometry: Geometry, n_clusters: int, repeated: bool
     ) -> None:
         self.table, self.geometry = table, geometry
-        self.tiles = table.tiles if repeated else None
-        self.assignment = Labels(table.rows, n_clusters)
-        self.counter = Counter(table, n_clusters, geometry.unit_array, geometry.floor_array)
-        self.count_afresh = True
+        tiles = table.tiles if repeated else None
+        self.kernel = Scan(table.rows, geometry, n_clusters, tiles, table.n_threads)
 
     @property
     def labels(self) -> NDArray[np.int32]:
-        return self.assignment.array
+        return self.kernel.labels.array
 
     def __call__(self, model: Prototypes) -> ClusterStats:
         """The statistics of the model's clusters. The next scan overwrites their arrays."""
-        assignment, counter, table = self.assignment, self.counter, self.table
-        distances = model.measuring(table, self.geometry)
-        assignment.assign(distances, self.tiles, table.n_threads)
+        distances = model.measuring(self.table, self.geometry)
+        cost = self.kernel.run(distances)
         if distances.saw_infinity:
-            table.refuse_infinity()
-        counter.skip_nan = distances.saw_missing
-        # A row that moves is counted twice, out and in.
-        if self.count_afresh or assignment.n_moved > len(table) // 2:
-            counter.count_all(assignment, model.centres)
-        elif assignment.n_moved:
-            counter.count_moved(assignment)
-        cost = distances.cost(counter.sums, counter.reference) + assignment.surcharge
+            self.table.refuse_infinity()
+        return self.last_stats(cost)
+
+    def last_stats(self, cost: float) -> ClusterStats:
         # Merging adds fingerprints, so opposite changes at one place in two blocks would cancel.
-        fingerprint = hash((table.part, assignment.fingerprint)) % 2**64
-        stats = ClusterStats(counter.sums, counter.reference, cost, fingerprint)
-        self.count_afresh = stats.has_empty  # such a cluster has no mean to keep moments around
-        return stats
+        fingerprint = hash((self.table.part, self.kernel.labels.fingerprint)) % 2**64
+        counter = self.kernel.counter
+        return ClusterStats(counter.sums, counter.reference, cost, fingerprint)
 
 
 def nearest(

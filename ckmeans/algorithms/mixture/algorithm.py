@@ -18,7 +18,7 @@ from ...statistics.counting import count_labelled
 from ..loop import Limits, Run, converge
 from .model import Components, MixtureStats, added
 from .space import Space
-from .update import maximise
+from .update import maximise, of_components
 
 T = TypeVar("T")
 MixtureRun = Run[Components, MixtureStats]
@@ -28,7 +28,7 @@ def measured(
     kernel: Callable[[Densities, int], T], table: EncodedTable, space: Space, model: Components
 ) -> tuple[T, bool]:
     """What a kernel makes of the rows' densities, and whether any cell is missing."""
-    densities = Densities(table.rows, space, model)
+    densities = Densities(table.rows, of_components(space, model))
     result = kernel(densities, table.n_threads)
     if densities.saw_infinity:
         table.refuse_infinity()

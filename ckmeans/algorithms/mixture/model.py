@@ -8,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._checks import Floats, Indices
-from ...statistics.clusters import ClusterStats
-from .space import Space
 
 DIAGONAL, SHARED, OWN = "diagonal", "shared", "own"
 COVARIANCES = DIAGONAL, SHARED, OWN
 NO_COLUMNS = np.empty(0, np.intp)
 NO_MATRICES = np.empty((0, 0, 0))
+
+
+def covariance_of(n_matrices: int) -> str:
+    return COVARIANCES[min(n_matrices, 2)]
 
 
 class Components(NamedTuple):
@@ -30,9 +32,7 @@ class Components(NamedTuple):
 
     @property
     def covariance(self) -> str:
-        if not len(self.joint):
-            return DIAGONAL
-        return SHARED if len(self.covariances) == 1 else OWN
+        return covariance_of(len(self.covariances) if len(self.joint) else 0)
 
     def select(self, order: Indices) -> "Components":
         return self._replace(
@@ -42,16 +42,6 @@ class Components(NamedTuple):
             probabilities=self.probabilities[order],
             covariances=_own_in_order(self.covariances, order),
         )
-
-    def with_covariance(self, covariance: str, joint: Indices) -> "Components":
-        """A start from which EM learns that kind of covariance over these scores."""
-        if covariance == DIAGONAL or len(joint) < 2:
-            return self._replace(joint=NO_COLUMNS, covariances=NO_MATRICES)
-        variances = self.variances[:, joint]
-        if covariance == SHARED:
-            variances = (self.shares[:, None] * variances).sum(axis=0, keepdims=True)
-        matrices = np.ascontiguousarray(variances[:, :, None] * np.eye(len(joint)))
-        return self._replace(joint=joint, covariances=matrices)
 
 
 class MixtureStats(NamedTuple):
@@ -85,23 +75,3 @@ def _own_in_order(matrices: Floats, order: Indices) -> Floats:
 def added(parts: Sequence[MixtureStats]) -> MixtureStats:
     """Scores are centred on the whole table, so their sums keep their digits as they are."""
     return MixtureStats(*(reduce(operator.add, values) for values in zip(*parts, strict=True)))
-
-
-def from_clusters(space: Space, stats: ClusterStats, unit: Floats) -> MixtureStats:
-    """The sums of a hard labelling, whose deviations were measured in `unit`."""
-    d, sizes = len(unit), stats.sizes.copy()
-    moments = np.empty((3, len(sizes), space.n_scores))
-    present, scale = stats.present, space.scale[:d]
-    means = np.where(present > 0, stats.reference - space.origin[:d], 0) * scale
-    moments[0, :, :d] = present * means
-    moments[1, :, :d] = present * means * means + stats.squares * np.square(scale / unit)
-    moments[2, :, :d] = stats.moments[0]
-    histogram = np.maximum(stats.histogram, 0)  # a row that has left may leave rounding behind
-    for j, span in enumerate(space.ordered_slots, d):
-        scores = (space.positions[span][1:] - space.origin[j]) * space.scale[j]
-        counts = histogram[:, span][:, 1:]
-        moments[0, :, j] = (counts * scores).sum(axis=1)
-        moments[1, :, j] = (counts * scores * scores).sum(axis=1)
-        moments[2, :, j] = histogram[:, span.start]
-        histogram[:, span] = 0
-    return MixtureStats(sizes, sizes, moments, NO_MATRICES, histogram, 0.0)

@@ -1,6 +1,7 @@
 """How a mixture sees a table: numbers and ordered categories as standard scores, and the rest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...columns.coded import ORDERED, UNCERTAIN, CodedColumn
 from ...columns.encoded import EncodedTable
 from ...columns.schema import Schema
 from ...columns.transforms import Transform
+from ...kernels.mixture import Scores
 from ...kernels.rows import Layout
 from ...statistics.overview import Overview, rounding_variance
 
@@ -42,6 +44,14 @@ class Space:
     row_weight: float  # the sample weight that counts as one row of evidence
     tails: float = TAILS
     shrinks: bool = True
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def scores(self) -> Scores:
+        """The kernels' view."""
+        return Scores(self)
 
     @property
     def n_scores(self) -> int:
