@@ -140,3 +140,11 @@ def test_uncertain_cells_are_clustered_as_well_as_by_belief_k_modes(form):
             X[*at] = {own, other} if form == "sets" else {own: mass, other: 1 - mass}
         gains.append(ari(X) - ari(X, BeliefKModes))
     assert np.mean(gains) >= -0.01
+
+
+@pytest.mark.parametrize("n", [24, 15_000])
+@pytest.mark.parametrize("seed", range(4))
+def test_no_cluster_withers_away_in_the_last_run(n, seed):
+    rng = np.random.default_rng(seed)
+    X = np.round(rng.exponential(8, (n, 1)) * (rng.random((n, 1)) < 0.5 + 12 / n), 1)
+    assert AdaptiveMixture(3, random_state=0).fit(X).cluster_sizes_.all()

@@ -14,10 +14,12 @@ from stepmix.emission.categorical import MultinoulliNan
 from ckmeans import AdaptiveMixture
 from ckmeans.algorithms.mixture import update
 from ckmeans.algorithms.mixture.algorithm import ExpectationMaximisation
-from ckmeans.algorithms.mixture.model import Components
+from ckmeans.algorithms.mixture.model import NO_MATRICES, Components, MixtureStats
 from ckmeans.columns.raw import RawTable
-from ckmeans.kernels import shrinkage
+from ckmeans.kernels.frequencies import FREQUENCY_GRID
+from ckmeans.kernels.shrinkage import MEAN_GRID, VARIANCE_GRID
 
+LEAST_FLOOR = 1e-7  # all that a step without shrinkage adds to a variance
 GAUSSIAN = {"shrinks": False, "tails": np.inf}
 
 
@@ -69,7 +71,7 @@ def test_a_gaussian_step_is_scikit_learns(instruction_set, covariance, n, d, k):
     expected = GaussianMixture(
         k,
         covariance_type=FORMS[covariance],
-        reg_covar=update.LEAST_FLOOR,
+        reg_covar=LEAST_FLOOR,
         max_iter=1,
         init_params="random",
         weights_init=start.shares,
@@ -223,35 +225,51 @@ def test_what_a_model_says_of_new_rows_is_the_oracles(covariance):
     assert model.predict(X).tolist() == logs.argmax(axis=1).tolist()
 
 
+def shrunk_scores(k, d, least_rows):
+    """An M step on random sums, and the oracle's means and variances from the same."""
+    rng = np.random.default_rng(0)
+    counts = rng.uniform(least_rows, 50, (k, d))
+    means = rng.normal(size=(k, d)) * rng.choice([0.1, 0.5, 3], d)
+    variances, weights = rng.lognormal(0, rng.choice([0.2, 1], d), (k, d)), rng.uniform(1, 3, d)
+    fitted, _ = encoded(rng.normal(size=(9, d)), column_weights=weights)
+    space = replace(fitted.space, rounding_variance=np.zeros(d))
+    moments = np.array([counts * means, counts * (variances + means**2), 50 - counts])
+    sizes = np.full(k, 50.0)
+    found = update.maximise(
+        space, MixtureStats(sizes, sizes, moments, NO_MATRICES, counts[:, :0], 0)
+    )
+
+    pooled = np.average(variances, axis=0, weights=counts)
+    noise = pooled + 0.01
+    overall, kept = oracle.kept_of_means(counts, means, noise, weights, np.array(MEAN_GRID))
+    unexplained = np.average((means - overall) ** 2, axis=0, weights=counts) * (1 - kept) ** 2
+    ratios = np.log((variances + 0.01 + pooled / counts) / noise)
+    shrunk = oracle.shrunk_log_ratios(counts, ratios, weights, np.array(VARIANCE_GRID))
+    return found, overall + kept * (means - overall), (noise + unexplained) * np.exp(shrunk)
+
+
 @pytest.mark.parametrize(("k", "d"), [(2, 1), (3, 8), (5, 41)])
 def test_means_and_variances_are_shrunk_as_the_oracle_does(instruction_set, k, d):
-    rng = np.random.default_rng(0)
-    counts, noise, weights = (rng.uniform(1, 3, shape) for shape in ((k, d), d, d))
-    counts, values = counts**4, rng.normal(size=(k, d)) * rng.choice([0.1, 0.5, 3], d)
-    found = shrinkage.shrink_means(counts, values, noise, weights, update.MEAN_GRID)
-    assert_allclose(
-        found[:2], oracle.kept_of_means(counts, values, noise, weights, update.MEAN_GRID)
-    )
-    arguments = counts, values, weights, update.VARIANCE_GRID
-    assert_allclose(shrinkage.shrink_variances(*arguments)[0], oracle.shrunk_log_ratios(*arguments))
+    found, means, variances = shrunk_scores(k, d, least_rows=1)
+    assert_allclose(found.means, means, atol=1e-5)
+    assert_allclose(found.variances, variances, rtol=1e-5)
 
 
 def test_variances_past_one_block_are_shrunk_under_nearly_the_same_prior():
-    rng, d = np.random.default_rng(0), 1001
-    ratios = rng.normal(size=(7, d)) * rng.choice([0.2, 1], d)
-    arguments = rng.uniform(20, 50, (7, d)), ratios, np.ones(d), update.VARIANCE_GRID
-    found, _ = shrinkage.shrink_variances(*arguments)
-    assert_allclose(found, oracle.shrunk_log_ratios(*arguments), atol=0.03)
+    found, _, variances = shrunk_scores(7, 1001, least_rows=20)
+    assert_allclose(found.variances, variances, rtol=0.03)
 
 
 def test_frequencies_are_shrunk_and_priced_as_the_oracle_does(instruction_set):
     rng, sizes, weights = np.random.default_rng(0), [2, 5, 3, 9], np.array([1, 2, 0.5, 1])
     tables = [1 + rng.poisson(rng.gamma(m, 20 / m, (3, m))) for m in sizes]
-    fitted, _ = encoded(np.arange(90)[:, None] % sizes, categorical=[0, 1, 2, 3])
+    X = np.arange(90)[:, None] % sizes
+    fitted, _ = encoded(X, categorical=[0, 1, 2, 3], column_weights=weights)
     counts = np.hstack([np.pad(table, [(0, 0), (1, 0)]) for table in tables]).astype(float)
-    grid = update.FREQUENCY_GRID
-    found, price = shrinkage.shrink_frequencies(fitted.schema.layout, counts, weights, grid)
-    expected, evidence = oracle.shrunk_frequencies(tables, weights, grid)
-    assert_allclose(found, np.hstack([np.pad(p, [(0, 0), (1, 0)]) for p in expected]))
+    sums = MixtureStats(np.ones(3), np.ones(3), np.empty((3, 3, 0)), NO_MATRICES, counts, 0)
+    found = update.maximised(fitted.space, sums)
+    expected, evidence = oracle.shrunk_frequencies(tables, weights, np.array(FREQUENCY_GRID))
+    probabilities = Components(*found.components()).probabilities
+    assert_allclose(probabilities, np.hstack([np.pad(p, [(0, 0), (1, 0)]) for p in expected]))
     fit = weights @ [(t * np.log(p)).sum() for t, p in zip(tables, expected, strict=True)]
-    assert fit - price == pytest.approx(evidence)
+    assert fit - found.category_price == pytest.approx(evidence)

@@ -35,20 +35,18 @@ class Peers:
         self.mclust_seconds = mclust_seconds
 
     def kmeans(self, X: Any, k: int) -> Fit:
-        return self._stored(_kmeans, version("scikit-learn"), _one_hot(X), k=k, n_init=10)
+        return self._stored(_kmeans, version("scikit-learn"), one_hot(X), k=k, n_init=10)
 
     def gaussian_mixture(self, X: Any, k: int) -> Fit:
-        X = _one_hot(X)
+        X = one_hot(X)
         shapes = ["spherical", "diag"]
         if X.shape[1] <= min(MOST_CORRELATED, len(X)):
             shapes += ["tied", "full"]
         return self._stored(_gaussian, version("scikit-learn"), X, k=k, shapes=shapes, n_init=3)
 
     def stepmix(self, X: Any, k: int) -> Fit:
-        codes, numbers = _codes(X), _numbers(X)
-        table = np.hstack([np.where(codes < 0, np.nan, codes), _standardised(numbers)])
-        settings = {"k": k, "coded": codes.shape[1], "n_init": 5, "abs_tol": 1e-5}
-        return self._stored(_stepmix, version("stepmix"), table, **settings)
+        table, settings = for_stepmix(X, k)
+        return self._stored(fit_stepmix, version("stepmix"), table, **settings)
 
     def mclust(self, X: np.ndarray, k: int | None) -> Fit:
         """With `k` of None, it chooses K as well as the model."""
@@ -68,7 +66,9 @@ class Peers:
         """Results are kept under a hash of the peer's release, its settings and its input."""
         key = hashlib.sha256(json.dumps([release, X.shape, settings], sort_keys=True).encode())
         key.update(X.astype(np.float32).tobytes())  # blind to the last bits, which vary with BLAS
-        path = CACHE / fit.__name__.lstrip("_") / f"{key.hexdigest()[:32]}.json"
+        path = (
+            CACHE / fit.__name__.lstrip("_").removeprefix("fit_") / f"{key.hexdigest()[:32]}.json"
+        )
         if not path.exists():
             if not self.run:
                 raise NoResult("not stored; run once without --ours")
@@ -99,7 +99,7 @@ def _codes(frame: pd.DataFrame) -> np.ndarray:
     return np.column_stack([frame[name].cat.codes for name in frame.select_dtypes("category")])
 
 
-def _one_hot(X: Any) -> np.ndarray:
+def one_hot(X: Any) -> np.ndarray:
     """Standardised numbers with means in their gaps, and a column for each category or gap."""
     parts = [_standardised(imputed(_numbers(X)))]
     if isinstance(X, pd.DataFrame):
@@ -119,7 +119,13 @@ def _gaussian(X: np.ndarray, k: int, shapes: list[str], n_init: int) -> Fit:
     return Fit(min(models, key=lambda model: model.bic(X)).predict(X))
 
 
-def _stepmix(X: np.ndarray, k: int, coded: int, **settings: Any) -> Fit:
+def for_stepmix(X: Any, k: int) -> tuple[np.ndarray, dict[str, Any]]:
+    codes, numbers = _codes(X), _numbers(X)
+    table = np.hstack([np.where(codes < 0, np.nan, codes), _standardised(numbers)])
+    return table, {"k": k, "coded": codes.shape[1], "n_init": 5, "abs_tol": 1e-5}
+
+
+def fit_stepmix(X: np.ndarray, k: int, coded: int, **settings: Any) -> Fit:
     from stepmix.stepmix import StepMix
 
     widths = {"categorical_nan": coded, "gaussian_diag_nan": X.shape[1] - coded}

@@ -15,14 +15,17 @@ from .. import report
 from . import combining, results, text
 from . import numeric_sections as numeric
 from . import other_sections as other
+from . import real_sections as real
 from .runner import FASTEST, OURS, Runner
 
 SECTIONS = {
     section.__name__: section
     for section in (
+        *(real.real_kmeans, real.real_mixture, real.real_classes, real.real_choice),
+        *(real.large_choice, real.many_clusters),
         *(numeric.fit64, numeric.fit32, numeric.shapes64, numeric.shapes32),
         *(numeric.default, numeric.large, numeric.em, numeric.predict, numeric.transform),
-        *(numeric.partial_fit, numeric.choose_k, numeric.layouts, numeric.real),
+        *(numeric.partial_fit, numeric.choose_k, numeric.layouts),
         *(text.sparse_iteration, text.text, text.sparse_growth),
         *(other.kmodes, other.kprototypes, other.farthest, other.belief, combining.combine),
         *(other.matlab, other.cli, other.imports),
@@ -31,6 +34,12 @@ SECTIONS = {
 }
 # Targets for geometric means: the sections, the peer and the ratio.
 MEANS = [
+    (["real_kmeans"], real.TEN_STARTS, 3),
+    (["real_kmeans"], "KMeans()", None),
+    (["real_mixture"], "mclust", 15),
+    (["real_classes"], "StepMix", 30),
+    (["real_choice"], real.BY_BIC, 2),
+    (["many_clusters"], "BKMeans", 5),
     (["fit64"], numeric.LLOYD, 2),
     (["fit64", "shapes64"], FASTEST, 3),
     (["fit32", "shapes32"], FASTEST, 2),
@@ -67,7 +76,7 @@ def run(name: str, seed: int, runner: Runner, only: str) -> Iterator[results.Rec
             }
             report.row(results.cells(record))
             yield record
-    except ImportError as error:
+    except (ImportError, FileNotFoundError) as error:
         print(f"\nThis section stopped: {report.failure(error)}")
 
 

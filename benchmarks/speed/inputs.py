@@ -44,13 +44,6 @@ def correlated_blobs(shape: Shape, seed: int) -> dict:
     return with_start(X, shape[2], seed)
 
 
-def real(name: str, seed: int) -> tuple[str, dict]:
-    X, labels = datasets.load_bundled(name)
-    k = len(np.unique(labels))
-    data = with_start(np.ascontiguousarray(X), k, seed) | {"truth": labels}
-    return f"{name}, {title((len(X), X.shape[1], k))}", data
-
-
 def uncertain(shape: Shape, seed: int, levels: int = 6) -> dict:
     """Cells as indices into `sets`: 75% certain, 20% one of two values and 5% unknown."""
     codes = datasets.categorical(*shape, seed, levels, redrawn=0.7)[0].astype(np.int8)

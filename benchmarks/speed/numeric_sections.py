@@ -158,13 +158,6 @@ def layouts(seed: int) -> Iterator[Case]:
         yield _fit(label, data | {"X": make(data["X"])})
 
 
-def real(seed: int) -> Iterator[Case]:
-    """Real tables: time per iteration from the same start, then a whole default fit."""
-    tables = [inputs.real(name, seed) for name in ("iris", "breast_cancer", "digits")]
-    yield from (_fit(f"per iteration, {label}", data) for label, data in tables)
-    yield from (_default(f"default fit, {label}", data) for label, data in tables)
-
-
 def threads(seed: int) -> Iterator[Case]:
     """Time per iteration: two threads against one on compute-bound shapes."""
     for shape in (SHAPES[2], SHAPES[4]):

@@ -1,6 +1,6 @@
 """Ratios, verdicts and table rows, all from the records that the JSON file holds."""
 
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean
 from typing import Any
 
 from .runner import FASTEST
@@ -38,10 +38,18 @@ def cells(record: Record) -> list[str]:
     ]
 
 
-def mean(records: list[Record], peer: str, least: float) -> str:
+def mean(records: list[Record], peer: str, least: float | None) -> str:
+    """With the range, and each side's mean ARI on the cases where both have one."""
     ratios = [value for record in records if (value := ratio(record, peer))]
     value = geometric_mean(ratios) if ratios else None
-    return f"Geometric mean of {len(ratios)} of {len(records)}: {_verdict(value, peer, least)}"
+    text = f"Geometric mean of {len(ratios)} of {len(records)}: {_verdict(value, peer, least)}"
+    if ratios:
+        text += f", from {_number(min(ratios))}x to {_number(max(ratios))}x"
+    pairs = [(next(iter(r["results"].values())), r["results"].get(peer, {})) for r in records]
+    if scores := [(a["ari"], b["ari"]) for a, b in pairs if "ari" in a and "ari" in b]:
+        ours, theirs = map(fmean, zip(*scores, strict=True))
+        text += f"; ARI {ours:.3f} against {theirs:.3f}, on {len(scores)}"
+    return text
 
 
 def _verdict(value: float | None, peer: str, least: float | None) -> str:
@@ -63,6 +71,8 @@ def _result(result: Record) -> str:
         facts.append(f"{result['iterations']} it")
     if "ari" in result:
         facts.append(f"ARI {result['ari']:.3f}")
+    if "cost" in result:
+        facts.append(f"cost {result['cost']:.6g}")
     return ", ".join(facts + ([result["note"]] if "note" in result else []))
 
 

@@ -1,6 +1,5 @@
-from typing import Any
-
 from .._checks import Floats
+from .mixture import Mixture
 from .rows import Rows
 
 class Densities:
@@ -8,6 +7,6 @@ class Densities:
     n_clusters: int
     saw_infinity: bool
     saw_missing: bool
-    def __init__(self, rows: Rows, space: Any, components: Any) -> None: ...
+    def __init__(self, rows: Rows, mixture: Mixture) -> None: ...
 
 def cholesky(matrix: Floats) -> Floats: ...

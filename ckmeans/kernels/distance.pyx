@@ -108,7 +108,8 @@ cdef class Distances:
         """Follow the centres, modes and weights, which may have been changed in place."""
         cdef Layout layout = self.layout
         cdef Geometry geometry = self.geometry
-        cdef Py_ssize_t k, j, at, n = self.n_clusters, d = layout.n_numeric, width = layout.n_columns
+        cdef Py_ssize_t k, j, at, n = self.n_clusters
+        cdef Py_ssize_t d = layout.n_numeric, width = layout.n_columns
         cdef double coefficient, constant
         cdef int32_t mode
         self.counts_mismatches = layout.n_nominal == width and self.rows.codes.type == CODE8

@@ -28,6 +28,7 @@ cdef class Expectation:
     cdef Buffer totals, scratch
     cdef Py_ssize_t effort, n_tiles, n_chunks, chunk_doubles, worker_doubles, turned_down
     cdef int n_threads
+    cdef bint only_likelihood
 
     cdef int allocate(self, int n_threads) except -1
     cdef int run(self) except -1

@@ -121,6 +121,7 @@ cdef class Expectation:
                         sums.scatter[(k * down + i) * down + j]
                     )
         self.model.mixture.log_likelihood = sums.log_likelihood[0]
+        self.model.mixture.lacks_sums = self.only_likelihood
 
     cdef void task(self, Py_ssize_t chunk, int worker) noexcept nogil:
         cdef double* memory = <double*>self.scratch.data + worker * self.worker_doubles
@@ -144,6 +145,8 @@ cdef class Expectation:
                 log_likelihoods[r] += tile.memberships.weights[r] * (
                     tile.memberships.log_likelihoods[r]
                 )
+            if self.only_likelihood:
+                continue
             if self.model.n_scores:
                 self.add_moments(&tile, &room, &sums)
             if self.model.n_joint:

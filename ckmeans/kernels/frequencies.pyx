@@ -123,7 +123,8 @@ cdef double shrink_frequencies(Mixture mixture, const double* counts,
 cdef void pool(Mixture mixture, const double* counts, double* overall, double* sizes,
                double* n_values) noexcept nogil:
     """Each value's share of all the rows; and per column, the clusters' cells and the values."""
-    cdef Py_ssize_t k, c, slot, first, last, n = mixture.n_clusters, n_slots = mixture.scores.n_slots
+    cdef Py_ssize_t k, c, slot, first, last
+    cdef Py_ssize_t n = mixture.n_clusters, n_slots = mixture.scores.n_slots
     cdef const Py_ssize_t* starts = &mixture.scores.layout.first_slot[0]
     cdef double total
     fill(overall, 0, n_slots)
@@ -148,7 +149,8 @@ cdef void rate(Mixture mixture, const double* counts, const double* overall, con
     The gammas are those of a line of priors and a line for each cluster. The slot of a missing cell
     holds the column's total.
     """
-    cdef Py_ssize_t k, c, slot, first, last, n = mixture.n_clusters, n_slots = mixture.scores.n_slots
+    cdef Py_ssize_t k, c, slot, first, last
+    cdef Py_ssize_t n = mixture.n_clusters, n_slots = mixture.scores.n_slots
     cdef Py_ssize_t size = padded((n + 1) * n_slots)
     cdef double* gammas = carve(&memory, size)
     cdef double* line

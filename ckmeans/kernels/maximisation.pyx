@@ -34,7 +34,8 @@ def maximise(Mixture mixture not None, bint after_scan):
 cdef class Maximisation:
     def __cinit__(self, Mixture mixture not None):
         cdef Py_ssize_t n = mixture.n_clusters, d = mixture.scores.n_scores, m = mixture.n_joint
-        cdef Py_ssize_t scratch = max(shrinkage_doubles(n, d), frequency_doubles(mixture), m * m + m)
+        cdef Py_ssize_t scratch = max(shrinkage_doubles(n, d), frequency_doubles(mixture),
+                                      m * m + m)
         self.mixture = mixture
         self.memory = Buffer(
             sizeof(double) * (padded(n) + 3 * padded(n * d) + 3 * padded(d) + scratch)
@@ -134,7 +135,8 @@ cdef class Maximisation:
                     pooled[at] *= kept
                 pooled[i * m + i] = variance
             price = ((n - 1) * m + m * (m - 1) / 2.0) * log(max(self.n_rows, 1.0)) / 2
-        # The size of an average row's cluster. With rows / K, a needless tiny one would free the rest.
+        # The size of an average row's cluster. With rows / K, a needless tiny cluster would free
+        # the others.
         for k in range(n):
             lean += POOLED_CLUSTERS * self.sizes[k] * self.sizes[k] / self.n_rows
         for k in range(n_matrices):
@@ -156,7 +158,7 @@ cdef class Maximisation:
         return price
 
     cdef void pool_scatter(self, double* pooled) noexcept nogil:
-        """The covariance within all the clusters. Their own, if they have them, are left in place."""
+        """The covariance within all the clusters. Their own ones, if any, are left in place."""
         cdef Py_ssize_t k, i, j, m = self.mixture.n_joint, d = self.raw.n_scores
         cdef bint is_shared = self.mixture.n_matrices == 1
         cdef double* mean = pooled + m * m

@@ -53,3 +53,4 @@ cdef class Mixture:
     cdef double* scatter
     cdef double* histogram
     cdef readonly double log_likelihood
+    cdef readonly bint lacks_sums  # the last E step found only that

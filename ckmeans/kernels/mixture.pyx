@@ -189,7 +189,8 @@ cdef class Mixture:
         cdef Py_ssize_t n = self.n_clusters, d = self.scores.n_scores, m = self.n_joint
         return (
             copy_out(self.shares, n), copy_out(self.means, (n, d)),
-            copy_out(self.variances, (n, d)), copy_out(self.probabilities, (n, self.scores.n_slots)),
+            copy_out(self.variances, (n, d)),
+            copy_out(self.probabilities, (n, self.scores.n_slots)),
             copy_out(self.joint, m, np.intp), copy_out(self.covariances, (self.n_matrices, m, m)),
             self.price,
         )

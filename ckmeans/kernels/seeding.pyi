@@ -21,12 +21,4 @@ def densities(rows: Rows, sums: Floats) -> Floats: ...
 class Grouping:
     def of(self, rows: Rows, n_clusters: int, n_threads: int) -> Floats: ...
 
-def shrink(
-    centres: Floats,
-    dispersion: Floats,
-    members: Floats,
-    mean: Floats,
-    variance: Floats,
-    scale: Floats,
-    clear: float,
-) -> None: ...
+def signature(sums: Floats, n_numeric: int) -> tuple[float, ...]: ...

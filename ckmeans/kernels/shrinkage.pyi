@@ -1,13 +1,2 @@
-from .._checks import Floats
-from .rows import Layout
-
-def column_moments(sizes: Floats, pulls: Floats, moments: Floats) -> Floats: ...
-def shrink_means(
-    counts: Floats, means: Floats, noise: Floats, multiplicity: Floats, grid: Floats
-) -> Floats: ...
-def shrink_variances(
-    counts: Floats, log_ratios: Floats, multiplicity: Floats, grid: Floats
-) -> tuple[Floats, Floats]: ...
-def shrink_frequencies(
-    layout: Layout, counts: Floats, multiplicity: Floats, grid: Floats
-) -> tuple[Floats, float]: ...
+MEAN_GRID: tuple[float, ...]
+VARIANCE_GRID: tuple[float, ...]

@@ -18,7 +18,7 @@ cdef double CANCELLED = 1e-4
 cdef enum:
     MOST_TASKS = 32  # each reads every label, to find the rows of its own clusters
 
-# What a cluster has in a column. With its count, it returns to exactly 0 when the last entry leaves.
+# What a cluster has in a column. The count returns it to exactly 0 when the last entry leaves.
 ctypedef struct Cell:
     double count, total, squares
 

@@ -45,7 +45,8 @@ cdef class Scan:
         elif self.labels.n_moved:
             self.counter.count_moved(self.labels)
         self.count_afresh = self.counter.has_empty()  # it has no mean to keep moments around
-        return model.cost(self.counter.sum_view, self.counter.reference_view) + self.labels.surcharge
+        cdef double cost = model.cost(self.counter.sum_view, self.counter.reference_view)
+        return cost + self.labels.surcharge
 
 
 @cython.final
@@ -131,9 +132,8 @@ cdef class Steps:
         if learning:
             for k in range(self.weights.shape[0]):
                 for j in range(self.weights.shape[1]):
-                    self.weights[k, j] = (
-                        (self.summary.dispersion[k, j] + geometry.floor[j]) * self.rule.term_sizes[j]
-                    )
+                    self.weights[k, j] = self.summary.dispersion[k, j] + geometry.floor[j]
+                    self.weights[k, j] *= self.rule.term_sizes[j]
             to_power_weights(self.weights, self.rule.multiplicity, geometry.exponent)
         self.distances.prepare()
         return True

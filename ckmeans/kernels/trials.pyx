@@ -18,7 +18,10 @@ cdef enum:
 
 def run_trials(Rows rows not None, list mixtures not None, list most_iterations not None,
                double tol, int n_threads):
-    """Improve each mixture in place, until its cost changes by less than `tol` a row."""
+    """Improve each mixture in place, until its cost changes by less than `tol` a row.
+
+    One that reaches its most iterations has its likelihood, but `lacks_sums`: few are ever wanted.
+    """
     cdef Trial trial
     cdef list light = []
     for mixture, most in zip(mixtures, most_iterations, strict=True):
@@ -54,6 +57,7 @@ cdef class Trial:
         self.mixture, self.densities = densities.mixture, densities
         self.most_iterations, self.tol = most_iterations, tol
         self.expectation = Expectation(densities)
+        self.expectation.only_likelihood = most_iterations == 0
         if most_iterations:
             self.maximisation = Maximisation(self.mixture)
 
@@ -77,6 +81,7 @@ cdef class Trial:
         if self.n_iter == self.most_iterations:
             return False
         self.n_iter += 1
+        self.expectation.only_likelihood = self.n_iter == self.most_iterations
         self.maximisation.run()
         self.densities.prepare()
         return True

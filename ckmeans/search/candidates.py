@@ -106,12 +106,12 @@ class _Contest:
             yield from (self._candidate(lloyd, run) for run in runs)
         rated = best(list(self.ratings.values()))
         labels = improved_by_swaps(self.view.tried(rated.model)).labels
-        view, runs = self.view, []
+        view, last = self.view, []
         for lloyd in self.lloyds:
             start = lloyd.from_labels(view.table, labels, self.k)
-            runs.append((lloyd, lloyd.run(view.source, start, self.limits)))
-        self._rate([(lloyd, run.stats) for lloyd, run in runs])
-        yield from (self._candidate(lloyd, run) for lloyd, run in runs)
+            last.append((lloyd, lloyd.run(view.source, start, self.limits)))
+        self._rate([(lloyd, run.stats) for lloyd, run in last])
+        yield from (self._candidate(lloyd, run) for lloyd, run in last)
 
     def from_centres(self, centres: EncodedTable) -> Candidate:
         lloyd = self.lloyds[0]

@@ -60,12 +60,15 @@ def find_mixture(
         trial, verdict, scores = choose_count(views(rows, stages), ks, covariances, rng)
     rows = whole_rows(trial.view, rows, stages)
     algorithm = ExpectationMaximisation(_for_all_rows(trial.view, rows))
-    if has_withered(trial, verdict.beats_one):
-        model = segments(trial, verdict.beats_one, rows, stages, rng)
+    withered = trial if has_withered(trial, verdict.beats_one) else None
+    if withered is None:
+        run = stages.refine(partial(algorithm.run, limits=limits, report=True), trial.model)
+        last = trial.view.tried(run.model, Limits(max_iter=0))
+        withered = last if has_withered(last, beats_one=True) else None
+    if withered is not None:
+        model = segments(withered, verdict.beats_one, rows, stages, rng)
         # More EM would only let them wither again.
         run = replace(algorithm.run(rows.source, model, Limits(max_iter=0)), converged=True)
-    else:
-        run = stages.refine(partial(algorithm.run, limits=limits, report=True), trial.model)
     return MixtureFit(rows, algorithm.space, run, verdict, scores)
 
 

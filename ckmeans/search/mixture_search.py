@@ -12,6 +12,7 @@ from ..algorithms.loop import Limits
 from ..algorithms.mixture.model import DIAGONAL, SHARED, MixtureStats
 from ..algorithms.mixture.update import maximised
 from ..columns.encoded import numeric_table
+from ..kernels.expectation import expect
 from ..kernels.trials import run_trials
 from ..sources import InMemory
 from ..statistics.overview import overview
@@ -39,7 +40,9 @@ def best_mixture(
     finalists = []
     for view in views:
         by_form: dict[str, list[Trial]] = {}
-        starts = [start for sums in _starts(view, k, rng) for start in view.starts(sums, covariances)]
+        starts = [
+            start for sums in _starts(view, k, rng) for start in view.starts(sums, covariances)
+        ]
         for trial in view.all_tried(starts):
             by_form.setdefault(trial.covariance, []).append(trial)
         finalists += [best(trials) for trials in by_form.values()]
@@ -76,7 +79,7 @@ def _latent_classes(view: View, k: int, rng: np.random.Generator) -> MixtureStat
     space, labels = replace(view.space, shrinks=False), rng.integers(k, size=len(view.table))
     mixture = maximised(space, view.sums_of(labels.astype(np.int32), k))
     run_trials(view.table.rows, [mixture], [STEPS_FROM_NOTHING], 0, view.table.n_threads)
-    return MixtureStats(*mixture.sums())
+    return MixtureStats(*expect(view.densities(mixture), view.table.n_threads))
 
 
 def quick_starts(

@@ -30,7 +30,7 @@ def improved_by_swaps(trial: Trial) -> Trial:
     view, k = trial.view, trial.n_clusters
     least_gain = LEAST_GAIN + LEAST_GAIN_PER_ROW * view.n_rows * min(1, 3 / k)
     for _ in range(min(k, view.affordable(k, SWAP_PASSES))):
-        tried = (view.from_labels(labels, k, trial.covariance) for labels in _swaps(trial))
+        tried = (t for swaps in _swaps(trial) for t in view.all_from(swaps, k, trial.covariance))
         enough = trial.evidence + least_gain
         better = next((other for other in tried if other.evidence > enough), None)
         if better is None:
@@ -86,7 +86,7 @@ def thinned(trial: Trial, k: int) -> Trial:
         overlap = overlaps(trial.disputed, trial.stats.sizes)
         pairs = sorted(combinations(range(n), 2), key=lambda pair: -overlap[pair])[:JOINS_TRIED]
         fewer = [_joined(trial.labels, *pair) for pair in pairs]
-        trial = best([trial.view.from_labels(f, n - 1, trial.covariance, SETTLING) for f in fewer])
+        trial = best(trial.view.all_from(fewer, n - 1, trial.covariance, SETTLING))
     return trial
 
 
@@ -95,17 +95,17 @@ def _joined(labels: LabelArray, kept: int, freed: int) -> LabelArray:
     return labels - (labels > freed)
 
 
-def _swaps(trial: Trial) -> Iterator[LabelArray]:
-    """First a merge and then a split; failing that, a split and then a merge."""
+def _swaps(trial: Trial) -> Iterator[list[LabelArray]]:
+    """First a merge and then a split; failing that, splits and then a merge, tried together."""
     view, k = trial.view, trial.n_clusters
     if k < 2:
         return
     if (fewer := merged(trial)) is not None:
-        yield filled(view, fewer, k)
-    for cluster, labels in splits(trial):
-        larger = view.from_labels(labels, k + 1, trial.covariance, SETTLING)
-        if (fewer := merged(larger, spared=(cluster, k))) is not None:
-            yield fewer
+        yield [filled(view, fewer, k)]
+    cuts = list(splits(trial))
+    larger = view.all_from([labels for _, labels in cuts], k + 1, trial.covariance, SETTLING)
+    merges = (merged(t, spared=(cluster, k)) for (cluster, _), t in zip(cuts, larger, strict=True))
+    yield [labels for labels in merges if labels is not None]
 
 
 def _closest_pair(trial: Trial, spared: tuple[int, int] | None) -> tuple[int, int] | None:

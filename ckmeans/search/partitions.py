@@ -8,11 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Floats, Indices
+from .._checks import Floats
 from ..algorithms.lloyd.metric import Metric
 from ..columns.sparse import Numbers, as_sparse
 from ..kernels.row_moves import Partition, sweep
 from ..kernels.sparse import SparseMatrix
+from .merges import cheapest_merges
 
 AnyLabels = NDArray[np.integer]
 
@@ -51,34 +52,11 @@ class Partitioner:
 
     def thinned(self, labellings: Sequence[AnyLabels], more: int, k: int) -> list[Partition]:
         """Partitions into k clusters, from labellings with `more`."""
-        merged = [self._merges(p, k)[p.labels] for p in self.settled(labellings, more, ROUGHLY)]
+        merged = [
+            cheapest_merges(*partition.gram(), k, by_direction=self.by_direction)[partition.labels]
+            for partition in self.settled(labellings, more, ROUGHLY)
+        ]
         return self.settled(merged, k)
-
-    def _merges(self, partition: Partition, k: int) -> Indices:
-        """Each cluster's new number, after the cheapest merges have left k."""
-        products, sizes = partition.gram()
-        squares, n = products.diagonal(), len(sizes)  # a view, which follows the merges
-        own = self._worth(squares, sizes)
-        joined = self._worth(squares[:, None] + squares + 2 * products, sizes[:, None] + sizes)
-        losses, into, gone = own[:, None] + own - joined, np.arange(n), np.zeros(n)
-        np.fill_diagonal(losses, np.inf)
-        for _ in range(n - k):
-            kept, freed = sorted(divmod(int(losses.argmin()), n))
-            products[kept] += products[freed]
-            products[:, kept] += products[:, freed]
-            sizes[kept] += sizes[freed]
-            into[into == freed], gone[freed] = kept, np.inf
-            own = self._worth(squares, sizes)
-            joined = self._worth(squares[kept] + squares + 2 * products[kept], sizes[kept] + sizes)
-            losses[kept] = losses[:, kept] = own[kept] + own - joined + gone
-            losses[freed] = losses[:, freed] = losses[kept, kept] = np.inf
-        return np.asarray(np.unique(into, return_inverse=True)[1])
-
-    def _worth(self, squares: Floats, sizes: Floats) -> Floats:
-        """As `kernels/row_moves.pyx` defines it."""
-        if self.by_direction:
-            return np.sqrt(np.maximum(squares, 0))
-        return squares / np.where(sizes > 0, sizes, np.inf)
 
 
 def _in_units(matrix: SparseMatrix, factors: Floats) -> SparseMatrix:

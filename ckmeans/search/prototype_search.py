@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from math import ceil
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from ..columns.schema import Schema
 from ..sources import InMemory, Source
 from ..statistics.clusters import largest_first
 from . import groups, starts, wide_search
+from .breathing import JUDGING, breathed
 from .candidates import best_candidate, view_for_start
 from .judged_search import on_enough_rows
 from .restarts import FIXED_STARTS, Restarts, cheapest
@@ -27,6 +29,8 @@ from .views import views, whole_rows
 
 EVENER_BETA = 4.0  # between the usual 2, which can fix on one column, and uniform weights
 SHARPENING = 10  # smoothing blurs the space between many groups along one column; less does not
+PLAIN_ROWS = 256  # for each cluster; on fewer, the lowest cost would partly fit the sample's chance
+PLAIN_CLUSTERS = 25  # in all the starts together: past a few, breathing gains more than another
 RENUMBERINGS = 8  # one nearly always does
 
 
@@ -82,6 +86,12 @@ def find_prototypes(
         rows = whole_rows(view, rows, stages)
         if not stages.is_final:
             lloyd = Lloyd(rows.metric(lloyd.metric.settings))
+    elif is_searched and not (lloyd.metric.learns or rows.schema.coded):
+        stages = staged(rows.source, lloyd.metric, max(sample_size(k), PLAIN_ROWS * k), rng)
+        n_starts = min(n_init, ceil(PLAIN_CLUSTERS / k))
+        run = cheapest(Restarts(lloyd, stages.table, k, JUDGING, rng).runs("auto", n_starts))
+        run = breathed(lloyd, source := InMemory(stages.table), run, rng)
+        run = lloyd.run(source, run.model, limits)
     else:
         stages = staged(rows.source, lloyd.metric, sample_size(k), rng)
         run = cheapest(Restarts(lloyd, stages.table, k, limits, rng).runs(init, n_init))

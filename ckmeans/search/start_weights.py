@@ -43,16 +43,16 @@ def by_correlation(table: EncodedTable, metric: Metric) -> Floats:
         scores = np.ascontiguousarray(scores.T * metric.inverse_std[columns, None])
         scores[np.isnan(scores)] = 0
         scores -= scores.mean(axis=1, keepdims=True)
-        products = _products(scores, table.n_threads)
-        squares = products.diagonal() + NO_VARIANCE
-        surprise = scores.shape[1] * products * products / (squares[:, None] * squares)
+        inner = products(scores, table.n_threads)
+        squares = inner.diagonal() + NO_VARIANCE
+        surprise = scores.shape[1] * inner * inner / (squares[:, None] * squares)
         np.fill_diagonal(surprise, 0)
         excess[columns] = np.maximum(surprise - CHANCE, 0).sum(axis=1)
     relevance = excess / (excess + CLEAR) + LEAST_SHARE
     return metric.weights_for(1 / relevance)
 
 
-def _products(vectors: Floats, n_threads: int) -> Floats:
+def products(vectors: Floats, n_threads: int) -> Floats:
     """Dot products, from the distance kernel: BLAS's bits vary with the threads and processor."""
     table = numeric_table(vectors, n_threads)
     distances = Distances(table.rows, plain_geometry(table.layout), vectors, None, None, vectors)

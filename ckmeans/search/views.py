@@ -48,6 +48,7 @@ MOST_CORRELATED = 400  # scores, past which correlations are not looked for
 MOST_JOINT = 200  # scores in a covariance, whose factorisation grows with their cube
 MOST_GAPS = 12  # among them in an average row, which is factorised again for the cube of that
 MOST_OWN_CELLS = 2**22  # in the clusters' own covariances together
+MOST_COPIED_CELLS = 2**18  # a second copy of more would crowd the cache
 SEPARATES = 0.9  # the share kept of a score's means, from which it joins the covariance
 
 
@@ -65,6 +66,8 @@ class Trial:
 
     @cached_property
     def stats(self) -> MixtureStats:
+        if self.mixture.lacks_sums:
+            expect(self.view.densities(self.mixture), self.view.table.n_threads)
         return MixtureStats(*self.mixture.sums())
 
     @property
@@ -90,8 +93,7 @@ class Trial:
 
     @cached_property
     def _rivalry(self) -> tuple[LabelArray, LabelArray, Floats]:
-        table = self.view.table
-        return posterior.with_rivals(Densities(table.rows, self.mixture), table.n_threads)
+        return posterior.with_rivals(self.view.densities(self.mixture), self.view.table.n_threads)
 
 
 def best(trials: Sequence[Trial]) -> Trial:
@@ -114,6 +116,16 @@ class View:
     @cached_property
     def source(self) -> InMemory:
         return InMemory(self.table)
+
+    @cached_property
+    def _by_column(self) -> EncodedTable:
+        """EM reads a column of a tile at a time."""
+        if self.table.numbers.size > MOST_COPIED_CELLS:
+            return self.table
+        return replace(self.table, numbers=np.asfortranarray(self.table.numbers))
+
+    def densities(self, mixture: Mixture) -> Densities:
+        return Densities(self._by_column.rows, mixture)
 
     @cached_property
     def space(self) -> Space:
@@ -172,7 +184,8 @@ class View:
 
         A kind that comes to the same as an earlier one is left out.
         """
-        diagonal, found = maximised(self.space, sums), {}
+        diagonal = maximised(self.space, sums)
+        found: dict[int, Mixture] = {}
         joint = self._joint(diagonal) if set(covariances) != {DIAGONAL} else NO_COLUMNS
         too_large = len(sums.sizes) * len(joint) ** 2 > MOST_OWN_CELLS
         for covariance in covariances:
@@ -191,7 +204,13 @@ class View:
     def from_labels(
         self, labels: LabelArray, k: int, covariance: str, limits: Limits = TRIAL
     ) -> Trial:
-        return self.all_tried(self.starts(self.sums_of(labels, k), [covariance]), limits)[0]
+        return self.all_from([labels], k, covariance, limits)[0]
+
+    def all_from(
+        self, labellings: Sequence[LabelArray], k: int, covariance: str, limits: Limits = TRIAL
+    ) -> list[Trial]:
+        starts = [self.starts(self.sums_of(labels, k), [covariance])[0] for labels in labellings]
+        return self.all_tried(starts, limits)
 
     def in_each_form(
         self, sums: MixtureStats, covariances: Sequence[str], limits: Limits = TRIAL
@@ -211,7 +230,7 @@ class View:
         return [list(islice(trials, len(own))) for own in forms]
 
     def _run(self, mixtures: list[Mixture], most_iterations: list[int], tol: float) -> list[Trial]:
-        run_trials(self.table.rows, mixtures, most_iterations, tol, self.table.n_threads)
+        run_trials(self._by_column.rows, mixtures, most_iterations, tol, self.table.n_threads)
         slope, row_weight = self.log_slope, self.space.row_weight
         return [Trial(self, m, slope - (m.price - m.log_likelihood / row_weight)) for m in mixtures]
 
@@ -225,7 +244,9 @@ class View:
             if not separating.all():
                 joint = joint[separating | self._correlated]
             gaps = self._whole_sums.moments[2, 0, joint].sum() / self._whole_sums.sizes[0]
-            self._joints[key] = joint if len(joint) <= MOST_JOINT and gaps <= MOST_GAPS else joint[:0]
+            self._joints[key] = (
+                joint if len(joint) <= MOST_JOINT and gaps <= MOST_GAPS else joint[:0]
+            )
         return self._joints[key]
 
     @cached_property
@@ -239,7 +260,7 @@ class View:
         """Whether each score goes with another beyond what chance gives among so many pairs."""
         columns, space = self._may_join, replace(self.space, tails=np.inf)
         start = with_covariance(maximised(space, self._whole_sums), SHARED, columns)
-        stats = MixtureStats(*expect(Densities(self.table.rows, start), self.table.n_threads))
+        stats = MixtureStats(*expect(self.densities(start), self.table.n_threads))
         means = stats.moments[0, 0, columns] / stats.sizes[0]
         covariance = stats.scatter[0] / stats.sizes[0] - np.outer(means, means)
         variances = np.maximum(covariance.diagonal(), np.finfo(float).eps)

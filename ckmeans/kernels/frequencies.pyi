@@ -1,0 +1,1 @@
+FREQUENCY_GRID: tuple[float, ...]
