@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 
-from .text import TRUTH, tidy
+from .text import TRUTH, plain
 
 CLOCK = ":"  # in place of a decimal mark, for a column of durations
 MARKS = ".", ",", CLOCK
@@ -39,7 +39,7 @@ def numbers(texts: Collection[str], mark: str) -> dict[str, float]:
 def number(text: str, mark: str) -> float | None:
     """The value of a number, or None. Under `CLOCK`, that of a duration in seconds."""
     if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFKC", tidy(text)).replace("\u2212", "-")
+        text = unicodedata.normalize("NFKC", plain(text)).replace("\u2212", "-")
     if mark == CLOCK:
         return seconds(text) if CLOCK in text else number(text, "," if "," in text else ".")
     if not (match := _NUMBER[mark].fullmatch(text.strip())):

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 MOST_DIGITS = 15  # that a float, or a spreadsheet, is sure to keep
+END_OF_FILE = "\x1a"  # DOS wrote it after the last cell
 TRUTH = {"true": "true", "vrai": "true", "false": "false", "faux": "false"}
 
 # A number with either decimal mark. Other patterns are built on it, in Python's and Polars' syntax.
@@ -36,13 +37,12 @@ def is_date(text: str) -> bool:
 
 def tidy(text: str) -> str:
     """Remove what a reader cannot see: spare spaces, and the way accents are stored."""
-    visible = text.replace("\0", "").replace("\x1a", "")  # DOS ended a file with the second
-    return " ".join(unicodedata.normalize("NFC", visible).split())
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 
 def plain(cell: str) -> str:
     """Tidy text that is the same from any format: `7.0` is `7`, and `VRAI` is `true`."""
-    text = tidy(cell)
+    text = tidy(cell).removesuffix(END_OF_FILE)
     if text.endswith(".0") and _WHOLE_FLOAT.fullmatch(text):
         return text.removesuffix(".0")
     return TRUTH.get(text.lower(), text)

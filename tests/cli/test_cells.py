@@ -229,6 +229,11 @@ def test_a_word_that_ordered_lists_is_a_value():
     assert categories(["NA", "low", "high"], options, n=[1.5, 2, "NA"]) == {"NA", "low", "high"}
 
 
+def test_the_mark_that_ends_a_dos_file_is_no_part_of_the_last_cell():
+    frame = select(n=[1.5, "6.2\x1a"], c=["a", "b", "a\x1a"]).frame
+    assert (set(frame["n"]), set(frame["c"])) == ({1.5, 6.2}, {"a", "b"})
+
+
 @pytest.mark.parametrize("word", [".", "..", "None", "n.a.", "NAN", "DNF"])
 def test_words_that_can_only_be_gaps_among_numbers_are(word):
     assert select(c=[1.5, word, 0]).frame["c"][:3].to_list() == [1.5, None, 0]
