@@ -115,7 +115,9 @@ class NumberReader:
         n_values = len(np.unique(numbers))
         if not insisted and len(strays) > n_values:
             return
-        if not insisted and self._holds_categories(text, strays, n_values == len(numbers)):
+        # A family's number repeats, but does not come back once the next family has begun.
+        all_differ = np.count_nonzero(np.diff(numbers)) < n_values
+        if not insisted and self._holds_categories(text, strays, bool(all_differ)):
             return
         rows: Indices = text.is_in(strays).arg_true().to_numpy()
         where, name = cell_at(self.table, text, int(rows[0])), text.name

@@ -252,8 +252,13 @@ def test_a_letter_among_codes_is_no_typo(name, cells, role):
     assert select(**{name: cells}).roles[name] == role
 
 
+def test_a_letter_among_the_numbers_of_groups_is_no_typo():
+    family = [*(1 + ROWS[:56] // 2), *["13A"] * 4]
+    assert select(family=family).options.categorical == ["family"]
+
+
 @pytest.mark.parametrize("cells", [[*(18 + ROWS[:59] % 40), "45y"], [*(ROWS[:59] ** 3), "12kg"]])
-def test_a_letter_among_measurements_is(cells):
+def test_a_letter_among_measurements_is_a_typo(cells):
     with pytest.raises(ValueError, match=f"Row 60, column 'c': '{cells[-1]}' is not a number"):
         select(c=cells)
 
