@@ -152,7 +152,8 @@ def test_an_archive_of_two_files_is_refused(parse):
 
 
 def test_the_standard_input_goes_to_a_compressed_file_without_pyarrow(tmp_path):
-    program = "import sys; sys.modules['pyarrow'] = None; from ckmeans.cli.main import main; sys.exit(main())"
+    program = "import runpy, sys; sys.modules['pyarrow'] = None; "
+    program += "runpy.run_module('ckmeans', run_name='__main__')"
     command = [sys.executable, "-c", program, "fit", "-", "-k", "2", "--out", "out.tsv.gz"]
     subprocess.run(command, input=TEXT.encode(), cwd=tmp_path, check=True, capture_output=True)
     lines = gzip.decompress((tmp_path / "out.tsv.gz").read_bytes()).decode().splitlines()

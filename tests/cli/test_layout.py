@@ -6,7 +6,7 @@ import pytest
 from tests.cli.grids import plain, read, save
 
 rng = np.random.default_rng(0)
-HEADER = ["name", "height", "income"]
+HEADER, UNITS = ["name", "height", "income"], [None, "cm", "EUR"]
 NAMES = [f"Client {a}{b}" for a in "ABC" for b in "abcdefghij"]
 NUMBERS = np.c_[rng.normal(165, 9, 30), rng.normal(3000, 700, 30)].round(2).tolist()
 DATA = [[name, *numbers] for name, numbers in zip(NAMES, NUMBERS, strict=True)]
@@ -32,6 +32,7 @@ def beside(rows, extra, at=0):
 
 
 TOTAL, MEAN = summary("Total"), summary("Average", statistic=np.mean)
+NAMED_GROUPS = joined([*group, summary(group[0][0][:8], group)] for group in EVEN_GROUPS)
 DECORATED = {
     "titles": [["Ledger"], ["Second quarter"], [], *TABLE],
     "title in the middle": [[None, "Ledger"], *TABLE],
@@ -41,11 +42,11 @@ DECORATED = {
     "blank under the header": [HEADER, [], *DATA],
     "double spaced": joined([row, []] for row in TABLE),
     "groups above names": [[None, "Measures", None], *TABLE],
-    "units": [HEADER, [None, "cm", "EUR"], *DATA],
+    "units": [HEADER, UNITS, *DATA],
     "one unit": [HEADER, [None, "(cm)"], *DATA],
     "types": [HEADER, ["text", "length", "money"], *DATA],
     "repeated header": [*TABLE[:16], HEADER, *TABLE[16:]],
-    "repeated page top": [HEADER, [None, "cm", "EUR"], *DATA[:9], [], ["Page 2"], HEADER, [None, "cm", "EUR"], *DATA[9:]],
+    "repeated page top": [HEADER, UNITS, *DATA[:9], [], ["Page 2"], HEADER, UNITS, *DATA[9:]],
     "headings": [HEADER, *joined([[f"Zone {z}"], *g] for z, g in zip("NSE", GROUPS, strict=True))],
     "footnotes": [*TABLE, ["Source: the ledger"], ["* provisional"]],
     "footnote apart": [*TABLE, [], ["Confidential"]],
@@ -70,16 +71,33 @@ DECORATED = {
     **{label: [*TABLE, summary(label)] for label in ("Total général", "Итого", "合计", "Summe:")},
     "subtotals": [HEADER, *joined([*g, summary("Subtotal", g)] for g in GROUPS), TOTAL],
     "named subtotals": [HEADER, *joined([*g, summary(f"{g[0][0]} Total", g), []] for g in GROUPS)],
-    "unlabelled subtotals": [HEADER, *joined([*g, summary(None, g)] for g in GROUPS), summary(None)],
-    "subtotals by any name": [HEADER, *joined([*g, summary(g[0][0][:8], g)] for g in EVEN_GROUPS), TOTAL],
+    "unlabelled subtotals": [
+        HEADER,
+        *joined([*g, summary(None, g)] for g in GROUPS),
+        summary(None),
+    ],
+    "subtotals by any name": [HEADER, *NAMED_GROUPS, TOTAL],
     "subtotals above": [HEADER, *joined([summary(g[0][0][:8], g), *g] for g in EVEN_GROUPS)],
-    "total above subtotals": [HEADER, summary("World"), *joined([*g, summary(g[0][0][:8], g)] for g in EVEN_GROUPS)],
+    "total above subtotals": [HEADER, summary("World"), *NAMED_GROUPS],
     "remark in the margin": beside(TABLE, [["check this"]], at=7),
     "remark on the left": [["new" if i == 4 else None, *row] for i, row in enumerate(TABLE)],
     "small table beside": beside(TABLE, [[None, "statistic", "value"], [None, "sd", 3.1]]),
-    "small table below": [*TABLE, [], ["Summary"], ["zone", "clients"], ["North", 12], ["South", 18]],
-    "small table above": [["zone", "sales", "costs"], ["North", 12, 5], ["South", 18, 7], [], *TABLE],
-}  # fmt: skip
+    "small table below": [
+        *TABLE,
+        [],
+        ["Summary"],
+        ["zone", "clients"],
+        ["North", 12],
+        ["South", 18],
+    ],
+    "small table above": [
+        ["zone", "sales", "costs"],
+        ["North", 12, 5],
+        ["South", 18, 7],
+        [],
+        *TABLE,
+    ],
+}
 
 
 @pytest.fixture
@@ -110,7 +128,9 @@ def test_names_may_look_like_numbers_or_gaps(find, names):
     assert_holds(find([["Sales"], [], names, *DATA])[0], [names, *DATA])
 
 
-@pytest.mark.parametrize("names", [[0, 1, 2], [400, 402, 404], [0.1, 1, 10], [2021, 2020, 2019]])
+@pytest.mark.parametrize(
+    "names", [[0, 1, 2], [400, 402, 404], [0.1, 1, 10], [2021, 2020, 2019], ["age", 50, 52]]
+)
 def test_numbers_that_are_unlike_their_columns_are_names(find, names):
     rows = [names, *np.random.default_rng(0).normal(50, 2, (20, 3)).round(2).tolist()]
     assert_holds(find(rows)[0], rows)
@@ -146,11 +166,19 @@ ORDINARY = {
     "a firm called Total": [*TABLE[:9], ["Total", 170.5, 3100.5], *TABLE[9:]],
     "Max comes last": [*TABLE, ["Max", 170.5, 3100.5]],
     "a title with the word": [*TABLE, ["Total Recall", 170.5, 3100.5]],
-    "a rating of average": [HEADER, *([["Poor", "Average"][i % 2], *row] for i, row in enumerate(NUMBERS))],
-    "a described Total": [[*row, sector] for row, sector in zip([*TABLE, ["Total", 170.5, 310.5]], ["sector", *["oil", "gas"] * 16])],  # noqa: B905
+    "a rating of average": [
+        HEADER,
+        *([["Poor", "Average"][i % 2], *row] for i, row in enumerate(NUMBERS)),
+    ],
+    "a described Total": beside([*TABLE, ["Total", 170.5, 310.5]], [["sector"], *[["oil"]] * 31]),
     "gaps filled with means": [*TABLE, summary("Client Zz", statistic=np.mean)],
     "a huge last row": [*TABLE, ["Client Zz", 5000.5, 99000.5]],
-    "rows with only a name": [*TABLE[:5], ["Client Yy", None, None], *TABLE[5:], ["Client Zz", None, None]],
+    "rows with only a name": [
+        *TABLE[:5],
+        ["Client Yy", None, None],
+        *TABLE[5:],
+        ["Client Zz", None, None],
+    ],
     "a last row with no name": [*TABLE, [None, 170.5, 3100.5]],
     "a sparse first row": [HEADER, ["Client Zz", None, "n/a"], *DATA],
     "a sparse named column": [[*row, {0: "note", 3: "late"}.get(i)] for i, row in enumerate(TABLE)],
@@ -159,7 +187,7 @@ ORDINARY = {
     "a rare first row": [WORDS[0], ["Lille", "gold", "teal"], *WORDS[1:]],
     "ticked boxes": [["milk", "tea"], *[["milk", None], [None, "tea"]] * 6],
     "small sums": [["a", "b"], [1, 1], [2, 1], [3, 2], [6, 4]],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", ORDINARY)
@@ -188,14 +216,17 @@ def test_an_empty_column_inside_a_table_does_not_split_it(find):
 
 
 AMBIGUOUS = {
-    "stale total": ([*TABLE, ["Total", 1234.5, 9999.5]], "Row 32 .* totals.*--skip 32.*--keep-rows 32"),
+    "stale total": (
+        [*TABLE, ["Total", 1234.5, 9999.5]],
+        "Row 32 .* totals.*--skip 32.*--keep-rows 32",
+    ),
     "two headers of words": ([["Q1", "Q2", "Q3"], *WORDS], "Row 2 .* second header.*--skip 1"),
     "stacked": ([*TABLE, [], *WORDS[:25]], "A1:C31, A33:C57.*--range A1:C31"),
     "stacked under words": ([*WORDS, [], *TABLE[:25]], "A1:C31, A33:C57"),
     "stacked years": ([["name", 2019, 2020], *DATA, [], ["name", 2021, 2022], *DATA], "A33:C63"),
     "side by side": (beside(TABLE, [[None, *row] for row in WORDS[:20]]), "A1:C31, E1:G20"),
     "twins": (beside(TABLE, [[None, *row] for row in TABLE]), "A1:C31, E1:G31"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", AMBIGUOUS)
@@ -240,11 +271,11 @@ def test_the_total_of_a_long_table_is_found(find, label):
     assert find([HEADER, *data, summary(label, data)])[0].rows[-1] == 6001
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
-def test_predict_labels_a_row_of_empty_cells(shell, tmp_path, suffix):
+def test_predict_labels_a_row_of_empty_cells(shell, tmp_path):
     save(tmp_path / "a.csv", [row[1:] for row in TABLE])
     shell.ok("fit", "a.csv", "-k", 2, "--model", "m")
     labels = shell.ok("predict", "m", "a.csv").out.split()
-    save(tmp_path / f"b{suffix}", [HEADER[1:], *NUMBERS[:2], [], *NUMBERS[2:4]])
-    found = shell.ok("predict", "m", f"b{suffix}").out.split()
-    assert found[:2] + found[3:] == labels[:4]
+    for name in ("b.csv", "b.xlsx"):
+        save(tmp_path / name, [HEADER[1:], *NUMBERS[:2], [], *NUMBERS[2:4]])
+        found = shell.ok("predict", "m", name).out.split()
+        assert found[:2] + found[3:] == labels[:4]

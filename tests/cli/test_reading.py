@@ -164,11 +164,11 @@ def test_skipped_rows_are_counted_as_in_the_file(text):
 
 
 def test_gap_words_are_gaps_unless_kept(text):
-    content = "zone\nNA\nEU\nAS\n"
+    content = "zone\nn/a\nEU\nAS\n"
     features, notes = text(content)
     assert features.frame["zone"].to_list() == [None, "EU", "AS"]
     assert "--keep-na" in notes
-    assert text(content, keep_na=True)[0].frame["zone"].to_list() == ["NA", "EU", "AS"]
+    assert text(content, keep_na=True)[0].frame["zone"].to_list() == ["n/a", "EU", "AS"]
 
 
 UNFIT = {

@@ -38,7 +38,15 @@ def test_a_sheet_of_prose_is_passed_over(tmp_path):
 
 
 def test_merged_cells_are_filled_but_a_merged_title_is_no_header(tmp_path):
-    rows = [["Sales"], ["zone", "Q1", None], [None, "a", "b"], ["N", 1, 2], [None, 3, None], ["S", 5, 9], ["Source: us"]]  # fmt: skip
+    rows = [
+        ["Sales"],
+        ["zone", "Q1", None],
+        [None, "a", "b"],
+        ["N", 1, 2],
+        [None, 3, None],
+        ["S", 5, 9],
+        ["Source: us"],
+    ]
     merged = ["A1:C1", "A2:A3", "B2:C2", "A4:A5", "B5:C5", "A7:C7"]
     table, _ = read(save(tmp_path / "a.xlsx", rows, merged))
     assert table.cells.columns == ["zone", "a", "b"]

@@ -28,7 +28,7 @@ class Grid:
     columns: Numbers
     """Each column's, likewise."""
     filled: Mask
-    """For each cell, whether it holds more than spaces."""
+    """For each cell, whether it holds anything visible."""
     lengths: Numbers
     """How many cells each row has in the file. They differ only in delimited text."""
     blanks_above: Numbers
@@ -87,7 +87,7 @@ class Grid:
 
     def compact(self) -> "Grid":
         """Without its blank rows and columns."""
-        return self.take(self.filled.any(axis=1), self.filled.any(axis=0))
+        return self.take(self.counts > 0, self.filled.sum(axis=0) > 0)
 
     def area(self) -> str:
         """Where the cells are, as `--range` spells it."""
@@ -119,8 +119,8 @@ def _filled(cells: pl.DataFrame) -> Mask:
         return np.zeros(cells.shape, dtype=bool)
     # As one long column, a wide table costs no more than a tall one.
     text = pl.concat(cells.get_columns())
-    # Stripping is slow, and needless for a cell that starts with a visible ASCII character.
+    # A search is slow, and needless for a cell that starts with a visible ASCII character.
     filled = ((text >= "!") & (text < "\x7f")).fill_null(False).to_numpy(writable=True)
     doubtful = ~filled & text.is_not_null().to_numpy()
-    filled[doubtful] = (text.filter(doubtful).str.strip_chars() != "").to_numpy()
+    filled[doubtful] = text.filter(doubtful).str.contains(r"[^\s\p{Cc}]").to_numpy()
     return filled.reshape(cells.width, cells.height).T

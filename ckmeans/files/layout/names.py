@@ -4,6 +4,7 @@ import math
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ckmeans.files.layout.profile import Kind, Profile, Row
 
@@ -53,18 +54,17 @@ def has_numbers_for_names(row: Row, profile: Profile) -> bool:
     far = all(max(c.min() - value, value - c.max()) > np.ptp(c) > 0 for value, c in pairs)
     whole = all(value % 1 == 0 and np.mean(c % 1 != 0) > _NEARLY_ALL for value, c in pairs)
     # Such as `id` before `1,2,3`, or the empty cell above the names of the rows.
-    corner = bool(row.misplaced) or (not row.cells[0] and profile.grid.filled[1:, 0].all())
+    corner = bool(row.misplaced or (not row.cells[0] and profile.grid.filled[1:, 0].all()))
     if len(values) == 1:
         return values[0] in _YEARS and (far or whole or corner)
-    if len(values) >= _PATTERN and _in_order(values) and far:
+    if _in_order(values) and (row.misplaced or (far and len(values) >= _PATTERN)):
         return True
     if not _counts(values):
         return whole and (corner or len(values) >= _LONG_PATTERN)
-    alone = sum(
-        _counts([_value(other[j]) for j in row.numbers]) for other in _next_rows(row, profile)
-    )
+    if any(_counts([_value(other[j]) for j in row.numbers]) for other in _next_rows(row, profile)):
+        return False
     stands_out = far or whole or corner or len(values) >= _LONG_PATTERN
-    return stands_out and not alone and (len(values) >= _PATTERN or values[0] == 0 or corner)
+    return stands_out and (len(values) >= _PATTERN or values[0] == 0 or corner)
 
 
 def _next_rows(row: Row, profile: Profile) -> list[tuple[str, ...]]:
@@ -72,7 +72,7 @@ def _next_rows(row: Row, profile: Profile) -> list[tuple[str, ...]]:
     return rows[rows.index(row.cells) + 1 :][:_PATTERN]
 
 
-def _others(row: Row, j: int, profile: Profile) -> np.ndarray:
+def _others(row: Row, j: int, profile: Profile) -> NDArray[np.float64]:
     """The numbers of the other rows in this column."""
     cells = (other[j] for other in profile.sample.values() if other != row.cells)
     values = np.array([_value(cell) for cell in cells if profile.kind(cell) is Kind.NUMBER])

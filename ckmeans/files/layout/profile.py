@@ -16,6 +16,7 @@ TOP_ROWS = 200  # titles and a header lie within these
 RARE = 0.1  # what more than this share of the rows do is ordinary
 # A sample of so many more rows, in so many columns, shows what a table of any size is like.
 _SPREAD_ROWS, _COLUMNS = 200, 64
+_FEW_PAGES = 2  # however short a table is, its header may be there so often
 _GAP = re.compile(r"NA|[nN]/[aA]|NaN|nan|NULL|null|None|<NA>|#N/A|#[A-Z/0]+[!?]|[-\u2013\u2014.?]+")
 _SIGNS = r"[-+\u2212\s()<>≤≥~%$€£¥₹]*"
 _DIGITS = r"(\d+([.,'\u2019\s]\d{3}|,\d\d(?=,))*([.,]\d*)?|[.,]\d+)"
@@ -137,7 +138,7 @@ class Profile:
         copies = self._copies[cells]
         may_be_header = self.figures or (len(cells) > 1 and copies <= RARE * len(self.sample))
         own = copies if may_be_header else 1
-        repeats = 1 + min(copies, 2 + RARE * len(self.sample))  # once more, if it is merged
+        repeats = 1 + min(copies, _FEW_PAGES + RARE * len(self.sample))  # one more if it is merged
         for j, (cell, column) in enumerate(zip(cells, self.columns, strict=True)):
             kind = self.kind(cell)
             if kind is Kind.GAP:

@@ -22,7 +22,7 @@ def without_stacked_tables(profile: Profile, kept: Mask) -> Grid:
         return grid
     tables = [slice(a, b) for a, b in pairwise([*starts, len(grid)])]
     # Rows with one cell are titles and notes.
-    sizes = np.array([np.sum(grid.counts[table] > 1) for table in tables])
+    sizes = np.array([np.sum(grid.counts[table] > 1) for table in tables], dtype=np.int64)
     order = np.argsort(-sizes, kind="stable")
     areas = [grid.take(tables[i]).compact().area() for i in order]
     largest, rest = sizes[order[0]], sizes[order[1:]].sum()

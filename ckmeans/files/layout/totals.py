@@ -56,7 +56,8 @@ def _labels(profile: Profile) -> pl.Series:
     found = [pl.when(pl.nth(j).str.contains(_IS_LABEL)).then(pl.nth(j)) for j in sorted(places)]
     labels = body.cells.select(pl.coalesce(found)).to_series()
     if naming := _naming_columns(profile):
-        labels = labels.set(labels.is_null() & pl.Series(~body.filled[:, naming].any(axis=1)), "")
+        nameless = pl.Series(body.filled[:, naming].sum(axis=1) == 0)
+        labels = labels.set(labels.is_null() & nameless, "")
     return labels
 
 
@@ -152,13 +153,12 @@ def _with_unproven(profile: Profile, labels: pl.Series, found: Mask) -> Mask:
         bare = bool(others) and all(
             profile.kind(cell) in (Kind.GAP, Kind.NUMBER) for cell in others
         )
+        follows_total = i > 0 and found[i - 1] and (at_end[i] or has_total[i])
         if j in profile.figures:
             found[i] = j in row.misplaced and (j == 0 or bare) and (has_total[i] or at_end[i])
         elif others and not bare:
             continue  # It is described as the other rows are: a firm called Total, say.
-        elif i and found[i - 1] and (at_end[i] or has_total[i]):
-            found[i] = True
-        elif has_total[i] and at_end[i] and (bare or body.after_blank[i]):
+        elif follows_total or (has_total[i] and at_end[i] and (bare or body.after_blank[i])):
             found[i] = True
         elif is_total[i] and at_end[i] and copies[i] == 1 and body.width > 1:
             if row.numbers:
