@@ -7,6 +7,7 @@ import numpy as np
 from .._checks import choice, flag, whole
 from ..columns.coded import NOMINAL, ORDERED, UNCERTAIN, CodedColumn
 from ..columns.file_reading import FileReading
+from ..columns.number_text import MARKS
 from ..columns.roles import LEFT_OUT, Role
 from ..columns.schema import Schema
 from ..columns.transforms import Transform
@@ -124,16 +125,21 @@ def _pack_reading(reading: FileReading) -> Document:
         "keep_na": reading.keep_na,
         "separator": reading.separator,
         "decimals": dict(reading.decimals),
+        "gap_codes": {name: list(codes) for name, codes in reading.gap_codes.items()},
+        "keep_case": reading.keep_case,
     }
 
 
 def _unpack_reading(stored: Document) -> FileReading:
     if not all(isinstance(word, str) for word in [*stored["na"], stored["separator"] or ""]):
         raise ValueError("its words for a gap or for 'or' are not text")
+    stored = {"gap_codes": {}, "keep_case": False, **stored}
     marks = stored["decimals"].items()
     return FileReading(
         na=list(stored["na"]),
         keep_na=flag("keep_na", stored["keep_na"]),
         separator=stored["separator"] or None,
-        decimals={name: choice("A decimal mark", mark, (".", ",")) for name, mark in marks},
+        decimals={name: choice("A decimal mark", mark, MARKS) for name, mark in marks},
+        gap_codes={name: list(map(float, codes)) for name, codes in stored["gap_codes"].items()},
+        keep_case=flag("keep_case", stored["keep_case"]),
     )
