@@ -22,14 +22,17 @@ def run(args: Namespace) -> None:
         model = ckmeans.load(args.model)
         options = _column_options(model)
         options = replace(options, na=[*options.na, *args.na], decimal=args.decimal)
-        with opened(args, options, empty_rows=True) as source:
+        takes_sparse = (
+            isinstance(model, ckmeans.AdaptiveKMeans) and not model.state_.schema.file_reading
+        )
+        with opened(args, options, empty_rows=True, takes_sparse=takes_sparse) as source:
             labels = model.predict(source.X)
             extras = extra_columns(args, model, source.X)
             if args.out:
                 source.write(labels, extras, scratch["--out"])
             else:
                 extras = {name: np.asarray(column) for name, column in extras.items()}
-            n_outliers = int(extras[OUTLIER].sum()) if args.outliers else None
+            n_outliers = int(np.asarray(extras[OUTLIER]).sum()) if args.outliers else None
             labels = np.asarray(labels)
     announce(outputs)
     sizes = np.bincount(labels, minlength=model.n_clusters_).tolist()
