@@ -205,6 +205,17 @@ def test_no_row_of_small_whole_numbers_is_taken_for_a_total(find, seed):
     assert_holds(find(rows)[0], rows)
 
 
+@pytest.mark.parametrize(
+    ("rows", "total"),
+    [
+        ([[i, i % 7] for i in range(1, 300)], [44850, 898]),
+        ([["SC", 1997], ["SD", 1997], *([name, 1974] for name in NAMES)], ["Total", 63214]),
+    ],
+)
+def test_a_true_total_does_not_vouch_for_a_chance_match(find, rows, total):
+    assert_holds(find([["a", "b"], *rows, total])[0], [["a", "b"], *rows])
+
+
 def test_a_lone_word_that_may_be_a_name_is_kept_aloud(find):
     table, notes = find([*TABLE, ["END"]])
     assert table.cells.height == 31

@@ -80,15 +80,16 @@ class Ledger:
         return np.max([*digits, self.statistics(rows) * at_ends(~plain)[rows]], axis=0)
 
     def subtotals(self, start: int) -> Mask:
-        """The rows that each sum the run above them, if such runs make up the whole table."""
-        n, ends, digits = len(self.X), [start - 1], 0.0
+        """The rows that each sum the run above them, if such runs fill the table from `start`."""
+        n, ends, digits = len(self.X), [start - 1], []
         while link := self._next_subtotal(ends[-1] + 1):
             ends.append(link[0])
-            digits += link[1]
+            digits.append(link[1])
         found, groups = np.zeros(n, dtype=bool), np.diff(ends)
         if len(groups) > 1 and n - 1 - ends[-1] <= groups.max():
-            # Any row of a group might have matched, which costs digits.
-            found[ends[1:]] = digits - np.log10(groups).sum() >= SURE
+            # Any row of a group might have matched, which costs digits. And one sure sum, such as
+            # the whole table's, must not vouch for another.
+            found[ends[1:]] = np.minimum(digits - np.log10(groups), 2 * LIKELY).sum() >= SURE
         return found
 
     def _next_subtotal(self, start: int) -> tuple[int, float] | None:

@@ -111,7 +111,8 @@ def _labelled_sums(X: Floats, labels: pl.Series) -> Mask:
     digits[grand & nearly_the_sum(X, ~labelled)] = SURE
     # The subtotal of a group of one row is a copy of it.
     copy = labelled & ~np.roll(labelled, 1) & ((np.roll(X, 1, 0) == X) | np.isnan(X)).all(axis=1)
-    copy &= (digits >= SURE).any() & ~np.isnan(X).all(axis=1)
+    copy &= _match(labels, f"^$|{_HAS_TOTAL}") & ~np.isnan(X).all(axis=1)
+    copy &= (digits[~closing] >= SURE).any()
     # Of many rows with one label, a few match by chance. Subtotals nearly all do.
     matched = (digits >= LIKELY) | copy
     usual = 2 * _count_by(labels, matched) > _count_by(labels, labelled)
