@@ -67,6 +67,7 @@ DECORATED = {
     "stale total apart": [*TABLE, [], ["Total", 1234.5, 9999.5]],
     "unlabelled total": [*TABLE, summary(None)],
     "unlabelled mean": [*TABLE, summary(None, statistic=np.mean)],
+    "total at both ends": [HEADER, summary("World"), *DATA, summary("World")],
     "total by any name": [HEADER, summary("World"), *DATA],
     **{label: [*TABLE, summary(label)] for label in ("Total général", "Итого", "合计", "Summe:")},
     "subtotals": [HEADER, *joined([*g, summary("Subtotal", g)] for g in GROUPS), TOTAL],

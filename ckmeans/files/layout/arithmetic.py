@@ -128,7 +128,9 @@ class Ledger:
     def _chance(self, rows: Numbers, tolerance: Floats) -> Floats:
         """That a cell falls so near its value: by the column's spread, or by how common it is."""
         X = self.X[rows]
-        room = np.fmax(np.fmax(abs(X - self._centre), self._spread), tolerance)
+        # In a column that moves in small steps, such as a count, there is little room to miss.
+        step = np.fmax(abs(X - self.X[rows - 1]), abs(X - self.X[(rows + 1) % len(self.X)]))
+        room = np.fmax(np.fmin(np.fmax(abs(X - self._centre), self._spread), step), tolerance)
         neighbours = [
             np.searchsorted(column, x + within, "right") - np.searchsorted(column, x - within)
             for column, x, within in zip(self._sample.T, X.T, tolerance.T, strict=True)

@@ -123,14 +123,16 @@ def _with_sums_at_the_ends(X: Floats, found: Mask, after_blank: Mask) -> Mask:
     """The table's sum may have any name, such as `World`, and may have its mean beside it."""
     found = found.copy()
     numbered = np.flatnonzero(~np.isnan(X).all(axis=1) & ~found)
-    for ends in (numbered[-1:], numbered[:1], numbered[-2:]):
+    for n_first, n_last in ((0, 1), (1, 0), (0, 2), (1, 1), (1, 2)):
+        ends = np.union1d(numbered[:n_first], numbered[::-1][:n_last])
         plain = ~found
         plain[ends] = False
         if plain.sum() < 2:
             continue
         ledger, whole = Ledger(X, plain), (np.zeros_like(ends), np.full_like(ends, len(X)))
         sums, means = ledger.sums(ends, *whole), ledger.means(ends, *whole)
-        is_sum = sums >= np.where(after_blank[ends], 2 * LIKELY, _SURE_AT_AN_END)
+        unnumbered = (np.isnan(X[ends]) & ~np.isnan(X[plain]).any(axis=0)).any(axis=1)
+        is_sum = sums >= np.where(after_blank[ends] | unnumbered, LIKELY, _SURE_AT_AN_END)
         # A row whose gaps were filled in with the means is data, so a mean must stand apart.
         is_mean = (after_blank[ends] | found[ends - 1] | is_sum.any()) & (means >= 2 * LIKELY)
         found[ends] |= (is_sum | is_mean).all()
@@ -151,10 +153,9 @@ def _with_unproven(profile: Profile, labels: pl.Series, found: Mask) -> Mask:
     for i, row in zip(places, profile.rows(places), strict=True):
         j = body.cells.row(i).index(labels[i])
         others = [row.cells[k] for k in _naming_columns(profile) if k != j]
-        bare = bool(others) and all(
-            profile.kind(cell) in (Kind.GAP, Kind.NUMBER) for cell in others
-        )
-        follows_total = i > 0 and found[i - 1] and (at_end[i] or has_total[i])
+        bare = bool(others) and set(map(profile.kind, others)) <= {Kind.GAP, Kind.NUMBER}
+        closes = at_end[i:].all()
+        follows_total = i > 0 and found[i - 1] and (has_total[i] or closes)
         if j in profile.figures:
             found[i] = j in row.misplaced and (j == 0 or bare) and (has_total[i] or at_end[i])
         elif others and not bare:
