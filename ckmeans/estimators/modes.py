@@ -13,6 +13,7 @@ from ..columns.coded import CodedColumn
 from ..columns.schema import Schema
 from ..columns.settings import belief_schema, by_column, with_costs
 from ..search.prototype_search import Choices
+from ..sources import InputSource
 from .categories import TakesCategories
 from .column_plan import ColumnPlan
 from .lloyd_base import LloydClusterer
@@ -58,7 +59,7 @@ class KModes(CategoricalClusterer):
     Attributes
     ----------
     labels_, cluster_centroids_, cost_, epoch_costs_, n_iter_, feature_weights_,
-    feature_importances_, cluster_sizes_
+    feature_importances_, cluster_sizes_, start_rows_
     """
 
     def __init__(
@@ -93,16 +94,16 @@ class KModes(CategoricalClusterer):
         beta = parameter("beta", self.beta)
         return Choices(DistanceSettings(rule, beta, plain_sum=not rule.learns))
 
-    def _schema(self, plan: ColumnPlan) -> Schema:
-        rows = plan.rows
-        columns = [CodedColumn(j, name) for j, name in enumerate(rows.labels)]
-        for j, table in by_column("category_costs", self.category_costs, rows).items():
+    def _schema(self, plan: ColumnPlan, rows: InputSource) -> Schema:
+        head = plan.rows
+        columns = [CodedColumn(j, name) for j, name in enumerate(head.labels)]
+        for j, table in by_column("category_costs", self.category_costs, head).items():
             columns[j] = with_costs(columns[j], table)
-        return plan.categories_only(Schema(rows.labels, (), tuple(columns)))
+        return plan.categories_only(Schema(head.labels, (), tuple(columns)))
 
 
 class BeliefKModes(CategoricalClusterer):
-    """Belief K-modes (Chebbah, Martin and Ben Yaghlane 2015, doi:10.1016/j.dss.2015.02.017).
+    """Belief K-modes (Ben Hariz, Elouedi and Mellouli 2006).
 
     A cell is a value, a set for "one of these", a dict of masses, or a gap for "unknown". The
     distance is the sum over columns of Jousselme's, and a mode is the mean of its members' masses.
@@ -120,7 +121,13 @@ class BeliefKModes(CategoricalClusterer):
     Attributes
     ----------
     labels_, modes_, cluster_centroids_, frames_, cost_, n_iter_, feature_importances_,
-    cluster_sizes_
+    cluster_sizes_, start_rows_
+
+    References
+    ----------
+    S. Ben Hariz, Z. Elouedi and K. Mellouli, "Clustering Approach using Belief Function Theory",
+    AIMSA 2006, pp. 162-171. `init="farthest"` is from their "Selection Initial modes for Belief
+    K-modes Method".
     """
 
     def __init__(
@@ -172,6 +179,6 @@ class BeliefKModes(CategoricalClusterer):
     def _limits(self) -> Limits:
         return super()._limits()._replace(history=False)
 
-    def _schema(self, plan: ColumnPlan) -> Schema:
+    def _schema(self, plan: ColumnPlan, rows: InputSource) -> Schema:
         skip = choice("ignorance", self.ignorance, ("skip", "compare")) == "skip"
         return plan.categories_only(belief_schema(plan.rows, self.frames, skip))

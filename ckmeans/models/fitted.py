@@ -1,7 +1,7 @@
 """What every fitted model has and does, whichever algorithm made it."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -56,6 +56,7 @@ class Fitted(ABC):
     stats: ClusterStats  # of the rows that each cluster was given
     costs: list[float]  # of the start, and after each iteration or batch
     n_iter: int
+    start_rows: Indices | None = field(default=None, kw_only=True)  # if the start was rows of X
 
     @property
     @abstractmethod
@@ -90,6 +91,11 @@ class Fitted(ABC):
         return scores
 
     @property
+    def group_weights(self) -> Floats:
+        group_of, n_groups = self.schema.group_of, len(self.schema.group_names)
+        return np.array([np.bincount(group_of, row, n_groups) for row in self.column_weights])
+
+    @property
     def n_clusters(self) -> int:
         return len(self.stats.sums)
 
@@ -101,7 +107,7 @@ class Fitted(ABC):
         If `guarded`, it warns of columns that have changed since the fit.
         """
         fitted, table = self.encode_as_given(rows, weights, n_threads, learning=False)
-        if guarded and len(table.numbers) >= FEWEST_ROWS:
+        if guarded and len(table) >= FEWEST_ROWS and not self.schema.sparse:
             report_changes(self._guard.changes(fitted.schema, table))
         return fitted, fitted.schema.transformed(table)
 
@@ -158,7 +164,7 @@ class Fitted(ABC):
         return labels
 
     def blank_rows(self, table: EncodedTable) -> NDArray[np.bool_]:
-        blank = table.rows.blank(self.metric.multiplicity)
+        blank = table.blank(self.metric.multiplicity)
         if blank.any():
             report_blank(int(blank.sum()), int(blank.argmax()))
         return blank
