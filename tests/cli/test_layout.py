@@ -153,6 +153,11 @@ def test_a_table_with_no_header_keeps_its_first_row(find, rows):
     assert_holds(find([["Source: the ledger"], [], *rows])[0], [names, *rows])
 
 
+def test_a_header_may_leave_most_names_blank(find):
+    rows = [[*row, *row[1:], 1] for row in DATA]
+    assert_holds(find([HEADER[:2], *rows])[0], [[*HEADER[:2], "x3", "x4", "x5", "x6"], *rows])
+
+
 def test_names_that_repeat_are_joined_to_their_groups(find):
     rows = [[*row, *row[1:]] for row in DATA]
     table, _ = find([[None, 2019, None, 2020], [*HEADER, *HEADER[1:]], *rows])
@@ -184,6 +189,7 @@ ORDINARY = {
     "a sparse first row": [HEADER, ["Client Zz", None, "n/a"], *DATA],
     "a sparse named column": [[*row, {0: "note", 3: "late"}.get(i)] for i, row in enumerate(TABLE)],
     "numbered with #": [HEADER, *([f"#{i} a", *row] for i, row in enumerate(NUMBERS))],
+    "masses in the last row": [*WORDS, ["Nice: 0.9; *: 0.1", "gold", None]],
     "words": WORDS,
     "a rare first row": [WORDS[0], ["Lille", "gold", "teal"], *WORDS[1:]],
     "ticked boxes": [["milk", "tea"], *[["milk", None], [None, "tea"]] * 6],

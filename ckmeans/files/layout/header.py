@@ -75,11 +75,15 @@ def _row_of_names(top: list[Row], profile: Profile, told: bool) -> int | None:
 def _doubtful_row_of_names(first: int, top: list[Row], profile: Profile, told: bool) -> int | None:
     """When nothing marks a row as names, the first full one is taken unless it looks like data."""
     grid = profile.grid
-    if told or not (top[first].numbers or top[first].familiar):
+    if not (top[first].numbers or top[first].familiar):
         return first
-    # A short line just above the data may be a header that the separator does not fit.
-    short = first and not grid.after_blank[first] and grid.lengths[first - 1] < grid.usual_length
-    return first - 1 if short and not profile.is_annotated(top[first - 1]) else None
+    if first and not grid.after_blank[first] and not profile.is_annotated(above := top[first - 1]):
+        # A header may leave most of its names blank, or be short because the separator is wrong.
+        if len(above.text) > 1 and names.has_words_for_names(above, profile):
+            return first - 1
+        if not told and grid.lengths[first - 1] < grid.usual_length:
+            return first - 1
+    return first if told else None
 
 
 def _names_columns(row: Row, profile: Profile, above: Row | None) -> bool:

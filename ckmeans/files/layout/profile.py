@@ -22,9 +22,9 @@ _SIGNS = r"[-+\u2212\s()<>≤≥~%$€£¥₹]*"
 _DIGITS = r"(\d+([.,'\u2019\s]\d{3}|,\d\d(?=,))*([.,]\d*)?|[.,]\d+)"
 _NUMBER = re.compile(rf"{_SIGNS}({_DIGITS}([eE][-+]?\d+)?|[iI]nf(inity)?){_SIGNS}")
 _CODE = re.compile(r"[\W_]*\d[\W\d_TZ]*")
-# How a note or a comment opens: `Source: `, `# `, `* `, `(1) `, `Note that all`.
+# How a note opens: `Source: `, `# `, `* `, `(1) `, `Note that all`; but not `F: 0.5`.
 _REMARK = re.compile(
-    r"(?i)[#*†‡©¹²³]|//|%\s|[(\[]\w[)\]]|\d\)\s|sep=|[^\W\d][^:]{0,30}(:\s|:$|\uff1a)"
+    r"(?i)[#*†‡©¹²³]|//|%\s|[(\[]\w[)\]]|\d\)\s|sep=|[^\W\d][^:]{0,30}(:\s(?!0?[.,]\d)|:$|\uff1a)"
     r"|(sources?|notes?|n\.?b|quelle|fuente|fonte|nota|bron|источник)(\W+\w+){2}"
 )
 
