@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import ROOT
+from scipy.sparse import csr_array
 
 from ckmeans import load
 from ckmeans.storage.migrations import VERSION
@@ -25,14 +26,20 @@ ROWS = {
 }
 IN_VERSION_1 = list(ROWS)
 ROWS["AdaptiveMixture"] = ROWS["KPrototypes"] | {"age": [30.0, 45.0, -999.0], "years": [8, 21, 3]}
-STORED = [("1", name) for name in IN_VERSION_1] + [("2", name) for name in ROWS]
+IN_VERSION_2 = list(ROWS)
+# A name's first word is the estimator's.
+ROWS["AdaptiveKMeans.text"] = csr_array(np.eye(3, 120) + np.eye(3, 120, 70))
+ROWS["AdaptiveKMeans.groups"] = [[0.5, 1.0, 0.0], [9.0, None, 1.0], [4.0, 7.5, -1.0]]
+WITH_RULES = [("2", name) for name in IN_VERSION_2] + [("3", name) for name in IN_VERSION_2]
+STORED = [("1", name) for name in IN_VERSION_1] + [("2", name) for name in IN_VERSION_2]
+STORED += [("3", name) for name in ROWS]
 
 
 @pytest.mark.parametrize(("version", "name"), STORED)
 def test_a_stored_model_gives_what_it_gave_when_it_was_saved(version, name):
     expected = json.loads((FOLDER / version / "expected.json").read_text())[name]
     model, rows = load(FOLDER / version / f"{name}.ckm"), ROWS[name]
-    assert type(model).__name__ == name and model.notes_ == {"kept": True}
+    assert type(model).__name__ == name.split(".")[0] and model.notes_ == {"kept": True}
     assert_array_equal(model.labels_, expected["labels"])
     assert_array_equal(model.predict(rows), expected["predict"])
     assert_allclose(
@@ -47,13 +54,18 @@ def test_a_stored_model_gives_what_it_gave_when_it_was_saved(version, name):
     assert_allclose(after, expected["after_a_batch"], rtol=tolerance)
 
 
-@pytest.mark.parametrize("name", ROWS)
-def test_a_stored_model_keeps_its_rules_and_transforms(name):
-    expected = json.loads((FOLDER / "2" / "expected.json").read_text())[name]
-    model = load(FOLDER / "2" / f"{name}.ckm")
+@pytest.mark.parametrize(("version", "name"), WITH_RULES)
+def test_a_stored_model_keeps_its_rules_and_transforms(version, name):
+    expected = json.loads((FOLDER / version / "expected.json").read_text())[name]
+    model = load(FOLDER / version / f"{name}.ckm")
     rules = [cluster.rule for cluster in model.describe().clusters]
     assert [rule and [rule.covered, rule.let_in] for rule in rules] == expected["rules"]
     assert list(model.transforms_.values()) == expected["transforms"]
+
+
+def test_stored_groups_and_directions_are_known():
+    assert load(FOLDER / "3" / "AdaptiveKMeans.text.ckm").metric_ == "cosine"
+    assert load(FOLDER / "3" / "AdaptiveKMeans.groups.ckm").group_weights_.shape == (2, 2)
 
 
 def test_durations_that_version_1_stored_as_nanoseconds_are_known():

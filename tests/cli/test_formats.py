@@ -312,11 +312,11 @@ class TestNpz:
         np.savez("a.npz", X=np.array([[{}, 1], [2, 3]], dtype=object))
         assert "cannot be read as a NumPy array" in shell.refuses("fit", "a.npz")
 
-    def test_a_sparse_matrix_is_filled_in_unless_it_is_huge(self, shell):
+    def test_a_sparse_matrix_is_filled_in_for_work_on_cells_unless_it_is_huge(self, shell):
         scipy.sparse.save_npz("a.npz", scipy.sparse.csr_array([[0, 2.5], [1, 0]]))
         assert cells("a.npz") == {"x1": [0, 1], "x2": [2.5, 0]}
         scipy.sparse.save_npz("a.npz", scipy.sparse.eye(100_000))
-        assert "100,000 x 100,000" in shell.refuses("fit", "a.npz")
+        assert "100,000 x 100,000" in shell.refuses("fit", "a.npz", "--algorithm", "mixture")
 
 
 def test_fit_and_predict_read_the_standard_input(shell, staff, monkeypatch):

@@ -162,6 +162,14 @@ def test_a_model_that_the_command_of_release_0_1_0_saved_does_so_too(shell, read
         assert repr(model.notes_) == expected["notes"]
 
 
+def test_a_stored_model_of_the_command_knows_its_gap_codes_and_letter_case(shell):
+    """It was fitted with `-k 2 --na ?`, to rows whose two groups alternate."""
+    path, file = (STORED.with_name("3") / f"command.{suffix}" for suffix in ("ckm", "csv"))
+    assert shell.ok("predict", path, file, "--json").json["labels"] == [0, 1] * 45
+    rows = pd.DataFrame({"size": [-999, None], "pay": [None, -999], "site": ["NORTH", "south"]})
+    assert ckmeans.load(path).predict(rows).tolist() == [1, 0]
+
+
 @pytest.mark.parametrize("estimator", ALGORITHMS.values())
 def test_predict_does_without_the_columns_that_a_python_model_left_out(shell, groups, estimator):
     table = pd.DataFrame({"key": ROWS, "a": groups, "who": SHAPES["text"]["key"], "b": ROWS % 2})
