@@ -51,16 +51,16 @@ def fit(
     return lambda: {"iterations": int(model.fit(X).n_iter_)}
 
 
-def plain_fit(data: dict, library: str) -> Run:
+def plain_fit(data: dict, library: str, max_iter: int = ITERATIONS) -> Run:
     """Both sides run the same algorithm, and so make the same iterations."""
     plain = {"weighting": "none", "scale": False, "metric": "euclidean"}
-    settings = {"init": data["start"], "n_init": 1, "max_iter": ITERATIONS, "tol": 0}
+    settings = {"init": data["start"], "n_init": 1, "max_iter": max_iter, "tol": 0}
     settings |= plain if library == "ckmeans" else {}
     model = _estimator(library)(len(data["start"]), **settings)
     return lambda: {"iterations": int(model.fit(data["X"]).n_iter_)}
 
 
-def faiss_fit(data: dict) -> Run:
+def faiss_fit(data: dict, max_iter: int = ITERATIONS) -> Run:
     import faiss
 
     X, start = data["X"], data["start"]
@@ -68,7 +68,7 @@ def faiss_fit(data: dict) -> Run:
 
     def run() -> dict:
         model = faiss.Kmeans(
-            d, k, niter=ITERATIONS, min_points_per_centroid=1, max_points_per_centroid=len(X)
+            d, k, niter=max_iter, min_points_per_centroid=1, max_points_per_centroid=len(X)
         )
         model.train(X, init_centroids=start)
         return {"iterations": len(model.iteration_stats or ())}

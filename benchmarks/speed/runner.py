@@ -5,7 +5,7 @@ import os
 import select
 import subprocess
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +62,14 @@ class Runner:
         joblib.dump(case.data, self.data)
         entries = [e for e in case.entries if e.library == OURS or not self.ours_only]
         shared = {"data": str(self.data), "budget": self.budget, "divide": case.per_iteration}
-        return {entry.name: self._ask(entry, shared) for entry in entries}
+        results = {entry.name: self._ask(entry, shared) for entry in entries}
+        counts = {result["iterations"] for result in results.values() if "iterations" in result}
+        if not case.per_iteration or len(counts) < 2:
+            return results
+        # Set-up is spread over the iterations, so cut every fit off before the first converges.
+        limit = {"max_iter": max(min(counts) - 1, 1)}
+        cut = (replace(entry, settings=entry.settings | limit) for entry in entries)
+        return {entry.name: self._ask(entry, shared) for entry in cut}
 
     def close(self) -> None:
         for key in list(self.workers):

@@ -153,7 +153,7 @@ class AdaptiveKMeans(LloydClusterer, TakesGroups):
 
     def _schema(self, plan: ColumnPlan, rows: InputSource) -> Schema:
         schema = replace(plan.numbers_only(), groups=column_groups(self.column_groups, plan.rows))
-        return with_row_form(schema, rows, plan.weights, self._metric())
+        return with_row_form(schema, rows, plan, self._metric())
 
     def _metric(self) -> str:
         metric = choice("metric", self.metric, METRICS)

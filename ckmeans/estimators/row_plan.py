@@ -13,7 +13,9 @@ from ..columns.directions import Lengths
 from ..columns.raw import RawTable
 from ..columns.schema import Schema
 from ..columns.sparse import Filling
+from ..kernels.sparse import SparseMatrix
 from ..sources import InputSource, in_dense_blocks
+from .column_plan import ColumnPlan
 
 METRICS = "auto", "euclidean", "cosine"
 FIRST_ROWS = 32  # nearly every table shows in these that it is ordinary, which spares it a pass
@@ -25,16 +27,16 @@ _CHOOSE_METRIC = Advice(
 )
 
 
-def with_row_form(schema: Schema, rows: InputSource, column_weights: Floats, metric: str) -> Schema:
+def with_row_form(schema: Schema, rows: InputSource, plan: ColumnPlan, metric: str) -> Schema:
     """The schema, with its `sparse` and `length_weights` settled."""
-    head = rows.head()
+    head = plan.rows
     first = None if head.sparse is not None else _numbers(schema, head.head(FIRST_ROWS))
     may_be_sparse = sparse.is_mostly_zeros(0, 0, len(schema.numeric)) and (
         first is None or np.count_nonzero(first) < PLAINLY_FILLED * first.size
     )
-    if may_be_sparse and _suits_sparse(schema, rows):
+    if may_be_sparse and _suits_sparse(schema, rows, head.sparse):
         schema = replace(schema, sparse=True)
-    weights = column_weights[schema.order]
+    weights = plan.weights[schema.order]
     is_cosine = metric == "cosine" or (
         metric == "auto" and _are_directions(schema, rows, first, (weights > 0).astype(np.float64))
     )
@@ -55,9 +57,8 @@ def _are_directions(schema: Schema, rows: InputSource, first: Any, counted: Floa
     return lengths.all_unit and lengths.any_oblique
 
 
-def _suits_sparse(schema: Schema, rows: InputSource) -> bool:
+def _suits_sparse(schema: Schema, rows: InputSource, matrix: SparseMatrix | None) -> bool:
     """A dense table that does not is simply kept dense. A sparse one may be too large for that."""
-    matrix = rows.head().sparse
     if matrix is not None and not sparse.is_mostly_zeros(len(matrix.values), *matrix.shape):
         return False
     filling: Filling | None = rows.map(partial(_filling, schema), _pooled)[0]
