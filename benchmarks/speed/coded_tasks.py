@@ -107,7 +107,7 @@ def belief(data: dict, estimator: str, max_iter: int = ITERATIONS) -> Run:
     return lambda: {"iterations": int(model.fit(X).n_iter_)}
 
 
-def belief_baseline(data: dict) -> Run:
+def belief_baseline(data: dict, max_iter: int = ITERATIONS) -> Run:
     one_hot = np.eye(len(data["sets"]))
     masses, modes = one_hot[data["cells"].T], one_hot[data["start"].T]
-    return lambda: {"iterations": numpy_belief.fit(masses, data["sets"], modes, ITERATIONS)[1]}
+    return lambda: {"iterations": numpy_belief.fit(masses, data["sets"], modes, max_iter)[1]}
