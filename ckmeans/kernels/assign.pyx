@@ -4,14 +4,13 @@ import numpy as np
 
 cimport cython
 from libc.stdint cimport UINT64_MAX
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy
 
-from .coarse cimport prepare_coarse
-from .distance cimport Batch
-from .isa cimport TILE, Coarse, Screen, lowest_bit, vector
-from .pool cimport Task, parallel_for
-from .rows cimport expect_shape
-from .screen cimport prepare_screen
+from .coarse cimport coarse_bytes, prepare_coarse
+from .isa cimport TILE, lowest_bit, vector
+from .pool cimport ALONE, Task, share_out
+from .rows cimport Layout, expect_shape
+from .screen cimport prepare_screen, screen_bytes
 
 # Tasks depend on the shape alone, so that their sums do not depend on the threads. Their sizes are
 # in units of effort, which are roughly nanoseconds.
@@ -37,12 +36,39 @@ cdef class Tiles:
     def __init__(self, Rows rows not None):
         self.rows = rows
 
-    cdef float* storage(self) except NULL:
-        """The memory for the copy, allocated on first use."""
-        cdef Py_ssize_t n_cells = (self.rows.n_rows + TILE) * self.rows.layout.n_numeric
+    cdef int allocate(self) except -1:
+        cdef Py_ssize_t d = self.rows.layout.n_numeric, n_cells = (self.rows.n_rows + TILE) * d
         if self.memory is None:
-            self.memory = Buffer(sizeof(float) * n_cells)
-        return <float*>self.memory.data
+            self.memory = Buffer(sizeof(float) * n_cells + sizeof(double) * (2 * d + 1))
+            self.cells = <float*>self.memory.data
+            self.scaling = <double*>(self.cells + n_cells + n_cells % 2)
+        return 0
+
+    cdef bint holds(self, Geometry geometry) noexcept nogil:
+        cdef Py_ssize_t d = self.rows.layout.n_numeric
+        return self.complete and not (
+            memcmp(self.scaling, &geometry.origin[0], sizeof(double) * d)
+            or memcmp(self.scaling + d, &geometry.scale[0], sizeof(double) * d)
+        )
+
+    cdef void claim(self, Geometry geometry) noexcept nogil:
+        """Before packing, which may be interrupted."""
+        cdef Py_ssize_t d = self.rows.layout.n_numeric
+        self.complete = False
+        memcpy(self.scaling, &geometry.origin[0], sizeof(double) * d)
+        memcpy(self.scaling + d, &geometry.scale[0], sizeof(double) * d)
+
+    cdef int fill(self, Geometry geometry) except -1:
+        """Pack them all now, for scans that run side by side and so may only read them."""
+        cdef Py_ssize_t first, d = self.rows.layout.n_numeric
+        if self.memory is None or self.holds(geometry):
+            return 0
+        self.claim(geometry)
+        for first in range(0, self.rows.n_rows, <Py_ssize_t>TILE):
+            vector().pack_numbers(&self.rows.numbers, first, min(TILE, self.rows.n_rows - first),
+                                  self.scaling, self.scaling + d, self.cells + first * d)
+        self.complete = True
+        return 0
 
 
 @cython.final
@@ -79,19 +105,8 @@ cdef class Labels:
             self.current[row] = labels[row]
         self.complete = True
 
-    cpdef assign(self, Distances model, Tiles tiles, int n_threads):
-        if model is None or model.rows is not self.rows or model.n_clusters != self.n_clusters or (
-            tiles is not None and tiles.rows is not self.rows
-        ):
-            raise ValueError("The model was made ready for another table.")
-        Assignment(self, model).run(tiles, n_threads)
-
-
-# What one task found.
-ctypedef struct Outcome:
-    Py_ssize_t n_moved, n_coarse_rows
-    uint64_t fingerprint
-    double surcharge
+    def assign(self, Distances model not None, Tiles tiles, int n_threads):
+        Assignment(self, model, tiles, max(n_threads, 1)).run()
 
 
 cdef inline uint64_t scramble(uint64_t x) noexcept nogil:
@@ -107,49 +122,32 @@ cdef inline uint64_t low_bits(Py_ssize_t count) noexcept nogil:
 
 
 @cython.final
-@cython.internal
 cdef class Assignment:
-    """One pass over the rows, shared out as tasks of whole tiles."""
+    """Passes over the rows, shared out as tasks of whole tiles. The model may change in between."""
 
-    cdef Labels labels
-    cdef Distances model
-    cdef Rows rows
-    cdef Screen screen
-    cdef Coarse coarse
-    cdef Buffer screen_memory, coarse_memory, scratch
-    cdef Outcome* outcomes
-    cdef float* kept_tiles
-    cdef bint packed  # `kept_tiles` already holds the rows
-    cdef bint first_time
-    cdef Py_ssize_t doubts_to_spare  # below 0, new tasks give up the 16-bit screen
-    cdef Py_ssize_t n_tiles, task_tiles, worker_bytes
-
-    def __cinit__(self, Labels labels, Distances model):
+    def __cinit__(self, Labels labels not None, Distances model not None, Tiles tiles,
+                  int n_threads):
+        cdef Layout layout = model.layout
+        if model.rows is not labels.rows or model.n_clusters != labels.n_clusters or (
+            tiles is not None and tiles.rows is not labels.rows
+        ):
+            raise ValueError("The model was made ready for another table.")
         self.labels, self.model, self.rows = labels, model, model.rows
+        self.plan_tasks()
+        self.n_threads = min(n_threads, max(self.n_tasks, 1))
+        self.allocate_screens()
+        self.worker_bytes = model.batch_bytes()
+        if self.screen_memory is not None:
+            # Room for one tile: its codes or 16-bit pairs, then its numbers.
+            self.worker_bytes += sizeof(float) * TILE * (layout.n_columns + layout.n_numeric)
+            if tiles is not None and layout.n_numeric:
+                self.tiles = tiles
+                tiles.allocate()
+        cdef Py_ssize_t all_workers = max(self.n_threads, 1) * self.worker_bytes
+        self.scratch = Buffer(all_workers + self.n_tasks * sizeof(Outcome))
+        self.outcomes = <Outcome*>(self.scratch.data + all_workers)
 
-    cdef int run(self, Tiles tiles, int n_threads) except -1:
-        cdef Py_ssize_t n_tasks = self.plan_tasks()
-        n_threads = max(1, min(n_threads, n_tasks))
-        self.prepare_screens()
-        if self.screen_memory is not None and tiles is not None:
-            self.kept_tiles = tiles.storage()
-            self.packed = tiles.packed_for is self.model.geometry
-            tiles.packed_for = None  # until the pass ends, since it may be interrupted
-        self.worker_bytes = self.model.batch_bytes() + self.screen_bytes()
-        self.scratch = Buffer(n_threads * self.worker_bytes + n_tasks * sizeof(Outcome))
-        self.outcomes = <Outcome*>(self.scratch.data + n_threads * self.worker_bytes)
-        self.doubts_to_spare = TILE
-        self.first_time = not self.labels.complete
-        self.labels.complete = False
-        parallel_for(<Task>Assignment.task, <void*>self, n_tasks, n_threads)
-        self.labels.complete = True
-        if self.kept_tiles != NULL:
-            tiles.packed_for = self.model.geometry
-        self.merge_outcomes(n_tasks)
-        return 0
-
-    cdef Py_ssize_t plan_tasks(self) noexcept:
-        """Set the number of tiles in a task, and return the number of tasks."""
+    cdef void plan_tasks(self) noexcept:
         cdef Py_ssize_t tile_effort = (
             (self.model.n_clusters + TILE_OVERHEAD) * (self.rows.row_effort() + TILE_OVERHEAD)
         )
@@ -157,37 +155,49 @@ cdef class Assignment:
         cdef Py_ssize_t most = MOST_TASK_EFFORT // tile_effort + EXTRA_TASK_TILES
         self.n_tiles = (self.rows.n_rows + TILE - 1) // TILE
         self.task_tiles = 1 + max(fewest, min(self.n_tiles // WANTED_TASKS, most))
-        return (self.n_tiles + self.task_tiles - 1) // self.task_tiles
+        self.n_tasks = (self.n_tiles + self.task_tiles - 1) // self.task_tiles
 
-    cdef int prepare_screens(self) except -1:
-        """Round the model for each screen that would pay. The memory of any other stays None."""
-        cdef double factor = 0
-        if self.rows.n_rows < TILE or self.rows.sparse is not None:
+    cdef int allocate_screens(self) except -1:
+        """The memory of a screen that would not pay stays None."""
+        if self.rows.n_rows < TILE or self.rows.sparse is not None or not screen_bytes(self.model):
             return 0
         if self.model.counts_mismatches and self.rows.layout.n_columns >= FEWEST_COUNTED_COLUMNS:
             return 0
-        self.screen_memory = prepare_screen(self.model, &self.screen, &factor)
-        if factor != 0 and self.rows.n_rows >= FEWEST_COARSE_ROWS:
-            self.coarse_memory = prepare_coarse(self.model, factor, &self.coarse)
+        self.screen_memory = Buffer(screen_bytes(self.model))
+        if self.rows.n_rows >= FEWEST_COARSE_ROWS and coarse_bytes(self.model):
+            self.coarse_memory = Buffer(coarse_bytes(self.model))
         return 0
 
-    cdef Py_ssize_t screen_bytes(self) noexcept:
-        """A worker's room for one tile: its codes or 16-bit pairs, then its numbers if not kept."""
-        cdef Py_ssize_t n_columns = self.rows.layout.n_coded
-        if self.screen_memory is None:
-            return 0
-        if self.coarse_memory is not None:
-            n_columns += self.rows.layout.n_numeric
-        if self.kept_tiles == NULL:
-            n_columns += self.rows.layout.n_numeric
-        return sizeof(float) * TILE * n_columns
+    cdef int run(self) except -1 nogil:
+        cdef double factor = 0
+        self.has_screen = self.screen_memory is not None and prepare_screen(
+            self.model, self.screen_memory.data, &self.screen, &factor
+        )
+        self.has_coarse = self.has_screen and self.coarse_memory is not None and factor != 0
+        if self.has_coarse:
+            prepare_coarse(self.model, self.coarse_memory.data, factor, &self.coarse)
+        cdef bint keeps = self.has_screen and self.tiles is not None
+        self.packed = keeps and self.tiles.holds(self.model.geometry)
+        cdef bint packs = keeps and not self.packed and self.n_threads != ALONE
+        self.kept_tiles = self.tiles.cells if self.packed or packs else NULL
+        if packs:
+            self.tiles.claim(self.model.geometry)
+        self.doubts_to_spare = TILE
+        self.first_time = not self.labels.complete
+        self.labels.complete = False
+        share_out(<Task>Assignment.task, <void*>self, self.n_tasks, self.n_threads)
+        self.labels.complete = True
+        if packs:
+            self.tiles.complete = True
+        self.merge_outcomes()
+        return 0
 
-    cdef void merge_outcomes(self, Py_ssize_t n_tasks) noexcept:
+    cdef void merge_outcomes(self) noexcept nogil:
         cdef Py_ssize_t task
         self.labels.n_moved, self.labels.n_coarse_rows, self.labels.surcharge = 0, 0, 0
         if self.first_time:
             self.labels.fingerprint = 0
-        for task in range(n_tasks):
+        for task in range(self.n_tasks):
             self.labels.n_moved += self.outcomes[task].n_moved
             self.labels.n_coarse_rows += self.outcomes[task].n_coarse_rows
             self.labels.fingerprint += self.outcomes[task].fingerprint
@@ -202,14 +212,14 @@ cdef class Assignment:
         cdef Py_ssize_t first_tile = task * self.task_tiles
         cdef Py_ssize_t last_tile = min(first_tile + self.task_tiles, self.n_tiles)
         cdef Py_ssize_t n_rows = min(last_tile * TILE, self.rows.n_rows) - first_tile * TILE
-        cdef bint use_coarse = self.coarse_memory is not None and self.doubts_to_spare >= 0
+        cdef bint use_coarse = self.has_coarse and self.doubts_to_spare >= 0
         cdef uint64_t flagged
         for tile in range(first_tile, last_tile):
             first = tile * TILE
             count = min(TILE, self.rows.n_rows - first)
             if self.labels.tracked:
                 self.labels.moved[tile] = 0
-            if self.screen_memory is None:
+            if not self.has_screen:
                 doubtful.count = count
                 self.assign_exactly(doubtful, first, &outcome)
                 continue
@@ -244,9 +254,7 @@ cdef class Assignment:
         """Label a tile in `found`. Return a bit per row that is doubtful or has moved."""
         cdef Py_ssize_t d = self.rows.layout.n_numeric
         cdef int32_t* codes = <int32_t*>memory
-        cdef float* numbers = <float*>(
-            codes + TILE * (self.rows.layout.n_coded if self.coarse_memory is None else d)
-        )
+        cdef float* numbers = <float*>(codes + TILE * self.rows.layout.n_columns)
         cdef const int32_t* before = NULL
         cdef uint64_t flagged, incomplete
         if self.kept_tiles != NULL:

@@ -1,6 +1,7 @@
 from .distance cimport Distances
 from .isa cimport Coarse
-from .rows cimport Buffer
 
 
-cdef Buffer prepare_coarse(Distances model, double factor, Coarse* coarse)
+cdef Py_ssize_t coarse_bytes(Distances model) noexcept
+cdef void prepare_coarse(Distances model, char* memory, double factor,
+                         Coarse* coarse) noexcept nogil

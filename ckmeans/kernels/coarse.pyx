@@ -43,20 +43,23 @@ cdef inline int32_t as_pair(int32_t low, int32_t high) noexcept nogil:
     return <int32_t>(<uint16_t>low | (<uint32_t><uint16_t>high << 16))
 
 
-cdef Buffer prepare_coarse(Distances model, double factor, Coarse* coarse):
-    """Fill `coarse` and return the memory behind it, or None if it would not pay.
-
-    `factor` is that of the float32 screen, which brings the coefficients into its range.
-    """
-    cdef Py_ssize_t k, j, run, n = model.n_clusters, d = model.layout.n_numeric
+cdef Py_ssize_t coarse_bytes(Distances model) noexcept:
+    """The memory that the model's 16-bit screen takes, or 0 if that would not pay."""
+    cdef Py_ssize_t n = model.n_clusters, d = model.layout.n_numeric
     if model.layout.n_coded or n < FEWEST_CLUSTERS or not FEWEST_COLUMNS <= d <= MOST_COLUMNS:
-        return None
+        return 0
     if not vector().has_coarse():
-        return None
-    cdef Buffer memory = Buffer(
+        return 0
+    return (
         sizeof(double) * 3 * d + sizeof(int32_t) * n * d + sizeof(float) * (4 * n + LOOKUP_PADDING)
     )
-    cdef double* shared = <double*>memory.data
+
+
+cdef void prepare_coarse(Distances model, char* memory, double factor,
+                         Coarse* coarse) noexcept nogil:
+    """`factor` is that of the float32 screen, which brings the coefficients into its range."""
+    cdef Py_ssize_t k, j, run, n = model.n_clusters, d = model.layout.n_numeric
+    cdef double* shared = <double*>memory
     cdef double* linear = shared + d
     cdef double* square = linear + d
     coarse.n_clusters, coarse.n_numeric = n, d
@@ -68,7 +71,7 @@ cdef Buffer prepare_coarse(Distances model, double factor, Coarse* coarse):
     memset(coarse.slack + n, 0, sizeof(float) * LOOKUP_PADDING)
 
     # The part that all clusters share is the mean coefficient of each column's square.
-    cdef const double[::1] screen_factor = model.geometry.screen_factor
+    cdef const double* screen_factor = &model.geometry.screen_factor[0]
     memset(shared, 0, sizeof(double) * d)
     for k in range(n):
         for j in range(d):
@@ -114,4 +117,3 @@ cdef Buffer prepare_coarse(Distances model, double factor, Coarse* coarse):
         coarse.constant[k] = constant * (1 - CONSTANT_ERROR)
         # A row's unit is at least 1 / COARSE_NORM, so this covers the constant's rounding too.
         coarse.slack[k] = 2 * error * unit + 2 * CONSTANT_ERROR * constant * <double>COARSE_NORM
-    return memory

@@ -50,8 +50,9 @@ cdef class Distances:
     cdef bint tabulated  # every ordered and uncertain column has a table in `lookup`
     cdef bint counts_mismatches  # every distance is a plain count of mismatches between bytes
 
-    cdef int prepare(self) except -1
-    cdef int tabulate(self) except -1
+    cdef int plan_lookups(self) except -1
+    cdef void prepare(self) noexcept nogil
+    cdef void tabulate(self) noexcept nogil
     cdef Py_ssize_t batch_bytes(self) noexcept nogil
     cdef Batch* batch_at(self, char* memory) noexcept nogil
     cdef uint64_t incomplete_rows(self, const Py_ssize_t* rows, Py_ssize_t first,
@@ -59,5 +60,5 @@ cdef class Distances:
     cdef void measure(self, Batch* batch, Py_ssize_t first) noexcept nogil
     cdef void add_lookups(self, Batch* batch) noexcept nogil
     cdef void add_floors(self, Batch* batch) noexcept nogil
-    cpdef double cost(self, const double[:, ::1] sums, const double[:, ::1] reference) except? -1
+    cdef double cost(self, const double[:, ::1] sums, const double[:, ::1] reference) noexcept nogil
     cdef double surcharge(self, const Batch* batch, int r, Py_ssize_t k) noexcept nogil

@@ -76,7 +76,7 @@ cdef class Distances:
     def __init__(self, Rows rows not None, Geometry geometry not None, centres, modes, masses,
                  weights, int n_threads=1):
         cdef Layout layout = rows.layout
-        cdef Py_ssize_t d = layout.n_numeric, width = layout.n_columns
+        cdef Py_ssize_t k, j, d = layout.n_numeric, width = layout.n_columns
         self.rows, self.layout, self.geometry = rows, layout, geometry
         self.centres, self.weights = centres, weights
         cdef Py_ssize_t n = self.weights.shape[0]
@@ -93,6 +93,10 @@ cdef class Distances:
         if layout.n_modes:
             self.modes = modes
             expect_shape("The array of modes", self.modes.shape, n, layout.n_modes)
+        for k in range(n):
+            for j in range(layout.n_modes):
+                if not 0 <= self.modes[k, j] < layout.n_slots(j):
+                    raise ValueError("A mode lies outside its column's values.")
         if layout.n_masses:
             self.mass_modes = MassModes(rows.cells, masses)
             expect_shape("The array of masses", self.mass_modes.masses.shape, n, layout.n_masses)
@@ -102,49 +106,44 @@ cdef class Distances:
         self.weighted_floors = self.coefficients + n * width
         self.constant = self.weighted_floors + n * width
         self.lookup_start = <Py_ssize_t*>(self.constant + n)
+        self.plan_lookups()
         self.prepare()
 
-    cdef int prepare(self) except -1:
+    cdef void prepare(self) noexcept nogil:
         """Follow the centres, modes and weights, which may have been changed in place."""
-        cdef Layout layout = self.layout
-        cdef Geometry geometry = self.geometry
         cdef Py_ssize_t k, j, at, n = self.n_clusters
-        cdef Py_ssize_t d = layout.n_numeric, width = layout.n_columns
+        cdef Py_ssize_t d = self.layout.n_numeric, width = self.layout.n_columns
         cdef double coefficient, constant
         cdef int32_t mode
-        self.counts_mismatches = layout.n_nominal == width and self.rows.codes.type == CODE8
+        self.counts_mismatches = self.layout.n_nominal == width and self.rows.codes.type == CODE8
         for k in range(n):
             constant = 0
             for j in range(width):
                 at = k * width + j
-                coefficient = geometry.gain[j]
-                if geometry.exponent:
-                    coefficient *= power(self.weights[k, j], geometry.exponent)
-                self.weighted_floors[at] = coefficient * geometry.floor[j]
+                coefficient = self.geometry.gain[j]
+                if self.geometry.exponent:
+                    coefficient *= power(self.weights[k, j], self.geometry.exponent)
+                self.weighted_floors[at] = coefficient * self.geometry.floor[j]
                 constant += self.weighted_floors[at]
                 if j < d:
-                    coefficient *= geometry.residual_factor[j]
-                    self.scaled_centres[at] = self.centres[k, j] * geometry.binary_unit[j]
-                elif j < d + layout.n_modes:
+                    coefficient *= self.geometry.residual_factor[j]
+                    self.scaled_centres[at] = self.centres[k, j] * self.geometry.binary_unit[j]
+                elif j < d + self.layout.n_modes:
                     mode = self.modes[k, j - d]
-                    if not 0 <= mode < layout.n_slots(j - d):
-                        raise ValueError("A mode lies outside its column's values.")
                     self.scaled_centres[at] = mode if mode else NAN
                     if coefficient != 1 or mode > UINT8_MAX:
                         self.counts_mismatches = False
                 self.coefficients[at] = coefficient
             self.constant[k] = constant
-        return self.tabulate()
+        self.tabulate()
 
-    cdef int tabulate(self) except -1:
-        """List the cost of each distinct cell of the ordered and uncertain columns.
+    cdef int plan_lookups(self) except -1:
+        """Make room for the cost of each distinct cell of the ordered and uncertain columns.
 
         A column with far more cells than slots gets no table, which would be n x K.
         """
         cdef Layout layout = self.layout
-        cdef Py_ssize_t k, i, code, column, size, first, n = layout.n_coded - layout.n_nominal
-        cdef double coefficient
-        cdef double* table
+        cdef Py_ssize_t i, column, size, first, n = layout.n_coded - layout.n_nominal
         self.tabulated, self.lookup_start[0] = True, 0
         for i in range(n):
             column = layout.n_nominal + i
@@ -155,23 +154,26 @@ cdef class Distances:
                 if size > 2 * layout.n_slots(column) + min(self.rows.n_rows, MOST_EXTRA_CELLS):
                     size, self.tabulated = 0, False
             self.lookup_start[i + 1] = self.lookup_start[i] + size
-        if n == 0:
-            return 0
-        self.lookup_memory = Buffer(sizeof(double) * self.n_clusters * self.lookup_start[n])
-        table = self.lookup = <double*>self.lookup_memory.data
+        if n:
+            self.lookup_memory = Buffer(sizeof(double) * self.n_clusters * self.lookup_start[n])
+            self.lookup = <double*>self.lookup_memory.data
+        return 0
+
+    cdef void tabulate(self) noexcept nogil:
+        cdef Py_ssize_t k, i, code, column, first, n = self.layout.n_coded - self.layout.n_nominal
+        cdef const double* coefficients = self.coefficients + self.layout.n_numeric
+        cdef double* table = self.lookup
         for k in range(self.n_clusters):
             for i in range(n):
-                column = layout.n_nominal + i
-                coefficient = self.coefficients[k * layout.n_columns + layout.n_numeric + column]
+                column = self.layout.n_nominal + i
                 for code in range(self.lookup_start[i + 1] - self.lookup_start[i]):
-                    if column < layout.n_modes:
-                        table[0] = layout.costs_from(column, self.modes[k, column])[code]
+                    if column < self.layout.n_modes:
+                        table[0] = self.layout.costs_from(column, self.modes[k, column])[code]
                     else:
-                        first = self.rows.cells.first_cell[column - layout.n_modes]
+                        first = self.rows.cells.first_cell[column - self.layout.n_modes]
                         table[0] = self.mass_modes.distance(k, column, first + code)
-                    table[0] *= coefficient
+                    table[0] *= coefficients[k * self.layout.n_columns + column]
                     table += 1
-        return 0
 
     cdef Py_ssize_t batch_bytes(self) noexcept nogil:
         return batch_header_bytes() + 3 * sizeof(double) * TILE * self.n_clusters
@@ -320,24 +322,22 @@ cdef class Distances:
             return 0
         return batch.totals[k * TILE + r] - unscaled[k * TILE + r]
 
-    cpdef double cost(self, const double[:, ::1] sums, const double[:, ::1] reference) except? -1:
+    cdef double cost(self, const double[:, ::1] sums,
+                     const double[:, ::1] reference) noexcept nogil:
         """The cost of the rows that `sums` counts, in all but the uncertain columns.
 
         `reference` has the points from which the deviations in `sums` were taken. Sparse rows count
         for nothing here: their assignment adds up their cost, which is quicker.
         """
-        cdef Layout layout = self.layout
-        cdef Py_ssize_t k, j, at, code, column, mode, d = layout.n_numeric
+        cdef Py_ssize_t k, j, at, code, column, mode, d = self.layout.n_numeric
         cdef double total = 0, present, shift, cost
         cdef const double* counts
-        expect_shape("sums", sums.shape, self.n_clusters, layout.width)
-        expect_shape("reference", reference.shape, self.n_clusters, d)
         if self.sparse is not None:
             return 0.0
         for k in range(self.n_clusters):
             if not sums[k, MEMBERS] > 0:
                 continue
-            for j in range(d + layout.n_modes):
+            for j in range(d + self.layout.n_modes):
                 if j < d:
                     present = sums[k, WEIGHT] - sums[k, MOMENTS + j]
                     shift = (reference[k, j] - self.centres[k, j]) * self.geometry.unit[j]
@@ -348,15 +348,15 @@ cdef class Distances:
                 else:
                     column = j - d
                     mode = self.modes[k, column]
-                    counts = &sums[k, layout.histogram + layout.first_slot[column]]
+                    counts = &sums[k, self.layout.histogram + self.layout.first_slot[column]]
                     present = sums[k, WEIGHT] - counts[0]
-                    if column < layout.n_nominal:
+                    if column < self.layout.n_nominal:
                         cost = present - counts[mode]
                     else:
                         cost = 0
-                        for code in range(layout.n_slots(column)):
-                            cost += counts[code] * layout.costs_from(column, mode)[code]
-                at = k * layout.n_columns + j
+                        for code in range(self.layout.n_slots(column)):
+                            cost += counts[code] * self.layout.costs_from(column, mode)[code]
+                at = k * self.layout.n_columns + j
                 if self.coefficients[at] > 0:
                     total += (
                         self.coefficients[at] * max(cost, 0.0) + self.weighted_floors[at] * present

@@ -13,4 +13,4 @@ cdef inline double power(double base, double exponent) noexcept nogil:
 
 
 cdef void to_power_weights(double[:, ::1] weights, const double[::1] multiplicity,
-                           double beta) noexcept
+                           double beta) noexcept nogil

@@ -81,7 +81,7 @@ def power_weights(dispersion, const double[::1] multiplicity not None, double be
 
 
 cdef void to_power_weights(double[:, ::1] weights, const double[::1] multiplicity,
-                           double beta) noexcept:
+                           double beta) noexcept nogil:
     """The same in place."""
     cdef Py_ssize_t k, j
     cdef double smallest

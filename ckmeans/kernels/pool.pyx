@@ -138,6 +138,17 @@ cdef int parallel_for(Task task, void* job, Py_ssize_t n_tasks, int n_threads) e
     return 0
 
 
+cdef int share_out(Task task, void* job, Py_ssize_t n_tasks, int n_threads) except -1 nogil:
+    """`parallel_for`; or if ALONE a plain loop, which never takes the GIL and cannot fail."""
+    cdef Py_ssize_t i
+    if n_threads != ALONE:
+        with gil:
+            return parallel_for(task, job, n_tasks, n_threads)
+    for i in range(n_tasks):
+        task(job, i, 0)
+    return 0
+
+
 ctypedef struct Items:
     ItemTask task
     void** pointers

@@ -1,6 +1,7 @@
 from .distance cimport Distances
 from .isa cimport Screen
-from .rows cimport Buffer
 
 
-cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by)
+cdef Py_ssize_t screen_bytes(Distances model) noexcept
+cdef bint prepare_screen(Distances model, char* memory, Screen* screen,
+                         double* scaled_by) noexcept nogil

@@ -41,23 +41,29 @@ cdef inline float to_float32(double x) noexcept nogil:
     return <float>x if fabs(x) >= SMALLEST_COEFFICIENT else 0
 
 
-cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by):
-    """Fill `screen` and return the memory behind it, or None if float32 cannot hold the model.
+cdef Py_ssize_t screen_bytes(Distances model) noexcept:
+    """The memory that the model's screen takes, or 0 if it can have none."""
+    cdef Layout layout = model.layout
+    cdef Py_ssize_t n = model.n_clusters, n_terms = layout.n_numeric + layout.n_nominal + 1
+    if not model.tabulated:
+        return 0
+    cdef Py_ssize_t n_entries = n * model.lookup_start[layout.n_coded - layout.n_nominal]
+    return sizeof(float) * (2 * n * n_terms + n_entries + 2 * LOOKUP_PADDING)
+
+
+cdef bint prepare_screen(Distances model, char* memory, Screen* screen,
+                         double* scaled_by) noexcept nogil:
+    """Fill `screen`, or return False if float32 cannot hold the model.
 
     `scaled_by` gets the factor on the coefficients, or 0 if exact distances may underflow.
     """
-    cdef Layout layout = model.layout
-    cdef Py_ssize_t n = model.n_clusters, d = layout.n_numeric, n_nominal = layout.n_nominal
-    cdef Py_ssize_t k, j, width = layout.n_columns, n_lookup = layout.n_coded - n_nominal
+    cdef Py_ssize_t k, j, n = model.n_clusters, d = model.layout.n_numeric
+    cdef Py_ssize_t width = model.layout.n_columns, n_nominal = model.layout.n_nominal
+    cdef Py_ssize_t n_lookup = model.layout.n_coded - n_nominal
     cdef Py_ssize_t n_entries = n * model.lookup_start[n_lookup]
     cdef double a, z, Z, size, largest = 0, steepest = 0
     cdef bint exact = d == 0 and not model.geometry.has_floor
-    if not model.tabulated:
-        return None
-    cdef Buffer memory = Buffer(
-        sizeof(float) * (2 * n * (d + n_nominal + 1) + n_entries + 2 * LOOKUP_PADDING)
-    )
-    cdef const double[::1] screen_factor = model.geometry.screen_factor
+    cdef const double* screen_factor = &model.geometry.screen_factor[0] if d else NULL
 
     # Find the model's size, and whether all of its costs are whole numbers.
     for k in range(n):
@@ -71,20 +77,20 @@ cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by):
             size += a
             exact &= a == floor(a)
         if not size < LARGEST_MODEL:  # or NaN
-            return None
+            return False
         largest = max(largest, size)
     for j in range(n_entries):
         largest = max(largest, model.lookup[j])
         exact &= model.lookup[j] == floor(model.lookup[j])
     if not SMALLEST_MODEL < largest < LARGEST_MODEL:
-        return None
+        return False
 
     # Small whole numbers add up exactly, so the screen settles their many ties by itself.
     exact &= largest * (n_lookup + 1) < ldexp(1, FLOAT32_BITS)
-    cdef Py_ssize_t depth = min(d, RUN) + d // RUN + layout.n_coded + EXTRA_ROUNDINGS
+    cdef Py_ssize_t depth = min(d, RUN) + d // RUN + model.layout.n_coded + EXTRA_ROUNDINGS
     cdef double g = 0 if exact else ldexp(depth, -FLOAT32_BITS)
     if g > LARGEST_G:
-        return None
+        return False
     cdef double factor = 1 if exact else LARGEST_COEFFICIENT / largest
     cdef double underflow = width * (
         DROPPED_ERROR + ldexp(factor * (1 + steepest), UNDERFLOW_EXPONENT)
@@ -94,7 +100,7 @@ cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by):
     screen.n_clusters, screen.n_numeric = n, d
     screen.n_nominal, screen.n_lookup = n_nominal, n_lookup
     screen.lookup_start, screen.margin = model.lookup_start, 1 + 5 * g
-    screen.quadratic = <float*>memory.data
+    screen.quadratic = <float*>memory
     screen.linear = screen.quadratic + n * d
     screen.mismatch = screen.linear + n * d
     screen.modes = <int32_t*>(screen.mismatch + n * n_nominal)
@@ -120,4 +126,4 @@ cdef Buffer prepare_screen(Distances model, Screen* screen, double* scaled_by):
         screen.slack[k] = -1 if exact else SLACK_FACTOR * g * Z + 2 * underflow
     for j in range(n_entries):
         screen.lookup[j] = to_float32(model.lookup[j] * factor)
-    return memory
+    return True

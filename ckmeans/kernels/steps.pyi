@@ -28,20 +28,23 @@ class Rule:
     ) -> None: ...
 
 class Steps:
+    finished: bool
     converged: bool
     confirmed: bool
+    held: tuple[Floats, Floats] | None
+    costs: list[float]
     def __init__(
         self,
         scan: Scan,
         rule: Rule,
-        centres: Floats,
-        modes: NDArray[np.int32],
-        masses: Floats,
-        weights: Floats,
+        model: _Summary,
+        n_held: int,
+        n_cautious: int,
+        max_iter: int,
+        tol: float,
     ) -> None: ...
-    def warm_up(self, n_steps: int, cautiously: bool) -> bool: ...
-    def converge(self, max_iter: int, tol: float) -> list[float] | None: ...
 
+def run_all(runs: list[Steps], n_threads: int) -> None: ...
 def shrunk_to_overall(
     layout: Layout, summary: _Summary, sums: Floats, typical: _Summary, geometry: Geometry
 ) -> None: ...

@@ -18,5 +18,5 @@ cdef class Typical:
     cdef const int32_t[:, ::1] modes
 
 
-cdef int write_summary(Summary out, const double[:, ::1] sums, const double[:, ::1] reference,
-                       Typical typical, bint cautious, bint with_dispersion) except -1
+cdef void write_summary(Summary out, const double[:, ::1] sums, const double[:, ::1] reference,
+                        Typical typical, bint cautious, bint with_dispersion) noexcept nogil

@@ -54,6 +54,8 @@ def summarise(Layout layout not None, const double[:, ::1] sums not None,
     left undefined.
     """
     cdef Py_ssize_t n = sums.shape[0]
+    expect_shape("sums", sums.shape, n, layout.width)
+    expect_shape("reference", reference.shape, n, layout.n_numeric)
     result = (np.empty((n, layout.n_numeric)), np.empty((n, layout.n_modes), np.int32),
               np.empty((n, layout.n_masses)), np.empty((n, layout.n_columns)))
     write_summary(Summary(layout, *result), sums, reference, Typical(layout, *typical), cautious,
@@ -61,12 +63,9 @@ def summarise(Layout layout not None, const double[:, ::1] sums not None,
     return result
 
 
-cdef int write_summary(Summary out, const double[:, ::1] sums, const double[:, ::1] reference,
-                       Typical typical, bint cautious, bint with_dispersion) except -1:
-    cdef Layout layout = out.layout
-    cdef Py_ssize_t k, j, column, n = out.centres.shape[0], d = layout.n_numeric
-    expect_shape("sums", sums.shape, n, layout.width)
-    expect_shape("reference", reference.shape, n, d)
+cdef void write_summary(Summary out, const double[:, ::1] sums, const double[:, ::1] reference,
+                        Typical typical, bint cautious, bint with_dispersion) noexcept nogil:
+    cdef Py_ssize_t k, j, column, n = out.centres.shape[0], d = out.layout.n_numeric
     cdef double weight, present, missing, cost = 0
     cdef const double* counts
     for k in range(n):
@@ -75,20 +74,20 @@ cdef int write_summary(Summary out, const double[:, ::1] sums, const double[:, :
             for j in range(d):
                 present = weight - sums[k, MOMENTS + j]
                 out.centres[k, j] = reference[k, j] if present > 0 else typical.centres[0, j]
-        for j in range(0 if with_dispersion else d, layout.n_columns):
+        for j in range(0 if with_dispersion else d, out.layout.n_columns):
             column = j - d
             if j < d:
                 present, cost = weight - sums[k, MOMENTS + j], sums[k, MOMENTS + 2 * d + j]
                 out.centres[k, j] = reference[k, j] if present > 0 else typical.centres[0, j]
             else:
-                counts = &sums[k, layout.histogram + layout.first_slot[column]]
-                if column < layout.n_modes:
+                counts = &sums[k, out.layout.histogram + out.layout.first_slot[column]]
+                if column < out.layout.n_modes:
                     out.modes[k, column] = typical.modes[0, column]
-                    present = best_mode(layout, column, counts, weight, &out.modes[k, column],
+                    present = best_mode(out.layout, column, counts, weight, &out.modes[k, column],
                                         &cost)
                 else:
-                    present = mean_masses(layout, column, counts, weight, &typical.masses[0, 0],
-                                          &out.masses[k, 0], &cost)
+                    present = mean_masses(out.layout, column, counts, weight,
+                                          &typical.masses[0, 0], &out.masses[k, 0], &cost)
             if present <= 0:
                 out.dispersion[k, j] = typical.dispersion[0, j]
             else:
@@ -96,11 +95,10 @@ cdef int write_summary(Summary out, const double[:, ::1] sums, const double[:, :
                 out.dispersion[k, j] = (
                     (cost + missing * typical.dispersion[0, j]) / (present + missing)
                 )
-    return 0
 
 
 cdef double best_mode(Layout layout, Py_ssize_t column, const double* counts, double weight,
-                      int32_t* mode, double* cost) noexcept:
+                      int32_t* mode, double* cost) noexcept nogil:
     """Find the cheapest value, the first of any that tie. Return the weight of the cells seen."""
     cdef Py_ssize_t code, other, n = layout.n_slots(column)
     cdef double candidate_cost, present = weight - counts[0]
@@ -119,7 +117,7 @@ cdef double best_mode(Layout layout, Py_ssize_t column, const double* counts, do
 
 
 cdef double mean_masses(Layout layout, Py_ssize_t column, const double* counts, double weight,
-                        const double* typical, double* masses, double* cost) noexcept:
+                        const double* typical, double* masses, double* cost) noexcept nogil:
     """Average the committed masses. Return their weight; `cost` is that times 1 - q' J q."""
     cdef Py_ssize_t slot, first = layout.first_mass(column), n = layout.n_slots(column)
     cdef double present = 0, norm = 0

@@ -5,9 +5,9 @@ from libc.math cimport copysign
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from .isa cimport CODE8, ENTRIES, PADDING, TILE, Entries, Moments, lowest_bit, padded, vector
-from .pool cimport Task, parallel_for
-from .rows cimport MEMBERS, MOMENTS, WEIGHT, Buffer, Layout, expect_shape
+from .isa cimport CODE8, ENTRIES, PADDING, TILE, lowest_bit, padded, vector
+from .pool cimport Task, share_out
+from .rows cimport MEMBERS, MOMENTS, WEIGHT, expect_shape
 
 # A sum that has shrunk to this share of its peak has lost too many digits to go on with.
 cdef double CANCELLED = 1e-4
@@ -22,7 +22,7 @@ cdef enum:
     MOST_CHUNKS = 64  # enough to load many threads, while the merge, on one thread, stays short
 
 
-cdef Py_ssize_t count_chunks(Rows rows, Py_ssize_t n_entries, Py_ssize_t n_sums) noexcept:
+cdef Py_ssize_t count_chunks(Rows rows, Py_ssize_t n_entries, Py_ssize_t n_sums) noexcept nogil:
     """How many chunks should share `n_entries` rows, if each chunk keeps `n_sums` of its own."""
     cdef Py_ssize_t effort = (rows.layout.n_columns + ROW_OVERHEAD) * n_entries
     cdef Py_ssize_t worthwhile = effort // (LEAST_CHUNK_EFFORT + EFFORT_PER_SUM * n_sums)
@@ -32,67 +32,63 @@ cdef Py_ssize_t count_chunks(Rows rows, Py_ssize_t n_entries, Py_ssize_t n_sums)
     return max(1, n_chunks - n_chunks % 2)  # an even number keeps two threads equally busy
 
 
-cdef tally(Rows rows, Labels labels, const double[:, ::1] reference, const double[::1] unit,
-           double[:, ::1] sums, bint moved_only, bint skip_nan, int n_threads):
-    """Add every row to its cluster's `sums`, or only carry over those that have just moved.
-
-    A deviation is (x - reference) * unit. Without labels, all rows form one cluster. The rows are
-    cut into chunks by the amount of work alone, and the chunks added in order, so the bits do not
-    depend on the threads.
-    """
-    cdef Layout layout = rows.layout
-    cdef Py_ssize_t i, chunk, n = 1 if labels is None else labels.n_clusters
-    rows.require_dense()
-    if labels is not None and not (labels.rows is rows and labels.complete and labels.tracked):
-        raise ValueError("The labels are not those of these rows.")
-    expect_shape("reference", reference.shape, n, layout.n_numeric)
-    expect_shape("unit", unit.shape, layout.n_numeric, -1)
-    expect_shape("sums", sums.shape, n, layout.width)
-    cdef Tally job = Tally()
-    job.rows, job.layout, job.labels = rows, layout, labels
-    job.moved_only = moved_only and labels is not None
-    # A row that moved is entered twice: out of one cluster, and into another.
-    cdef Py_ssize_t n_entries = 2 * labels.n_moved if job.moved_only else rows.n_rows
-    cdef Py_ssize_t k, j, d = layout.n_numeric, width = padded(d)
-    # Chunks keep their sums padded, which lets the vector step work on whole, aligned lines.
-    cdef Py_ssize_t histogram = 3 * width + MOMENTS, n_slots = layout.width - layout.histogram
-    cdef Py_ssize_t stride = padded(histogram + n_slots)
-    job.chunk_size = n * stride + 2 * PADDING  # so that no two threads write to one cache line
-    job.n_chunks = count_chunks(rows, n_entries, job.chunk_size)
-    cdef Buffer memory = Buffer(sizeof(double) * (job.chunk_size * job.n_chunks + (n + 1) * width))
-    cdef double* partial = <double*>memory.data
-    cdef double* padded_reference = partial + job.chunk_size * job.n_chunks
-    cdef double* padded_unit = padded_reference + n * width
-    memset(padded_reference, 0, sizeof(double) * (n + 1) * width)
-    for k in range(n):
-        for j in range(d):
-            padded_reference[k * width + j] = reference[k, j]
-    for j in range(d):
-        padded_unit[j] = unit[j]
-    job.moments = Moments(padded_reference, padded_unit, partial, width, stride, skip_nan)
-    parallel_for(<Task>Tally.task, <void*>job, job.n_chunks, n_threads)
-    cdef double* out
-    for chunk in range(job.n_chunks):
-        for k in range(n):
-            partial, out = job.moments.sums + chunk * job.chunk_size + k * stride, &sums[k, 0]
-            for i in range(MOMENTS):
-                out[i] += partial[3 * width + i]
-            for i in range(3):
-                for j in range(d):
-                    out[MOMENTS + i * d + j] += partial[i * width + j]
-            for i in range(n_slots):
-                out[layout.histogram + i] += partial[histogram + i]
-
-
 @cython.final
-@cython.internal
 cdef class Tally:
-    cdef Rows rows
-    cdef Layout layout
-    cdef Labels labels
-    cdef Moments moments
-    cdef Py_ssize_t n_chunks, chunk_size
-    cdef bint moved_only
+    """Adds rows to their clusters' sums. Without labels, all rows form one cluster.
+
+    A deviation is (x - reference) * unit. The rows are cut into chunks by the amount of work alone,
+    and the chunks added in order, so the bits do not depend on the threads.
+    """
+
+    def __cinit__(self, Rows rows not None, Labels labels, const double[::1] unit not None):
+        cdef Layout layout = rows.layout
+        cdef Py_ssize_t j, n = 1 if labels is None else labels.n_clusters
+        rows.require_dense()
+        if labels is not None and not (labels.rows is rows and labels.tracked):
+            raise ValueError("The labels are not those of these rows.")
+        expect_shape("unit", unit.shape, layout.n_numeric, -1)
+        self.rows, self.layout, self.labels, self.n_clusters = rows, layout, labels, n
+        # Chunks keep their sums padded, which lets the vector step work on whole, aligned lines.
+        cdef Py_ssize_t width = padded(layout.n_numeric)
+        cdef Py_ssize_t stride = padded(3 * width + MOMENTS + layout.width - layout.histogram)
+        self.chunk_size = n * stride + 2 * PADDING  # so that no two threads write to one cache line
+        cdef Py_ssize_t chunks = self.chunk_size * count_chunks(rows, rows.n_rows, self.chunk_size)
+        self.memory = Buffer(sizeof(double) * (chunks + (n + 1) * width))
+        cdef double* sums = <double*>self.memory.data
+        self.reference = sums + chunks
+        cdef double* padded_unit = self.reference + n * width
+        memset(self.reference, 0, sizeof(double) * (n + 1) * width)
+        for j in range(layout.n_numeric):
+            padded_unit[j] = unit[j]
+        self.moments = Moments(self.reference, padded_unit, sums, width, stride, False)
+
+    cdef int add(self, const double[:, ::1] reference, double[:, ::1] sums, bint moved_only,
+                 bint skip_nan, int n_threads) except -1 nogil:
+        """Add every row, or only carry over those that have just moved."""
+        cdef Py_ssize_t i, k, j, chunk, n_entries = self.rows.n_rows, d = self.layout.n_numeric
+        cdef Py_ssize_t width = self.moments.width, histogram = self.layout.histogram
+        cdef const double* partial
+        cdef double* out
+        self.moved_only, self.moments.skip_nan = moved_only, skip_nan
+        if moved_only:  # such a row is entered twice: out of one cluster, and into another
+            n_entries = min(2 * self.labels.n_moved, n_entries)
+        self.n_chunks = count_chunks(self.rows, n_entries, self.chunk_size)
+        for k in range(self.n_clusters):
+            for j in range(d):
+                self.reference[k * width + j] = reference[k, j]
+        share_out(<Task>Tally.task, <void*>self, self.n_chunks, n_threads)
+        for chunk in range(self.n_chunks):
+            for k in range(self.n_clusters):
+                partial = self.moments.sums + chunk * self.chunk_size + k * self.moments.stride
+                out = &sums[k, 0]
+                for i in range(MOMENTS):
+                    out[i] += partial[3 * width + i]
+                for i in range(3):
+                    for j in range(d):
+                        out[MOMENTS + i * d + j] += partial[i * width + j]
+                for i in range(self.layout.width - histogram):
+                    out[histogram + i] += partial[3 * width + MOMENTS + i]
+        return 0
 
     cdef void task(self, Py_ssize_t chunk, int _worker) noexcept nogil:
         cdef Py_ssize_t tile, row, i, count, n_tiles = (self.rows.n_rows + TILE - 1) // TILE
@@ -188,9 +184,21 @@ cdef inline void add_entry(Entries* entries, Py_ssize_t row, int32_t cluster,
     entries.count += 1
 
 
-cpdef bint recentre(double[:, ::1] sums, double[:, ::1] reference, const double[::1] unit,
-                    const double[::1] floor, double[:, ::1] peaks) except -1:
-    """Move the moments, in place, to the clusters' means. Return whether they are still accurate.
+def recentre(double[:, ::1] sums not None, double[:, ::1] reference not None,
+             const double[::1] unit not None, const double[::1] floor not None,
+             double[:, ::1] peaks not None):
+    """Move the moments, in place, to the clusters' means."""
+    cdef Py_ssize_t d = unit.shape[0], n = sums.shape[0]
+    expect_shape("sums", sums.shape, n, max(sums.shape[1], MOMENTS + 3 * d))
+    expect_shape("reference", reference.shape, n, d)
+    expect_shape("floor", floor.shape, max(floor.shape[0], d), -1)
+    expect_shape("peaks", peaks.shape, n, d + 1)
+    return move_to_means(sums, reference, unit, floor, peaks)
+
+
+cdef bint move_to_means(double[:, ::1] sums, double[:, ::1] reference, const double[::1] unit,
+                        const double[::1] floor, double[:, ::1] peaks) noexcept nogil:
+    """The same, and return whether they are still accurate.
 
     `peaks` remembers each cluster's largest sums of squares, and last its largest weight.
     """
@@ -199,10 +207,6 @@ cpdef bint recentre(double[:, ::1] sums, double[:, ::1] reference, const double[
     cdef double* deviations
     cdef double* squares
     cdef bint accurate = True
-    expect_shape("sums", sums.shape, n, max(sums.shape[1], MOMENTS + 3 * d))
-    expect_shape("reference", reference.shape, n, d)
-    expect_shape("floor", floor.shape, max(floor.shape[0], d), -1)
-    expect_shape("peaks", peaks.shape, n, d + 1)
     for k in range(n):
         if sums[k, MEMBERS] == 0:
             sums[k, :] = 0

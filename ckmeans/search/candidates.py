@@ -21,6 +21,7 @@ from .evidence import gain
 from .mixture_search import n_starts
 from .moves import improved_by_swaps
 from .restarts import Restarts, identity
+from .runs import Start, run_each
 from .views import Trial, View, best
 
 MARGIN = 1.0  # nats by which a candidate must beat those before it
@@ -106,10 +107,9 @@ class _Contest:
             yield from (self._candidate(lloyd, run) for run in runs)
         rated = best(list(self.ratings.values()))
         labels = improved_by_swaps(self.view.tried(rated.model)).labels
-        view, last = self.view, []
-        for lloyd in self.lloyds:
-            start = lloyd.from_labels(view.table, labels, self.k)
-            last.append((lloyd, lloyd.run(view.source, start, self.limits)))
+        table = self.view.table
+        starts = [Start(lloyd, lloyd.from_labels(table, labels, self.k)) for lloyd in self.lloyds]
+        last = [ending[:2] for ending in run_each(table, starts, self.limits)]
         self._rate([(lloyd, run.stats) for lloyd, run in last])
         yield from (self._candidate(lloyd, run) for lloyd, run in last)
 
@@ -127,6 +127,6 @@ class _Contest:
         new = {}
         for lloyd, stats in labellings:
             if (key := identity(stats)) not in self.ratings and key not in new:
-                new[key] = self.view.sums(stats, lloyd.metric.unit)
+                new[key] = self.view.bells(stats, lloyd.metric.unit)
         rated = self.view.all_rated(list(new.values()), RATED_BY)
         self.ratings.update(zip(new, map(best, rated), strict=True))

@@ -85,8 +85,8 @@ def score(labels: np.ndarray, views: Sequence[View], covariances: Sequence[str])
 
 def _rated(labels: np.ndarray, views: Sequence[View], covariances: Sequence[str]) -> Trial:
     used, compact = np.unique(labels, return_inverse=True)
-    sums = [view.sums_of(compact.astype(np.int32), len(used)) for view in views]
-    pairs = zip(views, sums, strict=True)
+    bells = [view.bells_of(compact.astype(np.int32), len(used)) for view in views]
+    pairs = zip(views, bells, strict=True)
     return best([t for view, own in pairs for t in view.rated_in_each_form(own, covariances)])
 
 

@@ -69,7 +69,7 @@ class Ladder:
             cuts = [labels for _, labels in splits(below)]
         else:
             cuts = [filled(view, below.labels, k)]
-        starts = [view.starts(view.sums_of(labels, k), [below.covariance])[0] for labels in cuts]
+        starts = [view.starts(view.bells_of(labels, k), [below.covariance])[0] for labels in cuts]
         starts += [trial.mixture for trial in quick_starts(view, k, self.covariances, self.rng)]
         tried = view.all_tried(starts, SETTLING)
         self._offer(improved_by_swaps(self.in_best_form(best(tried).labels, k)))
@@ -101,7 +101,7 @@ class Ladder:
         tried = [
             trial
             for view in self.views
-            for trial in view.in_each_form(view.sums_of(labels, k), self.covariances, SETTLING)
+            for trial in view.in_each_form(view.bells_of(labels, k), self.covariances, SETTLING)
         ]
         chosen = best(tried)
         return chosen.view.tried(chosen.model)

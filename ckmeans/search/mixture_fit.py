@@ -93,7 +93,7 @@ def _from_centres(
 def _trials_from(view: View, centres: EncodedTable, covariances: Sequence[str]) -> list[Trial]:
     metric = view.rows.metric(DistanceSettings())
     stats = view.source.scanner(Lloyd(metric), len(centres))(view.rows.start_at(centres, metric))
-    return view.in_each_form(view.sums(stats, metric.unit), covariances, SETTLING)
+    return view.in_each_form(view.bells(stats, metric.unit), covariances, SETTLING)
 
 
 def _for_all_rows(view: View, rows: Scaled) -> Space:

@@ -13,6 +13,7 @@ from ..algorithms.mixture.model import DIAGONAL, SHARED, MixtureStats
 from ..algorithms.mixture.update import maximised
 from ..columns.encoded import numeric_table
 from ..kernels.expectation import expect
+from ..kernels.mixture import Mixture
 from ..kernels.trials import run_trials
 from ..sources import InMemory
 from ..statistics.overview import overview
@@ -41,7 +42,7 @@ def best_mixture(
     for view in views:
         by_form: dict[str, list[Trial]] = {}
         starts = [
-            start for sums in _starts(view, k, rng) for start in view.starts(sums, covariances)
+            start for bells in _starts(view, k, rng) for start in view.starts(bells, covariances)
         ]
         for trial in view.all_tried(starts):
             by_form.setdefault(trial.covariance, []).append(trial)
@@ -56,30 +57,31 @@ def n_starts(view: View, k: int, wanted: int) -> int:
     return min(wanted, max(view.affordable(k, START_PASSES), 1))
 
 
-def _starts(view: View, k: int, rng: np.random.Generator) -> Iterator[MixtureStats]:
+def _starts(view: View, k: int, rng: np.random.Generator) -> Iterator[Mixture]:
     if k == 1 or view.affordable(k, THOROUGH_PASSES):
-        yield view.sums_of(grown(view, k), k)
+        yield view.bells_of(grown(view, k), k)
     if k == 1:
         return
     if view.space.n_scores:
         yield from _weighted_starts(view, k, rng)
     for labels in plain_labellings(view, k, rng):
-        yield view.sums_of(labels, k)
+        yield view.bells_of(labels, k)
     if not view.space.n_scores:
         for spare in SPARE_CLASSES[: view.affordable(k, THOROUGH_PASSES)]:
             (trial,) = view.in_each_form(_latent_classes(view, k + spare, rng), [DIAGONAL])
-            yield thinned(trial, k).stats
+            yield maximised(view.space, thinned(trial, k).stats)
 
 
-def _latent_classes(view: View, k: int, rng: np.random.Generator) -> MixtureStats:
+def _latent_classes(view: View, k: int, rng: np.random.Generator) -> Mixture:
     """Plain EM from random labels, since shrinkage withers a class that starts out faint.
 
     It finds classes that show in a few of many columns, where k-means strands on single rows.
     """
     space, labels = replace(view.space, shrinks=False), rng.integers(k, size=len(view.table))
-    mixture = maximised(space, view.sums_of(labels.astype(np.int32), k))
+    mixture = maximised(space, MixtureStats(*view.bells_of(labels.astype(np.int32), k).sums()))
     run_trials(view.table.rows, [mixture], [STEPS_FROM_NOTHING], 0, view.table.n_threads)
-    return MixtureStats(*expect(view.densities(mixture), view.table.n_threads))
+    sums = MixtureStats(*expect(view.densities(mixture), view.table.n_threads))
+    return maximised(view.space, sums)
 
 
 def quick_starts(
@@ -87,7 +89,7 @@ def quick_starts(
 ) -> list[Trial]:
     """The best of a few runs of k-means by each kind of evidence, when many K are to be tried."""
     pool = [
-        view.sums_of(labels, k) for labels in plain_labellings(view, k, rng, QUICK_PLAIN_STARTS)
+        view.bells_of(labels, k) for labels in plain_labellings(view, k, rng, QUICK_PLAIN_STARTS)
     ]
     if view.space.n_scores:
         pool += _weighted_runs(view, k, QUICK_WEIGHTED_STARTS, rng)
@@ -95,24 +97,24 @@ def quick_starts(
     return [trial for _, trial in _best_by_each_form(view, pool, forms)]
 
 
-def _weighted_starts(view: View, k: int, rng: np.random.Generator) -> Iterator[MixtureStats]:
+def _weighted_starts(view: View, k: int, rng: np.random.Generator) -> Iterator[Mixture]:
     """Of the runs of weighted k-means, the cheapest, and the best by each kind of evidence."""
     pool = _weighted_runs(view, k, len(PLAN), rng)
     chosen = {0, *(i for i, _ in _best_by_each_form(view, pool, (DIAGONAL, SHARED)))}
     return (pool[i] for i in sorted(chosen))
 
 
-def _weighted_runs(view: View, k: int, count: int, rng: np.random.Generator) -> list[MixtureStats]:
+def _weighted_runs(view: View, k: int, count: int, rng: np.random.Generator) -> list[Mixture]:
     """The cheapest run first, then the others, then the starts while their weights were held."""
     metric = view.rows.metric(WEIGHTED)
     restarts = Restarts(Lloyd(metric), view.table, k, START_LIMITS, rng)
     found = [run.stats for run in restarts.runs("auto", n_starts(view, k, count))]
     cheapest = min(found, key=lambda stats: stats.cost)
-    return [view.sums(stats, metric.unit) for stats in distinct([cheapest, *found, *restarts.held])]
+    return [view.bells(stats, metric.unit) for stats in distinct([cheapest, *found, *restarts.held])]
 
 
 def _best_by_each_form(
-    view: View, pool: list[MixtureStats], forms: Sequence[str]
+    view: View, pool: list[Mixture], forms: Sequence[str]
 ) -> list[tuple[int, Trial]]:
     """The place in the pool, and the rating, of the best labelling under each covariance."""
     by_form: dict[str, dict[Trial, int]] = {}

@@ -21,11 +21,12 @@ from ..algorithms.mixture.model import (
     covariance_of,
 )
 from ..algorithms.mixture.space import Space, learn_space
-from ..algorithms.mixture.update import from_clusters, maximised, of_components, with_covariance
+from ..algorithms.mixture.update import maximised, of_components, with_covariance
 from ..columns.encoded import EncodedTable
 from ..kernels import posterior
 from ..kernels.densities import Densities
 from ..kernels.expectation import expect
+from ..kernels.maximisation import maximise
 from ..kernels.mixture import Mixture
 from ..kernels.trials import run_trials
 from ..sources import InMemory
@@ -157,40 +158,43 @@ class View:
         return BUDGET // (cells * passes_each)
 
     @cached_property
+    def _one_bell(self) -> Mixture:
+        return self.bells_of(np.zeros(len(self.table), np.int32), 1)
+
+    @cached_property
     def _whole_sums(self) -> MixtureStats:
-        return self.sums_of(np.zeros(len(self.table), np.int32), 1)
+        return MixtureStats(*self._one_bell.sums())
 
     def one_cluster(self, covariances: Sequence[str]) -> Trial:
         """The best mixture of a single cluster."""
         key = tuple(covariances)
         if key not in self._singles:
-            self._singles[key] = best(self.in_each_form(self._whole_sums, covariances))
+            self._singles[key] = best(self.in_each_form(self._one_bell, covariances))
         return self._singles[key]
 
-    def counted(self, labels: LabelArray, k: int, unit: Floats) -> ClusterStats:
-        """The statistics of a labelling, with deviations in `unit`."""
-        near = np.tile(self.space.origin[: len(unit)], (k, 1))
-        return count_labelled(self.table, labels, near, unit)
+    def bells(self, stats: ClusterStats, unit: Floats) -> Mixture:
+        """The diagonal mixture of a hard labelling, whose deviations were measured in `unit`."""
+        mixture = Mixture(self.space.scores, len(stats.sums))
+        mixture.put_clusters(stats.sums, stats.reference, unit)
+        maximise(mixture, False)
+        return mixture
 
-    def sums(self, stats: ClusterStats, unit: Floats) -> MixtureStats:
-        return from_clusters(self.space, stats, unit)
+    def bells_of(self, labels: LabelArray, k: int) -> Mixture:
+        d = self.table.layout.n_numeric
+        near, unit = self.space.origin[None, :d].repeat(k, axis=0), self.space.scale[:d]
+        return self.bells(count_labelled(self.table, labels, near, unit), unit)
 
-    def sums_of(self, labels: LabelArray, k: int) -> MixtureStats:
-        unit = self.space.scale[: self.table.layout.n_numeric]
-        return self.sums(self.counted(labels, k, unit), unit)
-
-    def starts(self, sums: MixtureStats, covariances: Sequence[str]) -> list[Mixture]:
-        """The mixture of a hard labelling, ready for EM to learn each kind of covariance.
+    def starts(self, bells: Mixture, covariances: Sequence[str]) -> list[Mixture]:
+        """Copies that are ready for EM to learn each kind of covariance.
 
         A kind that comes to the same as an earlier one is left out.
         """
-        diagonal = maximised(self.space, sums)
         found: dict[int, Mixture] = {}
-        joint = self._joint(diagonal) if set(covariances) != {DIAGONAL} else NO_COLUMNS
-        too_large = len(sums.sizes) * len(joint) ** 2 > MOST_OWN_CELLS
+        joint = self._joint(bells) if set(covariances) != {DIAGONAL} else NO_COLUMNS
+        too_large = bells.n_clusters * len(joint) ** 2 > MOST_OWN_CELLS
         for covariance in covariances:
             kind = SHARED if covariance == OWN and too_large else covariance
-            start = with_covariance(diagonal, kind, joint)
+            start = with_covariance(bells, kind, joint)
             found.setdefault(start.n_matrices, start)
         return list(found.values())
 
@@ -209,22 +213,22 @@ class View:
     def all_from(
         self, labellings: Sequence[LabelArray], k: int, covariance: str, limits: Limits = TRIAL
     ) -> list[Trial]:
-        starts = [self.starts(self.sums_of(labels, k), [covariance])[0] for labels in labellings]
+        starts = [self.starts(self.bells_of(labels, k), [covariance])[0] for labels in labellings]
         return self.all_tried(starts, limits)
 
     def in_each_form(
-        self, sums: MixtureStats, covariances: Sequence[str], limits: Limits = TRIAL
+        self, bells: Mixture, covariances: Sequence[str], limits: Limits = TRIAL
     ) -> list[Trial]:
-        return self.all_tried(self.starts(sums, covariances), limits)
+        return self.all_tried(self.starts(bells, covariances), limits)
 
-    def rated_in_each_form(self, sums: MixtureStats, covariances: Sequence[str]) -> list[Trial]:
-        return self.all_rated([sums], covariances)[0]
+    def rated_in_each_form(self, bells: Mixture, covariances: Sequence[str]) -> list[Trial]:
+        return self.all_rated([bells], covariances)[0]
 
     def all_rated(
-        self, pool: Sequence[MixtureStats], covariances: Sequence[str]
+        self, pool: Sequence[Mixture], covariances: Sequence[str]
     ) -> list[list[Trial]]:
         """The evidence for each labelling as it stands. A covariance takes one step to learn."""
-        forms = [self.starts(sums, covariances) for sums in pool]
+        forms = [self.starts(bells, covariances) for bells in pool]
         starts = list(chain.from_iterable(forms))
         trials = iter(self._run(starts, [min(start.n_matrices, 1) for start in starts], 0))
         return [list(islice(trials, len(own))) for own in forms]

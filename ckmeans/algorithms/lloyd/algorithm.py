@@ -18,7 +18,7 @@ from ...statistics.counting import count_labelled
 from ..loop import TIE, Limits, Run, converge, iterate
 from .metric import Metric
 from .model import Prototypes, smallest_distances, total_cost
-from .quick_run import QuickRun, can_be_quick
+from .quick_run import QuickRun, can_be_quick, finish
 from .scan import Scanner
 
 LloydRun = Run[Prototypes, ClusterStats]
@@ -64,7 +64,8 @@ class Lloyd:
         table = source.gathered(0)
         run = None
         if table is not None and can_be_quick(table, self.metric):
-            run = QuickRun(table, self.metric, start).converged(limits)
+            finish([quick := QuickRun(table, self.metric, start, limits)], table.n_threads)
+            run = quick.result()
         if run is not None:
             for done in range(run.n_iter if report else 0):
                 progress.report("iteration", done + 1, limits.max_iter)

@@ -1,11 +1,13 @@
-"""A run on a small table, where the Python between two scans would take longer than they do.
+"""Runs on a small table, where the Python between two scans would take longer than they do.
 
-It takes the same steps as `loop.converge`, to the same bits, but only on the usual course. At an
+Each takes the same steps as `loop.converge`, to the same bits, but only on the usual course. At an
 empty cluster or a cycle it gives up, and the caller starts again the general way.
 """
 
+from collections.abc import Iterable
+
 from ...columns.encoded import EncodedTable
-from ...kernels.steps import Steps
+from ...kernels.steps import Steps, run_all
 from ...statistics.clusters import ClusterStats
 from ..loop import Limits, Run
 from .metric import Metric
@@ -23,26 +25,44 @@ def can_be_quick(table: EncodedTable, metric: Metric) -> bool:
 
 
 class QuickRun:
-    def __init__(self, table: EncodedTable, metric: Metric, start: Prototypes) -> None:
+    """It first makes so many updates with the weights held, and then so many cautious ones."""
+
+    def __init__(
+        self,
+        table: EncodedTable,
+        metric: Metric,
+        start: Prototypes,
+        limits: Limits,
+        warm_up: tuple[int, int] = (0, 0),
+    ) -> None:
         centres, modes, masses, weights = start
         self.model = Prototypes(centres.copy(), modes.copy(), masses, weights.copy())
         self.scan = Scanner(table, metric.geometry, len(weights), repeated=True)
-        self.steps = Steps(self.scan.kernel, metric.kernel_rule(table.layout), *self.model)
+        rule, self.limits = metric.kernel_rule(table.layout), limits
+        self.steps = Steps(self.scan.kernel, rule, self.model, *warm_up, limits.max_iter, limits.tol)
 
-    def warmed_up(self, n_steps: int, *, cautiously: bool) -> bool:
-        return self.steps.warm_up(n_steps, cautiously)
+    @property
+    def held(self) -> ClusterStats | None:
+        """The clusters at the last of the held updates."""
+        return self.steps.held and ClusterStats(*self.steps.held)
 
-    def converged(self, limits: Limits) -> Run[Prototypes, ClusterStats] | None:
+    def result(self) -> Run[Prototypes, ClusterStats] | None:
+        """After `finish`. None if it gave up."""
         steps = self.steps
-        if (costs := steps.converge(limits.max_iter, limits.tol)) is None:
+        if not steps.finished:
             return None
+        costs = steps.costs
         return Run(
             model=self.model,
             stats=self.scan.last_stats(costs[-1]),
             scan=self.scan,
             cost=costs[-1],
-            costs=costs if limits.history else [],
+            costs=costs if self.limits.history else [],
             n_iter=len(costs) - 1,
             converged=steps.converged,
             confirmed=steps.confirmed,
         )
+
+
+def finish(runs: Iterable[QuickRun], n_threads: int) -> None:
+    run_all([run.steps for run in runs], n_threads)
