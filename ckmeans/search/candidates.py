@@ -4,7 +4,7 @@ The cost prefers slices of one column to round clusters, and halves of a large g
 It also cannot compare two distances.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from math import ceil, frexp, ldexp
 from typing import NamedTuple
@@ -22,12 +22,13 @@ from .mixture_search import n_starts
 from .moves import improved_by_swaps
 from .restarts import Restarts, identity
 from .runs import Start, run_each
-from .views import Trial, View, best
+from .views import LabelArray, Trial, View, best
 
 MARGIN = 1.0  # nats by which a candidate must beat those before it
 # Without a covariance, slices through correlated columns would pass for clusters.
 RATED_BY = DIAGONAL, SHARED
 OTHER_STARTS = 0.5  # of `n_init`, for each distance with uniform weights
+RATED_SHARE = 0.4  # of a distance's runs; a costlier one seldom has the most evidence
 
 
 class Candidate(NamedTuple):
@@ -46,14 +47,20 @@ def best_candidate(
     rng: np.random.Generator,
 ) -> Candidate:
     """The first view and distance are the plain choice, which the others must clearly beat."""
-    top = plain = None
+    contests = []
     for view in views:
         # A logarithm has no unit of the user's to keep.
         own = [d for d in distances if view is views[0] or d.standardise]
-        for candidate in _Contest(view, own, k, limits).candidates(n_init, rng):
-            top = _better(top, candidate)
-            if not candidate.lloyd.metric.learns:
-                plain = _better(plain, candidate)
+        contests.append(_Contest(view, own, k, limits))
+        contests[-1].draw(n_init, rng)
+    leader = best([contest.leader for contest in contests])
+    labels = improved_by_swaps(leader.view.tried(leader.model)).labels
+    contests[views.index(leader.view)].run_from(labels)
+    top = plain = None
+    for candidate in (candidate for contest in contests for candidate in contest.candidates):
+        top = _better(top, candidate)
+        if not candidate.lloyd.metric.learns:
+            plain = _better(plain, candidate)
     assert top is not None
     # With no evidence for any clusters, learned weights would only fix on chance.
     return plain if plain and gain(top.trial, views, RATED_BY) <= 0 else top
@@ -84,49 +91,69 @@ def _better(earlier: Candidate | None, later: Candidate) -> Candidate:
 
 
 class _Contest:
+    """The candidates of one view."""
+
     def __init__(
         self, view: View, distances: Sequence[DistanceSettings], k: int, limits: Limits
     ) -> None:
-        self.view, self.k, self.limits = view, k, limits
-        self.lloyds = [Lloyd(view.rows.metric(distances[0]))]
-        for settings in distances[1:]:
-            with suppress(ValueError):  # float64 cannot hold this table in this distance
-                self.lloyds.append(Lloyd(view.rows.metric(settings)))
-        self.ratings: dict[Hashable, Trial] = {}
+        self.view, self.distances, self.k, self.limits = view, distances, k, limits
+        self.first = Lloyd(view.rows.metric(distances[0]))
+        self.candidates: list[Candidate] = []
+        self._ratings: dict[Hashable, Trial] = {}
+        self._others: dict[int, Lloyd] = {}
 
-    def candidates(self, n_init: int, rng: np.random.Generator) -> Iterator[Candidate]:
-        """The runs from drawn starts, cheapest first; then each distance from the best mixture."""
-        for lloyd in self.lloyds:
-            is_first = lloyd is self.lloyds[0]
-            if lloyd.metric.learns and not is_first:
-                continue
+    @property
+    def leader(self) -> Trial:
+        return best(list(self._ratings.values()))
+
+    def draw(self, n_init: int, rng: np.random.Generator) -> None:
+        """Runs from drawn starts, under the first distance and under those with uniform weights."""
+        fewer = n_starts(self.view, self.k, ceil(OTHER_STARTS * n_init))
+        runs, held = [], []
+        for lloyd in self.first, *self._other_lloyds(with_learning=False):
             restarts = Restarts(lloyd, self.view.table, self.k, self.limits, rng)
-            count = n_init if is_first else n_starts(self.view, self.k, ceil(OTHER_STARTS * n_init))
-            runs = sorted(restarts.runs("auto", count), key=lambda run: _rounded(run.cost))
-            self._rate([(lloyd, stats) for stats in (*(run.stats for run in runs), *restarts.held)])
-            yield from (self._candidate(lloyd, run) for run in runs)
-        rated = best(list(self.ratings.values()))
-        labels = improved_by_swaps(self.view.tried(rated.model)).labels
-        table = self.view.table
-        starts = [Start(lloyd, lloyd.from_labels(table, labels, self.k)) for lloyd in self.lloyds]
-        last = [ending[:2] for ending in run_each(table, starts, self.limits)]
-        self._rate([(lloyd, run.stats) for lloyd, run in last])
-        yield from (self._candidate(lloyd, run) for lloyd, run in last)
+            count = n_init if lloyd is self.first else fewer
+            runs += [(lloyd, run) for run in _cheaper(list(restarts.runs("auto", count)))]
+            held += [(lloyd, stats) for stats in restarts.held]
+        self._enter(runs, held)
+
+    def run_from(self, labels: LabelArray) -> None:
+        """A run under each distance."""
+        table, lloyds = self.view.table, [self.first, *self._other_lloyds(with_learning=True)]
+        starts = [Start(lloyd, lloyd.from_labels(table, labels, self.k)) for lloyd in lloyds]
+        self._enter([(lloyd, run) for lloyd, run, _ in run_each(table, starts, self.limits)])
 
     def from_centres(self, centres: EncodedTable) -> Candidate:
-        lloyd = self.lloyds[0]
-        start = self.view.rows.start_at(centres, lloyd.metric)
-        return self._candidate(lloyd, lloyd.run(self.view.source, start, self.limits))
+        start = self.view.rows.start_at(centres, self.first.metric)
+        self._enter([(self.first, self.first.run(self.view.source, start, self.limits))])
+        return self.candidates[-1]
 
-    def _candidate(self, lloyd: Lloyd, run: LloydRun) -> Candidate:
-        if (key := identity(run.stats)) not in self.ratings:
-            self._rate([(lloyd, run.stats)])
-        return Candidate(self.view, lloyd, run, self.ratings[key])
+    def _other_lloyds(self, *, with_learning: bool) -> list[Lloyd]:
+        for i, settings in enumerate(self.distances):
+            if i and i not in self._others and (with_learning or not settings.rule.learns):
+                with suppress(ValueError):  # float64 cannot hold this table in this distance
+                    self._others[i] = Lloyd(self.view.rows.metric(settings))
+        return [self._others[i] for i in sorted(self._others)]
 
-    def _rate(self, labellings: Sequence[tuple[Lloyd, ClusterStats]]) -> None:
-        new = {}
-        for lloyd, stats in labellings:
-            if (key := identity(stats)) not in self.ratings and key not in new:
+    def _enter(
+        self, runs: list[tuple[Lloyd, LloydRun]], held: Sequence[tuple[Lloyd, ClusterStats]] = ()
+    ) -> None:
+        """Rate the runs. `held` clusters are no candidates, but may lead the swaps to one."""
+        labellings = [*((lloyd, run.stats) for lloyd, run in runs), *held]
+        keys, new = [identity(stats) for _, stats in labellings], {}
+        for key, (lloyd, stats) in zip(keys, labellings, strict=True):
+            if key not in self._ratings and key not in new:
                 new[key] = self.view.bells(stats, lloyd.metric.unit)
         rated = self.view.all_rated(list(new.values()), RATED_BY)
-        self.ratings.update(zip(new, map(best, rated), strict=True))
+        self._ratings.update(zip(new, map(best, rated), strict=True))
+        for key, (lloyd, run) in zip(keys, runs, strict=False):
+            self.candidates.append(Candidate(self.view, lloyd, run, self._ratings[key]))
+
+
+def _cheaper(runs: list[LloydRun]) -> list[LloydRun]:
+    """The cheapest of the runs that differ, in order."""
+    different: dict[Hashable, LloydRun] = {}
+    for run in runs:
+        different.setdefault(identity(run.stats), run)
+    rising = sorted(different.values(), key=lambda run: _rounded(run.cost))
+    return rising[: ceil(RATED_SHARE * len(runs))]

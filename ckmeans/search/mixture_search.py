@@ -1,6 +1,6 @@
 """Find the mixture of K clusters with the highest evidence, over starts, forms and swaps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +28,7 @@ PLAIN_STARTS = 8
 QUICK_PLAIN_STARTS, QUICK_WEIGHTED_STARTS = 2, 4  # four give each kind of guessed weights a turn
 # In passes of EM: about what a start of k-means takes, and a search that tries everything.
 START_PASSES, THOROUGH_PASSES = 8, 600
+SWAPS_REACH = 0.25  # nats a row; a mixture that is further behind the best hardly ever catches up
 # Among categories, the cheapest k-means is a poorer guide, so EM gets several to start from.
 RUNS_WITH_CATEGORIES = 4
 # Starts from random labels. Spare classes find a faint one that a stronger split would hide.
@@ -41,15 +42,24 @@ def best_mixture(
     finalists = []
     for view in views:
         by_form: dict[str, list[Trial]] = {}
-        starts = [
-            start for bells in _starts(view, k, rng) for start in view.starts(bells, covariances)
-        ]
-        for trial in view.all_tried(starts):
+        pool = _different(_starts(view, k, rng))
+        for trial in view.all_tried([s for bells in pool for s in view.starts(bells, covariances)]):
             by_form.setdefault(trial.covariance, []).append(trial)
         finalists += [best(trials) for trials in by_form.values()]
-    if not views[0].affordable(k, THOROUGH_PASSES):
-        finalists = [best(finalists)]
-    return best([improved_by_swaps(trial) for trial in finalists])
+    top = best(finalists)
+    if not top.view.affordable(k, THOROUGH_PASSES):
+        return improved_by_swaps(top)
+    least = top.evidence - SWAPS_REACH * top.view.n_rows
+    return best([improved_by_swaps(trial) for trial in finalists if trial.evidence >= least])
+
+
+def _different(pool: Iterable[Mixture]) -> Iterable[Mixture]:
+    """The first of those that have the same clusters, as far as float32 tells."""
+    seen: dict[Hashable, Mixture] = {}
+    for bells in pool:
+        sizes = MixtureStats(*bells.sums()).sizes.tolist()
+        seen.setdefault(np.array([bells.price, *sorted(sizes)], np.float32).tobytes(), bells)
+    return seen.values()
 
 
 def n_starts(view: View, k: int, wanted: int) -> int:
@@ -67,21 +77,23 @@ def _starts(view: View, k: int, rng: np.random.Generator) -> Iterator[Mixture]:
     for labels in plain_labellings(view, k, rng):
         yield view.bells_of(labels, k)
     if not view.space.n_scores:
-        for spare in SPARE_CLASSES[: view.affordable(k, THOROUGH_PASSES)]:
-            (trial,) = view.in_each_form(_latent_classes(view, k + spare, rng), [DIAGONAL])
-            yield maximised(view.space, thinned(trial, k).stats)
+        yield from _latent_classes(view, k, rng)
 
 
-def _latent_classes(view: View, k: int, rng: np.random.Generator) -> Mixture:
+def _latent_classes(view: View, k: int, rng: np.random.Generator) -> list[Mixture]:
     """Plain EM from random labels, since shrinkage withers a class that starts out faint.
 
     It finds classes that show in a few of many columns, where k-means strands on single rows.
     """
-    space, labels = replace(view.space, shrinks=False), rng.integers(k, size=len(view.table))
-    mixture = maximised(space, MixtureStats(*view.bells_of(labels.astype(np.int32), k).sums()))
-    run_trials(view.table.rows, [mixture], [STEPS_FROM_NOTHING], 0, view.table.n_threads)
-    sums = MixtureStats(*expect(view.densities(mixture), view.table.n_threads))
-    return maximised(view.space, sums)
+    table, plain = view.table, replace(view.space, shrinks=False)
+    mixtures = []
+    for spare in SPARE_CLASSES[: view.affordable(k, THOROUGH_PASSES)]:
+        labels = rng.integers(k + spare, size=len(table)).astype(np.int32)
+        mixtures.append(maximised(plain, MixtureStats(*view.bells_of(labels, k + spare).sums())))
+    run_trials(table.rows, mixtures, [STEPS_FROM_NOTHING] * len(mixtures), 0, table.n_threads)
+    sums = [MixtureStats(*expect(view.densities(m), table.n_threads)) for m in mixtures]
+    trials = view.all_tried([maximised(view.space, own) for own in sums])
+    return [maximised(view.space, thinned(trial, k).stats) for trial in trials]
 
 
 def quick_starts(
@@ -110,7 +122,9 @@ def _weighted_runs(view: View, k: int, count: int, rng: np.random.Generator) -> 
     restarts = Restarts(Lloyd(metric), view.table, k, START_LIMITS, rng)
     found = [run.stats for run in restarts.runs("auto", n_starts(view, k, count))]
     cheapest = min(found, key=lambda stats: stats.cost)
-    return [view.bells(stats, metric.unit) for stats in distinct([cheapest, *found, *restarts.held])]
+    return [
+        view.bells(stats, metric.unit) for stats in distinct([cheapest, *found, *restarts.held])
+    ]
 
 
 def _best_by_each_form(

@@ -21,6 +21,7 @@ MOST_CUT_COLUMNS = 64  # among more, some column always shows a cut by chance
 CUT_FLOOR = 0.01  # the variance of a score below which a side counts as no tighter
 ROW_OF_CLUSTERS = 0.25  # over k squared, the variance of each of k separate clusters along a line
 SETTLING = Limits(max_iter=8, tol=1e-3)  # enough for a new cluster to find its rows
+GLIMPSE = Limits(max_iter=2, tol=1e-3)  # and to tell a good join from a bad one
 SWAP_PASSES = 30  # about what a swap that pays takes
 SPLIT_SHARE = 1 / 3  # of the clusters are cut at once while growing, which saves most of the steps
 
@@ -86,7 +87,8 @@ def thinned(trial: Trial, k: int) -> Trial:
         overlap = overlaps(trial.disputed, trial.stats.sizes)
         pairs = sorted(combinations(range(n), 2), key=lambda pair: -overlap[pair])[:JOINS_TRIED]
         fewer = [_joined(trial.labels, *pair) for pair in pairs]
-        trial = best(trial.view.all_from(fewer, n - 1, trial.covariance, SETTLING))
+        trial = best(trial.view.all_from(fewer, n - 1, trial.covariance, GLIMPSE))
+        trial = trial.view.tried(trial.model, SETTLING)
     return trial
 
 

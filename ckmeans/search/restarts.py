@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
-from functools import partial
 from itertools import cycle, islice
 
 import numpy as np
@@ -17,9 +16,8 @@ from ..statistics.clusters import ClusterStats
 from . import start_weights, starts
 from .runs import Ending, Start, run_each
 
-# Starts that are drawn and run at once, which share each pass over the rows: at least and at most.
-FEWEST_AT_ONCE, MOST_AT_ONCE = 4, 16
-ROWS_AT_ONCE = 2**15  # between those, the starts' rows together, whose distances stay in the cache
+DRAWN_AT_ONCE = 4  # starts, which share each pass over the rows
+RUN_AT_ONCE = 8  # starts, which on a small table get a thread each
 # Where the column weights of successive starts come from, with init="auto".
 PLAN = (
     *("uniform", "grouping", "correlation", "learned", "uniform"),
@@ -35,24 +33,27 @@ class Restarts:
         self, lloyd: Lloyd, table: EncodedTable, k: int, limits: Limits, rng: np.random.Generator
     ) -> None:
         self.lloyd, self.metric, self.table = lloyd, lloyd.metric, table
-        self.k, self.rng, self.run_each = k, rng, partial(run_each, table, limits=limits)
-        self.at_once = min(max(ROWS_AT_ONCE // len(table), FEWEST_AT_ONCE), MOST_AT_ONCE)
+        self.k, self.limits, self.rng = k, limits, rng
         self.held: list[ClusterStats] = []  # the clusters of each start while its weights were held
 
     def runs(self, init: str, n_init: int) -> Iterator[LloydRun]:
-        endings = self._drawn(init, n_init) if init in DRAWN_STARTS else self._planned(init, n_init)
+        if init in DRAWN_STARTS:
+            endings = self._run(self._drawn_by(init) for _ in range(n_init))
+        else:
+            endings = self._planned(init, n_init)
         for done, (_, run, held) in enumerate(endings, 1):
             progress.report("start", done, n_init)
             if held:
                 self.held.append(held)
             yield run
 
-    def _drawn(self, init: str, n_init: int) -> Iterator[Ending]:
-        table, metric = self.table, self.metric
-        for first in range(0, n_init, self.at_once):
-            count = min(self.at_once, n_init - first)
-            chosen = (DRAWN_STARTS[init](table, metric, self.k, self.rng) for _ in range(count))
-            yield from self.run_each([Start(self.lloyd, metric.from_rows(table, r)) for r in chosen])
+    def _run(self, drawn: Iterator[Start]) -> Iterator[Ending]:
+        while batch := list(islice(drawn, RUN_AT_ONCE)):
+            yield from run_each(self.table, batch, self.limits)
+
+    def _drawn_by(self, init: str) -> Start:
+        rows = DRAWN_STARTS[init](self.table, self.metric, self.k, self.rng)
+        return Start(self.lloyd, self.metric.from_rows(self.table, rows))
 
     def _planned(self, init: str, n_init: int) -> Iterator[Ending]:
         table, metric, k = self.table, self.metric, self.k
@@ -65,26 +66,23 @@ class Restarts:
         if plan["correlation"]:
             weights += [start_weights.by_correlation(table, metric)] * plan["correlation"]
         lowest, best_stats = np.inf, None
-        for ending in self._run_under(weights):
+        for ending in self._run(self._drawn_under(weights)):
             if best_stats is None or ending.run.cost < lowest * (1 - TIE):
                 lowest, best_stats = ending.run.cost, ending.run.stats
             yield ending
         if plan["learned"] and best_stats:
             learned = start_weights.by_explained_share(table, metric, best_stats)
-            yield from self._run_under([learned] * plan["learned"])
+            yield from self._run(self._drawn_under([learned] * plan["learned"]))
 
-    def _run_under(self, weights: list[Floats]) -> Iterator[Ending]:
+    def _drawn_under(self, weights: list[Floats]) -> Iterator[Start]:
         """One greedy k-means++ start under each of these column weights."""
-        table, metric, uniform = self.table, self.metric, self.metric.uniform_weights
-        for first in range(0, len(weights), self.at_once):
-            batch = weights[first : first + self.at_once]
+        table, metric = self.table, self.metric
+        for first in range(0, len(weights), DRAWN_AT_ONCE):
+            batch = weights[first : first + DRAWN_AT_ONCE]
             chosen = starts.greedy_plus_plus(table, metric, self.k, self.rng, np.array(batch))
-            yield from self.run_each(
-                [
-                    Start(self.lloyd, metric.from_rows(table, rows, own), own is not uniform)
-                    for rows, own in zip(chosen, batch, strict=True)
-                ]
-            )
+            for rows, own in zip(chosen, batch, strict=True):
+                is_guided = own is not metric.uniform_weights
+                yield Start(self.lloyd, metric.from_rows(table, rows, own), is_guided)
 
 
 def cheapest(runs: Iterable[LloydRun]) -> LloydRun:
@@ -108,5 +106,3 @@ def distinct(labellings: Iterable[ClusterStats]) -> list[ClusterStats]:
 def identity(stats: ClusterStats) -> Hashable:
     """The clusters' sizes and sums of squares, to fewer digits than rounding disturbs."""
     return signature(stats.sums, stats.reference.shape[1])
-
-

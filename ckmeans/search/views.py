@@ -224,9 +224,7 @@ class View:
     def rated_in_each_form(self, bells: Mixture, covariances: Sequence[str]) -> list[Trial]:
         return self.all_rated([bells], covariances)[0]
 
-    def all_rated(
-        self, pool: Sequence[Mixture], covariances: Sequence[str]
-    ) -> list[list[Trial]]:
+    def all_rated(self, pool: Sequence[Mixture], covariances: Sequence[str]) -> list[list[Trial]]:
         """The evidence for each labelling as it stands. A covariance takes one step to learn."""
         forms = [self.starts(bells, covariances) for bells in pool]
         starts = list(chain.from_iterable(forms))

@@ -39,7 +39,9 @@ class QuickRun:
         self.model = Prototypes(centres.copy(), modes.copy(), masses, weights.copy())
         self.scan = Scanner(table, metric.geometry, len(weights), repeated=True)
         rule, self.limits = metric.kernel_rule(table.layout), limits
-        self.steps = Steps(self.scan.kernel, rule, self.model, *warm_up, limits.max_iter, limits.tol)
+        self.steps = Steps(
+            self.scan.kernel, rule, self.model, *warm_up, limits.max_iter, limits.tol
+        )
 
     @property
     def held(self) -> ClusterStats | None:
