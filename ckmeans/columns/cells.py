@@ -1,7 +1,7 @@
 """What a single cell is: missing, uncertain or a plain value, and where it sorts."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from .._messages import BadType, bad_cell
 
 _NUMPY_SCALARS = np.number, np.bool_, np.str_
+_SIMPLE = frozenset([str, int, float, bool, type(None)])
 
 
 def is_a(value: Any, module: str, name: str) -> bool:
@@ -33,6 +34,11 @@ def as_python(cell: Any) -> Any:
     return cell.item() if is_plain else cell
 
 
+def are_simple(values: Iterable[Any]) -> bool:
+    """Whether all are Python's own words, numbers or None, which spares a test of each."""
+    return _SIMPLE.issuperset(map(type, values))
+
+
 def is_uncertain(cell: Any) -> bool:
     return not isinstance(cell, str | int) and isinstance(cell, set | frozenset | Mapping)
 
@@ -41,7 +47,7 @@ def in_order(values: Any) -> list[Any]:
     """Sort values, so that nothing depends on the order of the rows. Unlike types go by name."""
     values = list(values)
     try:
-        if not any(isinstance(value, frozenset) for value in values):
+        if are_simple(values) or not any(isinstance(value, frozenset) for value in values):
             return sorted(values)
     except TypeError:
         pass

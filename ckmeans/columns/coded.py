@@ -3,13 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from .._checks import Floats
 from .._messages import Advice, advised, bad_cell
-from .cells import in_order, is_uncertain, unhashable
+from .cells import are_simple, in_order, is_uncertain, unhashable
 from .encoded import CellList
 from .factors import Factor, check_categories
 from .masses import BeliefColumn, MassFunction, as_beliefs
@@ -63,7 +64,9 @@ class CodedColumn:
 
     @cached_property
     def slots(self) -> _Slots:
-        return _Slots({value: slot for slot, value in enumerate(self.values, 1)} | {None: 0})
+        slots = _Slots(zip(self.values, count(1)))
+        slots[None] = 0
+        return slots
 
     def usual(self, value: Any) -> Any:
         """A value or focal set, with any date in the form that this column knows it in."""
@@ -71,6 +74,9 @@ class CodedColumn:
 
     def read(self, cells: Factor | BeliefColumn, learning: bool) -> Factor | BeliefColumn:
         """Check a block's cells, and bring them into the form that this column needs."""
+        takes_any = self.kind == NOMINAL and not self.closed
+        if takes_any and isinstance(cells, Factor) and are_simple(cells.values):
+            return cells
         uncertain = isinstance(cells, BeliefColumn) or (
             self.takes_sets and any(map(is_uncertain, cells.values))
         )
@@ -117,10 +123,10 @@ class CodedColumn:
 
     def extended(self, uncertain: bool, found: Collection[Any], learning: bool) -> "CodedColumn":
         """Add a block's values or focal sets. Only learning widens the frame."""
-        new = set(found).difference(self.slots)
+        new = self._unknown(found)
         if times_among(new):
             found = list(map(Times(self.values, new).usual, found))
-            new = set(found).difference(self.slots)
+            new = self._unknown(found)
         if self.kind != UNCERTAIN and not uncertain:
             return self._with(new, self.frame)
         if self.kind != UNCERTAIN and not self.may_turn_uncertain:
@@ -132,13 +138,27 @@ class CodedColumn:
         if learning:
             subsets.update(frozenset([value]) for value in frame)
         column = self if self.kind == UNCERTAIN else replace(self, kind=UNCERTAIN)
-        return column._with(subsets.difference(self.slots), frame)
+        return column._with(self._unknown(subsets), frame)
+
+    def _unknown(self, found: Collection[Any]) -> set[Any]:
+        return set(found).difference(self.values, [None])
 
     def _with(self, new: set[Any], frame: frozenset[Any]) -> "CodedColumn":
         if not new:
             return self
         check_categories(self.name, len(self.values) + len(new))
-        return replace(self, values=(*self.values, *in_order(new)), frame=frame)
+        values = (*self.values, *in_order(new))
+        # Not `replace`, which takes longer than all else that a fit does with a short column.
+        return CodedColumn(
+            self.position,
+            self.name,
+            self.kind,
+            values,
+            self.costs,
+            frame,
+            self.closed,
+            self.takes_sets,
+        )
 
     def mass_function(self, masses: Floats) -> MassFunction:
         """Name the masses of this column's slots."""

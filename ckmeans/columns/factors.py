@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._messages import DROP_COLUMN, advised
-from ..kernels.distinct import FEW_VALUES, code_cells, code_objects, recode
+from ..kernels.distinct import FEW_VALUES, code_cells, code_objects
+from ..kernels.recoding import recode
 from .cells import as_python, is_missing, unhashable
 
 Codes = NDArray[Any]
@@ -34,7 +35,7 @@ def factorize(array: NDArray[Any], names: Sequence[Any], n_threads: int = 1) -> 
     found = distinct(array, names, n_threads)
     for name, (_, rows) in zip(names, found, strict=False):
         check_categories(name, len(rows))
-    return [Factor(codes, _plain(array[rows, j])) for j, (codes, rows) in enumerate(found)]
+    return [Factor(codes, _plain(array[:, j][rows])) for j, (codes, rows) in enumerate(found)]
 
 
 def check_categories(name: Any, count: int) -> None:
@@ -73,14 +74,9 @@ def looked_up(indices: NDArray[Any], value_of: Callable[[int], Any]) -> Factor:
     return Factor(codes, [value_of(index) for index in used])
 
 
-def renumber(codes: Codes, new: Any, out: Codes | None = None) -> Codes:
+def renumber(codes: Codes, new: Any) -> Codes:
     """Replace code i by `new[i - 1]`."""
-    table = np.zeros(len(new) + 1, np.int32)
-    table[1:] = new
-    if out is None:
-        out = np.empty(len(codes), code_type(table.max() + 1))
-    recode(np.ascontiguousarray(codes), table, out)
-    return out
+    return np.asarray(recode([codes], [np.insert(new, 0, 0)], 1)[0])
 
 
 def code_type(n_codes: int) -> type:

@@ -3,24 +3,28 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Floats, Indices
+from ..kernels.recoding import recode
 from ..kernels.rows import Layout
 from ..kernels.sparse import SparseMatrix
 from .coded import NOMINAL, ORDERED, UNCERTAIN, CodedColumn
 from .directions import unit_rows
 from .encoded import EncodedTable, refuse_infinity
-from .factors import Codes, Factor, code_type, renumber
+from .factors import Codes, Factor
 from .file_reading import FileReading
 from .masses import BeliefColumn, as_beliefs
 from .raw import RawTable
 from .roles import Role
 from .sparse import Numbers, is_moderate, refuse_immoderate
 from .transforms import Transform
+
+_RANKS = {NOMINAL: 0, ORDERED: 1, UNCERTAIN: 2}  # in the kernels' order
 
 
 class Seen(NamedTuple):
@@ -35,7 +39,9 @@ class Seen(NamedTuple):
         """Masses make every uncertain cell differ, so there it is the values inside that count."""
         if self.uncertain:
             return dict.fromkeys(value for subset in self.values for value in subset or ())
-        return dict.fromkeys(value for value in self.values if value is not None)
+        values = dict.fromkeys(self.values)
+        values.pop(None, None)
+        return values
 
 
 Vocabulary = dict[int, Seen]  # by position in the input
@@ -111,9 +117,9 @@ class Schema:
     groups: Mapping[Any, Sequence[int]] = field(default_factory=dict)  # positions, by name
 
     def __post_init__(self) -> None:
-        ranks = NOMINAL, ORDERED, UNCERTAIN
-        ordered = sorted(self.coded, key=lambda c: (ranks.index(c.kind), c.position))
-        object.__setattr__(self, "coded", tuple(ordered))
+        if self.coded:
+            ordered = sorted(self.coded, key=lambda c: (_RANKS[c.kind], c.position))
+            object.__setattr__(self, "coded", tuple(ordered))
 
     @cached_property
     def order(self) -> Indices:
@@ -223,7 +229,7 @@ class Schema:
             numbers = unit_rows(numbers, self.length_weights, self.kernel_names)
         if not self.coded:
             return ParsedRows(self.kernel_names, numbers, {})
-        columns = sorted(self.coded, key=lambda column: column.position)
+        columns = sorted(self.coded, key=attrgetter("position"))
         factors = rows.factors([column.position for column in columns], n_threads)
         pairs = zip(columns, factors, strict=True)
         return ParsedRows(
@@ -268,7 +274,8 @@ class Schema:
         codes: Codes | None = None
         lists, has_missing = [], self._may_lack_direction(parsed.numbers)
         if self.coded:
-            renumberings, own_codes = [], []
+            own_codes: list[Codes] = []
+            renumberings: list[Any] = []  # indexed by those codes, which count from 1
             for column in self.coded:
                 cells = parsed.coded[column.position]
                 if column.kind == UNCERTAIN:
@@ -278,14 +285,11 @@ class Schema:
                     first_slot = self.uncertain[column].start
                     lists.append(column.cell_list(cells, first_slot, self.skip_ignorance))
                     has_missing |= bool((lists[-1].commitment < 1).any())
-                    renumberings.append(np.arange(len(lists[-1].commitment)))
+                    renumberings.append(np.arange(-1, len(lists[-1].commitment)))
                 else:
                     has_missing |= None in cells.values
-                    renumberings.append(np.array([column.slots[v] for v in cells.values], np.intp))
-            n_codes = 1 + np.concatenate(renumberings).max(initial=0)
-            codes = np.empty((len(self.coded), len(parsed.numbers)), code_type(n_codes))
-            for own, new, out in zip(own_codes, renumberings, codes, strict=True):
-                renumber(own, new, out)
+                    renumberings.append([0, *map(column.slots.__getitem__, cells.values)])
+            codes = recode(own_codes, renumberings, n_threads)
         return EncodedTable(
             self.layout,
             self.kernel_names,

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .cells import are_simple
+
 _TIME_TYPES = datetime.date, datetime.timedelta, np.datetime64, np.timedelta64
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
@@ -43,8 +45,7 @@ class Times:
 
 def times_among(values: Collection[Any]) -> list[Any]:
     """The dates and durations, also from inside sets."""
-    # Going by the types first spares a million words a test each.
-    if not any(issubclass(kind, (frozenset, *_TIME_TYPES)) for kind in set(map(type, values))):
+    if are_simple(values):
         return []
     members = (x for value in values for x in (value if isinstance(value, frozenset) else [value]))
     return [x for x in members if isinstance(x, _TIME_TYPES)]

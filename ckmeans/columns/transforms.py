@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,9 @@ class Transform:
         endless, zeros = np.full(n_numeric, np.inf), np.zeros(n_numeric)
         return cls(low=-endless, high=endless, edge=zeros, width=zeros)
 
-    @property
+    @cached_property
     def is_identity(self) -> bool:
-        return not (self.width.any() or np.isfinite(self.low).any() or np.isfinite(self.high).any())
+        return not (np.count_nonzero(self.width) or np.isfinite([self.low, self.high]).any())
 
     @property
     def unlimited(self) -> "Transform":

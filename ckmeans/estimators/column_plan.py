@@ -144,18 +144,18 @@ class ColumnPlan:
             problem = "looks like measurements, but each value is being treated as a category"
             self._warn([j], f"{problem} of its own", _USE_NUMBERS)
             return Role.CATEGORY
-        role = role_of_categories(column.name, values, seen.n_cells)
         varied = too_varied(len(values), seen.n_cells)
+        if self.rows.names is None and not self.takes_numbers:
+            # A bare array is clustered as it was given, so that costs compare with `kmodes`.
+            if varied and column.kind == NOMINAL and j not in self.weighed:
+                counts = f"has {len(values):,} values in {seen.n_cells:,.0f} rows"
+                self._warn([j], f"{counts}, like an identifier or free text", DROP_COLUMN)
+            return Role.CATEGORY
+        role = role_of_categories(column.name, values, seen.n_cells)
         if role is Role.NUMBER:
             self._refuse_numbers_as_text(j, seen)
             role = Role.IDENTIFIER if varied else Role.CATEGORY
         if j in self.weighed:
-            return Role.CATEGORY
-        if self.rows.names is None and not self.takes_numbers:
-            # A bare array is clustered as it was given, so that costs compare with `kmodes`.
-            if varied and column.kind == NOMINAL:
-                counts = f"has {len(values):,} values in {seen.n_cells:,.0f} rows"
-                self._warn([j], f"{counts}, like an identifier or free text", DROP_COLUMN)
             return Role.CATEGORY
         return role if varied or self._trusts_few_values(j, role) else Role.CATEGORY
 
@@ -185,6 +185,8 @@ class ColumnPlan:
 
     def _tell(self, roles: Mapping[int, Role], fate: str) -> None:
         """One warning for each role, however many columns have it."""
+        if not roles:
+            return
         for role, looks in LEFT_OUT.items():
             columns = [j for j in sorted(roles) if roles[j] is role]
             self._warn(columns, f"looks like {looks}, and {fate}", _KEEP)

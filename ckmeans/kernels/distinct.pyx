@@ -20,9 +20,16 @@ cdef enum:
     LEAST_THREAD_CELLS = 16384  # fewer do not repay waking a thread
     SPARE_BITS = 2  # a hash table has at least four slots a value, which keeps probes short
     MOST_ROWS = 1073741824  # 2^30: with a code for every row, codes still fit an int32
+    # So many distinct numbers nearly always mark more than FEW of 2 ** MARK_BITS places.
+    GLANCE_ROWS = 296
+    MARK_BITS = 11
+    MARK_WORDS = 1 << (MARK_BITS - 6)
     KEY_BYTES = 8  # a cell up to this size is its own key; a longer one is hashed
 
 FEW_VALUES = FEW
+
+cdef extern from * nogil:
+    int count_bits "__builtin_popcountll"(uint64_t)
 
 ctypedef fused code_type:
     uint8_t
@@ -37,17 +44,21 @@ ctypedef struct CodeTable:
     int bits
 
 
+cdef inline uint64_t hashed(uint64_t key, int bits) noexcept nogil:
+    """Fibonacci hashing: the top bits of a product with 2^64 over the golden ratio."""
+    return ((key ^ (key >> 32)) * 0x9E3779B97F4A7C15ULL) >> (64 - bits)
+
+
 cdef inline int32_t code_of(CodeTable* seen, uint64_t key, Py_ssize_t row, const char* column_start,
                             Py_ssize_t stride, Py_ssize_t size) noexcept nogil:
     """The cell's code, or 0 if the table is full. Cells longer than a key are compared in full."""
-    # Fibonacci hashing: the top bits of a product with 2^64 over the golden ratio.
-    cdef uint64_t slot = ((key ^ (key >> 32)) * 0x9E3779B97F4A7C15ULL) >> (64 - seen.bits)
+    cdef uint64_t slot = key if size == 1 else hashed(key, seen.bits)
     cdef int32_t code
     while True:
         code = seen.slots[slot]
         if code == 0:
             break
-        if seen.key[code] == key and (
+        if size == 1 or seen.key[code] == key and (
             size <= KEY_BYTES
             or memcmp(column_start + seen.first_row[code] * stride, column_start + row * stride,
                       size) == 0
@@ -116,6 +127,7 @@ cdef class Finder:
         cdef Py_ssize_t n_tasks = (d + self.group - 1) // self.group
         n_threads = max(1, min(n_threads, n_tasks, self.matrix.n_rows * d // LEAST_THREAD_CELLS))
         self.bits = (<object>min(self.capacity, self.matrix.n_rows)).bit_length() + SPARE_BITS
+        self.bits = max(self.bits, 8)  # a single byte is its own slot
         self.table_bytes = (
             (sizeof(int32_t) << self.bits)
             + (sizeof(uint64_t) + sizeof(Py_ssize_t)) * (self.capacity + 1)
@@ -134,7 +146,10 @@ cdef class Finder:
             seen[i].key = <uint64_t*>(memory + i * self.table_bytes)
             seen[i].first_row = <Py_ssize_t*>(seen[i].key + self.capacity + 1)
             seen[i].slots = <int32_t*>(seen[i].first_row + self.capacity + 1)
-            memset(seen[i].slots, 0, sizeof(int32_t) << self.bits)
+            if self.codes == NULL and self.has_plainly_many(column + i):
+                seen[i].count, n_open = self.capacity + 1, n_open - 1
+            else:
+                memset(seen[i].slots, 0, sizeof(int32_t) << self.bits)
         while first < self.matrix.n_rows and n_open:
             last = min(first + BLOCK_ROWS, self.matrix.n_rows)
             for i in range(n):
@@ -149,22 +164,42 @@ cdef class Finder:
                 memcpy(&self.first_rows[column + i, 0], seen[i].first_row + 1,
                        sizeof(Py_ssize_t) * min(seen[i].count, self.capacity))
 
+    cdef inline double number(self, const char* cell) noexcept nogil:
+        """Adding 0 makes one value of -0 and 0."""
+        if self.matrix.type == FLOAT64:
+            return (<const double*>cell)[0] + 0.0
+        return (<const float*>cell)[0] + 0.0
+
+    cdef bint has_plainly_many(self, Py_ssize_t column) noexcept nogil:
+        """Numbers whose hashes differ are distinct, and marking hashes takes no branch."""
+        cdef const char* column_start = self.matrix.data + column * self.matrix.column_stride
+        cdef uint64_t marks[MARK_WORDS]
+        cdef uint64_t place
+        cdef Py_ssize_t row, i, n_marked = 0
+        cdef double x, low = INFINITY, high = -INFINITY
+        if self.matrix.n_rows < GLANCE_ROWS:
+            return False
+        memset(marks, 0, sizeof(marks))
+        for row in range(GLANCE_ROWS):
+            x = self.number(column_start + row * self.matrix.row_stride)
+            low, high = min(low, x), max(high, x)
+            place = hashed(key_of(<const char*>&x, sizeof(double)), MARK_BITS)
+            marks[place >> 6] |= <uint64_t>(not isnan(x)) << (place & 63)
+        for i in range(MARK_WORDS):
+            n_marked += count_bits(marks[i])
+        self.bounds[0, column], self.bounds[1, column] = low, high
+        return n_marked > FEW
+
     cdef void visit(self, CodeTable* seen, Py_ssize_t column, Py_ssize_t first,
                     Py_ssize_t last) noexcept nogil:
         cdef const char* column_start = self.matrix.data + column * self.matrix.column_stride
         cdef Py_ssize_t row, stride = self.matrix.row_stride, at = column * self.matrix.n_rows
-        cdef const char* cell
         cdef uint64_t key
         cdef double x, low = INFINITY, high = -INFINITY
         if self.codes == NULL:
             for row in range(first, last):
-                cell = column_start + row * stride
-                if self.matrix.type == FLOAT64:
-                    x = (<const double*>cell)[0]
-                else:
-                    x = (<const float*>cell)[0]
+                x = self.number(column_start + row * stride)
                 if not isnan(x):
-                    x += 0.0  # -0 and 0 are one value
                     low, high = min(low, x), max(high, x)
                     key = key_of(<const char*>&x, sizeof(double))
                     if code_of(seen, key, row, column_start, stride, sizeof(double)) == 0:
@@ -174,7 +209,9 @@ cdef class Finder:
         elif self.capacity > FEW:
             code_block(seen, column_start, stride, self.size, first, last,
                        <int32_t*>self.codes + at)
-        elif self.size == 8:  # the commonest size, as a constant that the compiler can use
+        elif self.size == 1:  # the commonest sizes, as constants that the compiler can use
+            code_block(seen, column_start, stride, 1, first, last, <uint8_t*>self.codes + at)
+        elif self.size == 8:
             code_block(seen, column_start, stride, 8, first, last, <uint8_t*>self.codes + at)
         else:
             code_block(seen, column_start, stride, self.size, first, last,
@@ -221,38 +258,6 @@ def code_cells(array, bint few, int n_threads):
     PyBuffer_Release(&view)
     finder.run(n_threads)
     return codes, finder.counts.base, finder.first_rows.base
-
-
-def recode(const code_type[::1] codes not None, const int32_t[::1] table not None, out):
-    """out[i] = table[codes[i]], for bytes or int32."""
-    cdef uint8_t[::1] narrow
-    cdef int32_t[::1] wide
-    cdef Py_ssize_t i, n = codes.shape[0]
-    cdef uint32_t largest = 0
-    for i in range(n):
-        largest = max(largest, <uint32_t>codes[i])
-    if len(out) != n or (n and largest >= table.shape[0]):
-        raise ValueError("A code lies outside its column's values.")
-    if n == 0:
-        return
-    if out.itemsize == 1:
-        narrow = out
-        copy_codes(&codes[0], &table[0], &narrow[0], n)
-    else:
-        wide = out
-        copy_codes(&codes[0], &table[0], &wide[0], n)
-
-
-ctypedef fused out_type:
-    uint8_t
-    int32_t
-
-
-cdef void copy_codes(const code_type* codes, const int32_t* table, out_type* out,
-                     Py_ssize_t n) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(n):
-        out[i] = table[codes[i]]
 
 
 def code_objects(cells, freeze):

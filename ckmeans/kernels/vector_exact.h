@@ -57,37 +57,69 @@ static void add_squares(const double *tile, int count, int n, int nominal, const
     }
 }
 
+/* Clusters that share each load of a column's codes. Their counts stay in registers. */
+enum { COUNTED_CLUSTERS = BYTES / 16 };
+
+INLINE bytes add_one_if_different(bytes count, bytes a, bytes b)
+{
+#if BYTES == 64
+    return (bytes)_mm512_mask_sub_epi8((__m512i)count,
+                                       _mm512_cmpneq_epi8_mask((__m512i)a, (__m512i)b),
+                                       (__m512i)count, _mm512_set1_epi8(-1));
+#else
+    return count - (bytes)(a != b); /* a true comparison is -1 */
+#endif
+}
+
 /* Counts are bytes, so a call may take at most UINT8_MAX columns. */
 INLINE void count_in_columns(const Matrix *codes, ptrdiff_t first, ptrdiff_t column, ptrdiff_t last,
-                             int has_missing, const int32_t *mode, double *restrict total)
+                             int has_missing, const int32_t *modes, int n_clusters,
+                             double *restrict totals)
 {
-    bytes count[TILE / BYTES] = {{0}};
+    bytes count[COUNTED_CLUSTERS][TILE / BYTES] = {{{0}}};
     for (ptrdiff_t j = column; j < last; j++) {
         const bytes *code = (const bytes *)(codes->data + j * codes->column_stride + first);
-        if (!mode[j]) continue;
-        UNROLLED for (int v = 0; v < TILE / BYTES; v++) {
-            bytes differs = (bytes)(code[v] != (uint8_t)mode[j]);
-            if (has_missing) differs &= (bytes)(code[v] != 0);
-            count[v] -= differs; /* a true comparison is -1 */
+        UNROLLED for (int k = 0; k < n_clusters; k++) {
+            const bytes mode = (uint8_t)modes[k * codes->n_columns + j] + (bytes){0};
+            UNROLLED for (int v = 0; v < TILE / BYTES; v++)
+                if (has_missing)
+                    count[k][v] -= (bytes)((code[v] != mode) & (code[v] != 0) & (mode != 0));
+                else count[k][v] = add_one_if_different(count[k][v], code[v], mode);
         }
     }
-    for (int r = 0; r < TILE; r++) total[r] += ((const uint8_t *)count)[r];
+    UNROLLED for (int k = 0; k < n_clusters; k++) {
+        uint8_t counted[TILE];
+        UNROLLED for (int v = 0; v < TILE / BYTES; v++) ((bytes *)counted)[v] = count[k][v];
+        for (int r = 0; r < TILE; r++) totals[k * TILE + r] += counted[r];
+    }
+}
+
+INLINE void count_for_clusters(const Matrix *codes, ptrdiff_t first, int has_missing,
+                               const int32_t *modes, int n_clusters, double *totals)
+{
+    const ptrdiff_t n = codes->n_columns;
+    uint32_t below_one = 0; /* a missing mode is 0, and taking 1 from it sets the top bit */
+    for (ptrdiff_t i = 0; i < n_clusters * n; i++) below_one |= (uint32_t)modes[i] - 1;
+    for (ptrdiff_t column = 0; column < n; column += UINT8_MAX) {
+        ptrdiff_t last = column + UINT8_MAX < n ? column + UINT8_MAX : n;
+        if (has_missing || below_one >> 31)
+            count_in_columns(codes, first, column, last, 1, modes, n_clusters, totals);
+        else count_in_columns(codes, first, column, last, 0, modes, n_clusters, totals);
+    }
 }
 
 static void count_mismatches(const Matrix *codes, ptrdiff_t first, int has_missing,
                              const int32_t *modes, ptrdiff_t n_clusters, double *totals)
 {
     const ptrdiff_t n = codes->n_columns;
+    ptrdiff_t k = 0;
     for (ptrdiff_t j = 0; j < n; j++)
         prefetch(codes->data, j * codes->column_stride + first + 2 * TILE);
-    for (ptrdiff_t k = 0; k < n_clusters; k++)
-        for (ptrdiff_t column = 0; column < n; column += UINT8_MAX) {
-            ptrdiff_t last = column + UINT8_MAX < n ? column + UINT8_MAX : n;
-            if (has_missing)
-                count_in_columns(codes, first, column, last, 1, modes + k * n, totals + k * TILE);
-            else
-                count_in_columns(codes, first, column, last, 0, modes + k * n, totals + k * TILE);
-        }
+    for (; k + COUNTED_CLUSTERS <= n_clusters; k += COUNTED_CLUSTERS)
+        count_for_clusters(codes, first, has_missing, modes + k * n, COUNTED_CLUSTERS,
+                           totals + k * TILE);
+    for (; k < n_clusters; k++)
+        count_for_clusters(codes, first, has_missing, modes + k * n, 1, totals + k * TILE);
 }
 
 static void first_minimum(const double *totals, int count, ptrdiff_t n_clusters, int32_t *labels,

@@ -6,8 +6,8 @@ from .._checks import Floats
 from ..algorithms.lloyd.metric import Metric
 from ..columns.schema import Schema
 from ..columns.transforms import Transform
+from ..kernels.far_cells import FAR_SHARE
 from ..statistics.clusters import ClusterStats
-from ..statistics.far_cells import FAR_SHARE
 from .spreads import spreads
 
 FEWEST_CELLS = 8  # fewer may be odd by chance

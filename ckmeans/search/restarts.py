@@ -18,6 +18,7 @@ from ..kernels.seeding import signature
 from ..sources import InMemory
 from ..statistics.clusters import ClusterStats
 from . import start_weights, starts
+from .cao import cao
 
 HOLD = 3  # iterations for which a start keeps the column weights that it was drawn under
 GENTLE_STEPS = 10  # iterations over which it lets go of them, on a crowded table
@@ -29,7 +30,7 @@ PLAN = (
     *("correlation", "grouping", "learned", "correlation", "learned"),
 )
 DRAWN_STARTS = {"random": starts.random_rows, "huang": starts.huang}
-FIXED_STARTS = {"cao": starts.cao, "farthest": starts.farthest}
+FIXED_STARTS = {"cao": cao, "farthest": starts.farthest}
 INITS = "auto", "k-means++", *FIXED_STARTS, *DRAWN_STARTS
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from ..columns.encoded import EncodedTable
 from ..columns.schema import Schema
 from ..columns.transforms import Transform
 from ..sources import Source
-from ..statistics.far_cells import far_limits
-from ..statistics.long_tails import with_logarithms
 from ..statistics.overview import Overview, overview, sparse_overview
 from ..statistics.probe import Probe, probe
 
@@ -45,8 +43,7 @@ class Scaled:
         """The transform that would also straighten the long tails, if there are any."""
         if not self.may_transform:
             return None
-        transform = self.schema.transform or Transform.identity(len(self.overview.std))
-        return with_logarithms(transform, self.shapes, self.measurements())
+        return self.shapes.with_logarithms(self.schema.transform, self.measurements)
 
     def under(self, transform: Transform, source: Source) -> "Scaled":
         """The same for a source whose rows have had this transform."""
@@ -64,10 +61,11 @@ class Scaled:
         std = found.std / np.sqrt(np.where(filled > 0, filled, 1))
         return replace(self, overview=found._replace(std=std))
 
+    @cached_property
     def measurements(self) -> Indices:
         """The numeric columns that count."""
         std = self.overview.std
-        return np.flatnonzero((std > 0) & (self.column_weights[: len(std)] > 0))
+        return np.logical_and(std, self.column_weights[: len(std)]).nonzero()[0]
 
 
 def scaled(
@@ -89,11 +87,9 @@ def scaled(
         found = overview(source, schema.kernel_names)
     probed = cache(partial(probe, source, found))
     rows = Scaled(schema, source, column_weights, found, may_transform, probed)
-    if may_transform and len(columns := rows.measurements()):
-        low, high = far_limits(source, rows.shapes, columns)
-        transform = replace(Transform.identity(len(low)), low=low, high=high)
-        if not transform.is_identity:
-            rows = rows.under(transform, source.changed(transform.apply))
+    may_have_far = may_transform and len(rows.measurements)
+    if may_have_far and (transform := rows.shapes.pulling_in(source, rows.measurements)):
+        rows = rows.under(transform, source.changed(transform.apply))
     if rows.overview.has_missing or schema.coded:
         multiplicity = rows.metric(settings).multiplicity
         keep = partial(EncodedTable.without_blank_rows, multiplicity=multiplicity)

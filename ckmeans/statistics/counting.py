@@ -7,6 +7,7 @@ from .._checks import Floats
 from ..columns.encoded import EncodedTable
 from ..kernels.assign import Labels
 from ..kernels.counter import Counter
+from ..kernels.spreads import all_finite
 from .clusters import ClusterStats
 
 
@@ -16,7 +17,7 @@ def count(table: EncodedTable, labels: Labels | None, near: Floats, unit: Floats
     counter = Counter(table.rows, k, unit, np.zeros(len(unit)), table.n_threads)
     near = np.ascontiguousarray(near).reshape(k, len(unit))
     counter.count_all(labels, near)
-    if not table.is_sparse and np.isnan(counter.sums).any():
+    if not table.is_sparse and not all_finite(counter.sums):
         counter.skip_nan = True
         counter.count_all(labels, near)
     return ClusterStats(counter.sums, counter.reference)

@@ -10,6 +10,7 @@ from .._checks import Floats, Indices
 from ..columns.encoded import EncodedTable
 from ..kernels.distinct import FEW_VALUES, count_values
 from ..kernels.rows import Layout
+from ..kernels.spreads import all_finite, middles_and_units, robust_stds, spreads
 from ..kernels.summary import summarise
 from ..sources import Source
 from . import sparse_columns
@@ -18,9 +19,7 @@ from .counting import count
 
 LARGEST, SMALLEST = 1e300, 1e-300  # standard deviations whose reciprocals float64 still holds
 SMALLEST_SPARSE = 1e-140  # a sparse column that varies less is constant: its square would vanish
-MOST_EXPONENT = 1020  # of a power of two that can be inverted likewise
 QUARTILE_ROWS = 100  # quartiles only word a description, so a few rows will do
-QUARTILES_APART = 1.349  # standard deviations, in a bell
 
 
 class Overview(NamedTuple):
@@ -45,64 +44,55 @@ class Overview(NamedTuple):
     @property
     def has_missing(self) -> bool:
         """Whether a numeric cell is missing."""
-        return bool(self.stats.moments[0].any())
+        return bool(np.count_nonzero(self.stats.moments[0]))
 
 
 class _Span(NamedTuple):
     n_values: Indices
     low: Floats
     high: Floats
-    some_rows: Floats
+    some_cells: Floats  # columns x rows
     values: dict[int, Floats]  # of the columns that have few, if another block may have others
 
 
-def rounding_variance(n_values: Indices | int, span: Any, std: Floats | float = 1.0) -> Floats:
-    """What a column's variance lacks, as a share of `std` squared, for having only a few values.
-
-    A value stands for anything within half a step of it, and a uniform step has variance 1/12.
-    """
-    step = np.where(n_values <= FEW_VALUES, span / np.maximum(n_values - 1, 1), 0)
-    return np.asarray(np.square(step / std) / 12)
-
-
 def overview(source: Source, names: Sequence[Any]) -> Overview:
+    if not source.layout.n_numeric:
+        none = np.empty(0)
+        stats = _moments(source, none, none)
+        return Overview(_typical(source.layout, stats), none, none, none, stats)
     row_step = 1 + len(source) // QUARTILE_ROWS
-    span = source.reduce(_joined, _span, not source.is_one_block, row_step)
-    n_values = span.n_values
-    low, high = np.where(n_values > 0, span.low, 0), np.where(n_values > 0, span.high, 0)
-    # The first values seen give a point and a unit in which squares neither overflow nor vanish.
-    with np.errstate(invalid="ignore"):
-        middle, reach = low / 2 + high / 2, high / 2 - low / 2
-    stats, unit = _moments(source, np.where(n_values == 1, low, middle), reach)
-    if not np.isfinite(stats.sums).all():
+    n_values, low, high, cells, _ = source.reduce(_joined, _span, not source.is_one_block, row_step)
+    near, unit = middles_and_units(low, high)  # of the first values seen
+    stats = _moments(source, near, unit)
+    if not all_finite(stats.sums):
         source.map(EncodedTable.refuse_infinity)
         reach = np.max(source.map(_largest), axis=0)
-        stats, unit = _moments(source, np.zeros_like(reach), reach)
+        near, unit = middles_and_units(-reach, reach)
+        stats = _moments(source, near, unit)
     typical = _typical(source.layout, stats)
-    std = np.where(n_values > 1, np.sqrt(typical.dispersion[0, : len(unit)]) / unit, 0)
-    extreme = (n_values > 1) & ~((std > SMALLEST) & (std < LARGEST))
-    if extreme.any():
+    variances = typical.dispersion[0]
+    std, rounding, extreme = spreads(n_values, low, high, variances, unit, SMALLEST, LARGEST)
+    if extreme >= 0:
         raise ValueError(
-            f"Column {names[int(extreme.argmax())]!r} spreads over more than {LARGEST:g} or less "
+            f"Column {names[extreme]!r} spreads over more than {LARGEST:g} or less "
             f"than {SMALLEST:g}, which float64 cannot work with. Change its unit."
         )
-    rounding = rounding_variance(n_values, high - low, np.where(std > 0, std, 1))
-    return Overview(typical, std, rounding, _robust_std(span.some_rows), stats)
+    cells.sort(axis=1)
+    return Overview(typical, std, rounding, robust_stds(cells), stats)
 
 
 def sparse_overview(source: Source, *, with_rounding: bool) -> Overview:
     """Counting each column's values takes a sort, so it is done only if the rounding is wanted."""
     filling = sparse_columns.filling(source)
-    extent = filling.high - filling.low
-    unit = np.ones_like(extent)
-    stats = source.reduce(partial(_merged, unit), count, None, filling.low[None], unit)
+    low, high, unit = filling.low, filling.high, np.ones(len(filling.low))
+    stats = _moments(source, low, unit)
     typical = _typical(source.layout, stats)
-    std = np.where(extent > 0, np.sqrt(typical.dispersion[0]), 0)
-    std[std < SMALLEST_SPARSE] = 0
-    rounding = np.zeros_like(std)
     if with_rounding:
         n_values = sparse_columns.count_values(source, filling)
-        rounding = rounding_variance(n_values, extent * (std > 0), np.where(std > 0, std, 1))
+    else:
+        n_values = (high > low) * (FEW_VALUES + 1)
+    variances = typical.dispersion[0]
+    std, rounding, _ = spreads(n_values, low, high, variances, unit, SMALLEST_SPARSE, np.inf)
     return Overview(typical, std, rounding, std, stats, filling.n_entries / filling.n_rows)
 
 
@@ -116,18 +106,12 @@ def _typical(layout: Layout, stats: ClusterStats) -> Summary:
     return Summary(*summarise(layout, stats.sums, stats.reference, nothing, False))
 
 
-def _robust_std(rows: Floats) -> Floats:
-    rising = np.sort(rows, axis=0)  # with NaN last
-    last = np.maximum(np.count_nonzero(~np.isnan(rising), axis=0) - 1, 0)
-    lower, upper = rising[[last // 4, last - last // 4], np.arange(rows.shape[1])]
-    return np.asarray(np.fmax(upper - lower, 0) / QUARTILES_APART)
-
-
 def _span(table: EncodedTable, with_values: bool, row_step: int) -> _Span:
     n_values, low, high = count_values(table.numbers, table.n_threads)
     few = np.flatnonzero(n_values <= FEW_VALUES).tolist() if with_values else []
     values = {j: np.unique(table.numbers[:, j]).astype(np.float64) for j in few}
-    return _Span(n_values, low, high, table.numbers[::row_step].astype(np.float64), values)
+    cells = np.array(table.numbers[::row_step].T, np.float64, order="C")
+    return _Span(n_values, low, high, cells, values)
 
 
 def _joined(spans: list[_Span]) -> _Span:
@@ -138,12 +122,11 @@ def _joined(spans: list[_Span]) -> _Span:
         n_values[j] = np.count_nonzero(~np.isnan(values[j]))
     low = np.min([span.low for span in spans], axis=0)
     high = np.max([span.high for span in spans], axis=0)
-    return _Span(n_values, low, high, np.concatenate([span.some_rows for span in spans]), values)
+    return _Span(n_values, low, high, np.hstack([span.some_cells for span in spans]), values)
 
 
-def _moments(source: Source, near: Floats, reach: Floats) -> tuple[ClusterStats, Floats]:
-    unit = np.ldexp(1.0, -np.clip(np.frexp(reach)[1], -MOST_EXPONENT, MOST_EXPONENT))
-    return source.reduce(partial(_merged, unit), count, None, near, unit), unit
+def _moments(source: Source, near: Floats, unit: Floats) -> ClusterStats:
+    return source.reduce(partial(_merged, unit), count, None, near, unit)
 
 
 def _merged(unit: Floats, parts: list[ClusterStats]) -> ClusterStats:

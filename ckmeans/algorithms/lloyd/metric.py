@@ -1,5 +1,6 @@
 """The distance of one fit: scaling, smoothing and the rule that learns the weights."""
 
+import math
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, NamedTuple, cast
@@ -10,6 +11,7 @@ from ..._checks import Floats
 from ..._messages import DROP_COLUMN, Advice, advised
 from ...columns.encoded import EncodedTable
 from ...kernels import formulas
+from ...kernels.column_terms import ColumnTerms, inverses, learned_gains, mean_variance
 from ...kernels.distance import Geometry
 from ...kernels.rows import Layout
 from ...kernels.seeding import rows_as_modes
@@ -68,7 +70,7 @@ class Metric:
 
     @cached_property
     def inverse_std(self) -> Floats:
-        return 1 / np.where(self.std > 0, self.std, 1)
+        return inverses(self.std)
 
     @cached_property
     def overall_dispersion(self) -> Floats:
@@ -85,12 +87,14 @@ class Metric:
             return self.settings.gamma
         if self.settings.standardise:
             return 1.0
-        return _mean(self.typical.dispersion[0, : self.n_numeric], self.multiplicity) or 1.0
+        return mean_variance(self.typical.dispersion[0, : self.n_numeric], self.multiplicity) or 1.0
 
     @cached_property
     def _term_size(self) -> Floats:
-        sizes = np.full(len(self.multiplicity), self.gamma)
-        sizes[: self.n_numeric] = 1
+        sizes = np.empty(len(self.multiplicity))
+        sizes.fill(1)
+        if self.n_numeric < len(sizes):
+            sizes[self.n_numeric :] = self.gamma
         return sizes
 
     @property
@@ -104,20 +108,17 @@ class Metric:
     @cached_property
     def unsmoothed(self) -> Geometry:
         """The geometry in which a row is at distance 0 from itself."""
-        return self._geometry(self.learns, np.zeros_like(self.floor))
+        return self._geometry(self.learns, np.zeros(len(self.floor)))
 
     @cached_property
     def between_rows(self) -> Geometry:
         """Fixed weights and no smoothing, for comparing rows with each other."""
-        return self._geometry(False, np.zeros_like(self.floor))
+        return self._geometry(False, np.zeros(len(self.floor)))
 
     def _geometry(self, learned: bool, floor: Floats) -> Geometry:
         beta, multiplicity = self.settings.beta, self.multiplicity
         if learned:
-            # This makes a column of weight c act as c copies that share its learned weight.
-            gain = multiplicity.copy()
-            for j in np.flatnonzero((multiplicity != 0) & (multiplicity != 1)).tolist():
-                gain[j] = float(multiplicity[j]) ** (1 - beta)
+            gain = learned_gains(multiplicity, beta)
         elif self.settings.is_cosine:
             gain = multiplicity / 2
         elif self.settings.plain_sum:
@@ -126,7 +127,7 @@ class Metric:
             gain = multiplicity / float(multiplicity.sum()) ** beta
         return Geometry(
             exponent=beta if learned else 0,
-            gain=gain * self._term_size,
+            gain=gain if self.n_numeric == len(gain) else gain * self._term_size,
             floor=floor,
             share=self.uniform_weights,
             unit=self.unit,
@@ -194,62 +195,52 @@ def plain_geometry(layout: Layout) -> Geometry:
 def learn_metric(
     settings: DistanceSettings, column_weights: Floats, overview: Overview, names: Any
 ) -> Metric:
-    std, d = overview.std, len(overview.std)
-    wanted = column_weights[:d] > 0
-    empty = wanted & (overview.stats.present[0] <= 0)
-    if empty.any():
-        problem = f"Column {names[empty.argmax()]!r} has only gaps (NaN)."
-        raise advised(ValueError, problem, DROP_COLUMN)
-    if not settings.standardise:
-        _check_squares(std * wanted, float(overview.stats.sizes[0]), names)
-    dispersion = overview.typical.dispersion[0].copy()
-    varies = dispersion > 0
-    varies[:d] = std > 0
-    if overview.filled_share is None:
-        dispersion[:d] = varies[:d] if settings.standardise else np.square(std * wanted)
-    elif settings.standardise:
-        dispersion /= np.square(np.where(varies, std, np.inf))
     # In a plain sum a constant column favours no cluster, and a new value in it should still cost.
-    multiplicity = column_weights * varies
-    if settings.plain_sum or settings.is_cosine:
-        multiplicity = column_weights
-    elif overview.filled_share is not None and not settings.rule.learns:
-        # Nor should a term that is new to a later batch be ignored.
-        multiplicity = column_weights * (varies | (overview.filled_share == 0))
-    if not multiplicity.any():
-        multiplicity = column_weights
-    _check_beta(settings, multiplicity)
-    rounding, floor = np.zeros((2, len(multiplicity)))
-    rounding[:d] = overview.rounding_variance
-    if settings.smoothing and not (settings.plain_sum or settings.is_cosine):
-        smoothing = settings.smoothing * _mean(dispersion[:d], multiplicity)
-        floor[:d] = smoothing + rounding[:d] * dispersion[:d]
-        floor[d:] = settings.mismatch_smoothing
-    typical = overview.typical._replace(dispersion=dispersion[None])
-    return Metric(settings, multiplicity, floor, std, rounding, overview.robust_std, typical)
+    is_plain = settings.plain_sum or settings.is_cosine
+    # Nor should fixed weights ignore a term that is new to a later batch.
+    terms = ColumnTerms(
+        column_weights,
+        overview,
+        standardise=settings.standardise,
+        keeps_constant=is_plain,
+        keeps_unfilled=not settings.rule.learns,
+    )
+    if terms.first_empty >= 0:
+        problem = f"Column {names[terms.first_empty]!r} has only gaps (NaN)."
+        raise advised(ValueError, problem, DROP_COLUMN)
+    if not settings.standardise and terms.widest >= 0:
+        _check_squares(overview, terms.widest, names)
+    if not settings.plain_sum:
+        _check_beta(settings.beta, terms.least_multiplicity, terms.total_multiplicity)
+    if settings.smoothing and not is_plain:
+        terms.smooth(settings.smoothing, settings.mismatch_smoothing)
+    return Metric(
+        settings,
+        terms.multiplicity,
+        terms.floor,
+        overview.std,
+        terms.rounding_variance,
+        overview.robust_std,
+        Summary(*overview.typical[:-1], dispersion=terms.dispersion),
+    )
 
 
-def _mean(variances: Floats, multiplicity: Floats) -> float:
-    multiplicity = multiplicity[: len(variances)]
-    return float((multiplicity * variances).sum() / (multiplicity.sum() or 1))
-
-
-def _check_squares(std: Floats, total_weight: float, names: Any) -> None:
-    widest = std.max(initial=0)
-    if widest and not SMALLEST_STD < widest < LARGEST_STD / max(total_weight, 1) ** 0.5:
+def _check_squares(overview: Overview, widest: int, names: Any) -> None:
+    std, total_weight = overview.std.item(widest), overview.stats.sizes.item()
+    if not SMALLEST_STD < std < LARGEST_STD / max(total_weight, 1) ** 0.5:
         problem = (
-            f"Column {names[std.argmax()]!r} has a standard deviation of {widest:.3g}, whose "
+            f"Column {names[widest]!r} has a standard deviation of {std:.3g}, whose "
             "squares float64 cannot add up."
         )
         advice = Advice("Use scale=True, or change its unit.", "Use --set scale=true.")
         raise advised(ValueError, problem, advice)
 
 
-def _check_beta(settings: DistanceSettings, multiplicity: Floats) -> None:
-    smallest, total = float(multiplicity[multiplicity > 0].min()), float(multiplicity.sum())
-    digits = max(abs(np.log10([smallest, total, total / smallest])))
-    if not settings.plain_sum and settings.beta * digits > MOST_DIGITS:
+def _check_beta(beta: float, least: float, total: float) -> None:
+    """`least` and `total` are of the multiplicities."""
+    digits = math.log10(max(total, 1 / least, total / least))
+    if beta * digits > MOST_DIGITS:
         raise ValueError(
-            f"With beta={settings.beta:g} and these columns, weight ** beta is beyond float64. Use "
+            f"With beta={beta:g} and these columns, weight ** beta is beyond float64. Use "
             f"a beta below {MOST_DIGITS / digits:.3g}, or column weights nearer to 1."
         )

@@ -13,7 +13,8 @@ from ...columns.schema import Schema
 from ...columns.transforms import Transform
 from ...kernels.mixture import Scores
 from ...kernels.rows import Layout
-from ...statistics.overview import Overview, rounding_variance
+from ...kernels.spreads import rounding_variance
+from ...statistics.overview import Overview
 
 TAILS = 5.0  # Student's degrees of freedom: a few odd rows then earn no cluster of their own
 # A value that a share p of the cells have, such as 0, stands for as wide a range as holds p of a
