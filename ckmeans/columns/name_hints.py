@@ -53,6 +53,7 @@ _BY_ANY_WORD = {
     ),
     Hint.TIME: _words("time temps"),
 }
+_TELLING = _IDENTIFIERS.union(_SUBJECTS, _CODES, _BY_LAST_WORD, _DATES, *_BY_ANY_WORD.values())
 
 
 def hint(name: Any) -> Hint:
@@ -61,6 +62,8 @@ def hint(name: Any) -> Hint:
     if _SAVED_INDEX.fullmatch(name):
         return Hint.SAVED_INDEX
     words = _WORD.findall(_CAPITAL.sub(" ", name).lower())
+    if _TELLING.isdisjoint(words) and not _KEY.search(name) and not name.lower().startswith("n°"):
+        return Hint.NONE  # as for most names, which this spares the tests below
     if _names_a_thing(words, _IDENTIFIERS):
         return Hint.IDENTIFIER
     if not _DATES.isdisjoint(words) and words[-2:] != ["to", "date"]:

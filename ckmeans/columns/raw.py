@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._messages import BadType, bad_cell
+from ..kernels.arrow_text import code_texts
 from ..kernels.sparse import SparseMatrix
 from .cells import is_a, is_missing
 from .factors import Factor, distinct, factorize, looked_up
@@ -52,7 +53,7 @@ class RawTable:
         if isinstance(X, np.ndarray):
             self.array = _matrix(X, argument)
         elif is_a(X, "pandas", "DataFrame") or is_a(X, "polars", "DataFrame"):
-            self.frame, self.names = X, list(X.columns)
+            self.frame, self.names = X, _as_list(X.columns)
         elif isinstance(X, SparseMatrix) or is_scipy_sparse(X):
             self.sparse = X if isinstance(X, SparseMatrix) else from_scipy(X, argument)
         elif isinstance(X, Mapping):
@@ -76,9 +77,14 @@ class RawTable:
         """The cells, if they came compressed: as a matrix, or as a frame's sparse columns."""
         if not (is_a(self.frame, "pandas", "DataFrame") and self.shape[1]):
             return None
-        if all(getattr(t, "fill_value", None) == 0 and t.kind in "biuf" for t in self.frame.dtypes):
+        if all(getattr(t, "fill_value", None) == 0 and t.kind in "biuf" for t in self._dtypes):
             return from_scipy(self.frame.sparse.to_coo(), "X")
         return None
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        """A frame's, which it works out anew each time that it is asked."""
+        return _as_list(self.frame.dtypes)
 
     @property
     def is_sparse_matrix(self) -> bool:
@@ -127,7 +133,7 @@ class RawTable:
         if self.array is not None:
             return [_storage(self.array.dtype)] * self.shape[1]
         if self.frame is not None:
-            return [_storage(dtype) for dtype in self.frame.dtypes]
+            return [_storage(dtype) for dtype in self._dtypes]
         if self.sparse is not None:
             return [Storage.NUMBER] * self.shape[1]
         columns = map(self.column, range(self.shape[1]))
@@ -147,7 +153,7 @@ class RawTable:
             return as_dense(self.sparse_numbers(chosen))
         everything = len(chosen) == self.shape[1]
         block = self.array
-        if self.frame is not None and everything and _all_plain_numbers(self.frame):
+        if self.frame is not None and everything and all(map(_is_plain, self._dtypes)):
             block = self.frame.to_numpy()
         if not chosen:
             return np.empty((self.shape[0], 0))
@@ -165,6 +171,15 @@ class RawTable:
                 numbers[i] = 0
         return numbers.T
 
+    def first_numbers(self, chosen: Sequence[int], n: int) -> NDArray[Any]:
+        """`numbers` of the first rows, with text parsed and every column optional."""
+        if self._columns is None:
+            return self.head(n).numbers(chosen, True, chosen)
+        # Cutting a series, or splitting a frame again, takes ten times as long as cutting an array.
+        columns = (c.to_numpy() if _is_pandas_numbers(c) else c for c in map(self.column, chosen))
+        firsts = RawTable({i: first_cells(column, n) for i, column in enumerate(columns)})
+        return firsts.numbers(range(len(chosen)), True, range(len(chosen)))
+
     def sparse_numbers(self, chosen: Sequence[int], optional: Sequence[int] = ()) -> SparseMatrix:
         """`numbers`, compressed."""
         if self.sparse is None:
@@ -176,15 +191,16 @@ class RawTable:
     def factors(self, chosen: Sequence[int], n_threads: int) -> list[Factor | BeliefColumn]:
         names = [self.name(j) for j in chosen]
         if self.array is None or not chosen:
-            columns = list(map(self.column, chosen))
-            if n_threads < 2 or self.shape[0] < THREADED_ROWS:
-                return list(map(factor, columns, names))
-            with ThreadPoolExecutor(n_threads) as pool:  # Arrow and polars let go of the GIL
-                return list(pool.map(factor, columns, names))
+            return _factors(list(map(self.column, chosen)), names, n_threads)
         if self.array.dtype.kind == "c":
             raise _complex(names[0])
         block = self.array if len(chosen) == self.shape[1] else self.array[:, chosen]
         return list(factorize(block, names, n_threads))
+
+
+def _as_list(items: Any) -> list[Any]:
+    """Polars gives lists. Going through one of pandas' containers item by item is slow."""
+    return list(items if isinstance(items, list) else items.tolist())
 
 
 def _lists_columns(items: Sequence[Any]) -> bool:
@@ -214,6 +230,37 @@ def first_cells(column: Any, n: int) -> Any:
 
 
 def factor(column: Any, name: Any) -> Factor | BeliefColumn:
+    return _factors([column], [name], 1)[0]
+
+
+def _factors(columns: list[Any], names: list[Any], n_threads: int) -> list[Factor | BeliefColumn]:
+    n_rows = len(columns[0]) if columns else 0
+    streams = {i: stream for i, column in enumerate(columns) if (stream := _text_stream(column))}
+    texts = zip(streams, code_texts(streams.values(), n_rows, n_threads), strict=True)
+    found: dict[int, Factor | BeliefColumn] = {i: Factor(*coded) for i, coded in texts if coded}
+    rest = [i for i in range(len(columns)) if i not in found]
+    arguments = [columns[i] for i in rest], [names[i] for i in rest]
+    if n_threads < 2 or n_rows < THREADED_ROWS or len(rest) < 2:
+        found.update(zip(rest, map(_factor, *arguments), strict=True))
+    else:
+        with ThreadPoolExecutor(n_threads) as pool:  # Arrow and polars let go of the GIL
+            found.update(zip(rest, pool.map(_factor, *arguments), strict=True))
+    return [found[i] for i in range(len(columns))]
+
+
+def _text_stream(column: Any) -> Any:
+    """The Arrow stream of a column that keeps its text in that format, or else None."""
+    if is_a(column, "pandas", "Series"):
+        dtype = column.dtype
+        if dtype.type is not str or not getattr(dtype, "storage", "").startswith("pyarrow"):
+            return None
+        column = column.array.__arrow_array__()
+    elif not (is_a(column, "polars", "Series") and column.dtype == sys.modules["polars"].String):
+        return None
+    return column.__arrow_c_stream__() if hasattr(column, "__arrow_c_stream__") else None
+
+
+def _factor(column: Any, name: Any) -> Factor | BeliefColumn:
     if isinstance(column, BeliefColumn):
         return column
     if is_a(column, "polars", "Series"):
@@ -238,7 +285,7 @@ def _polars_factor(column: Any, name: Any) -> Factor:
         return Factor(codes, column.gather(rows).to_list())
     # Python's own dates and durations would lose the nanoseconds.
     is_fine = getattr(column.dtype, "time_unit", "") == "ns" and (column.to_physical() % 1000).max()
-    if is_fine or (_is_plain_polars(column.dtype) and not column.has_nulls()):
+    if is_fine or (_is_plain(column.dtype) and not column.has_nulls()):
         return factorize(column.to_numpy()[:, None], [name])[0]
     return factorize(as_column(column.to_list())[:, None], [name])[0]
 
@@ -260,15 +307,15 @@ def _storage(dtype: Any) -> Storage:
     return _NUMPY_STORAGE.get(dtype.kind, Storage.OBJECT)
 
 
-def _is_plain_polars(dtype: Any) -> bool:
+def _is_plain(dtype: Any) -> bool:
     """Whether NumPy has this type of number."""
-    return bool(dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype)))
+    if hasattr(dtype, "is_temporal"):  # polars
+        return bool(dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype)))
+    return isinstance(dtype, np.dtype) and dtype.kind in "iuf"
 
 
-def _all_plain_numbers(frame: Any) -> bool:
-    if is_a(frame, "polars", "DataFrame"):
-        return all(map(_is_plain_polars, frame.dtypes))
-    return all(isinstance(t, np.dtype) and t.kind in "iuf" for t in frame.dtypes.tolist())
+def _is_pandas_numbers(column: Any) -> bool:
+    return is_a(column, "pandas", "Series") and _is_plain(column.dtype)
 
 
 def _numbers(column: Any, name: Any, parse_text: bool) -> NDArray[Any]:

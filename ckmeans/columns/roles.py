@@ -92,7 +92,7 @@ def roles_of_numbers(rows: RawTable, columns: Sequence[int]) -> dict[int, Role]:
     if rows.names is None or not columns:
         return {}
     # Nearly every measurement shows a fraction or a repeat at once, and a frame may be very wide.
-    first = np.sort(rows.head(FEW_VALUES).numbers(columns, True, columns), axis=0)
+    first = np.sort(rows.first_numbers(columns, FEW_VALUES), axis=0)
     with np.errstate(invalid="ignore"):
         has_fraction = (first % 1 > 0).any(axis=0).tolist()
         short = ~(np.abs(first) >= LONG_NUMBER).any(axis=0)

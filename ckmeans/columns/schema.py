@@ -52,7 +52,7 @@ def seen_in(cells: Factor | BeliefColumn, weights: Floats | None = None) -> Seen
         return Seen(True, cells.focal, _counted(len(cells), weights))
     if None not in cells.values:
         return Seen(False, cells.values, _counted(len(cells.codes), weights))
-    filled = np.array([False, *(value is not None for value in cells.values)])[cells.codes]
+    filled = np.array([False, *(value is not None for value in cells.values)]).take(cells.codes)
     n_cells = _counted(int(np.count_nonzero(filled)), None if weights is None else weights[filled])
     return Seen(False, cells.values, n_cells)
 
