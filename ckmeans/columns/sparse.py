@@ -1,6 +1,7 @@
 """Sparse rows: reading SciPy's formats, and telling which tables are best kept that way."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -28,14 +29,22 @@ def is_scipy_sparse(X: Any) -> bool:
 
 def from_scipy(X: Any, argument: str) -> SparseMatrix:
     """Sorted rows of floats, with no duplicates or stored zeros. X itself is never changed."""
-    from scipy.sparse import csr_array
-
     if X.ndim != 2:
         raise ValueError(f"{argument} must be a 2-D table, but it has shape {X.shape}.")
     if X.dtype.kind not in "biuf":
         raise ValueError(f"Complex data not supported: {argument} holds {X.dtype}, not reals.")
     if X.shape[1] > np.iinfo(np.int32).max:
         raise ValueError(f"{argument} has {X.shape[1]:,} columns. The limit is 2**31 - 1.")
+    if X.format == "csr" and X.indices.dtype == np.int32:  # narrowing could hide a bad index
+        with suppress(ValueError):  # SciPy then says what is malformed
+            if (matrix := _from_csr(X)).n_rows == X.shape[0] and matrix.is_canonical():
+                return matrix
+    return _from_csr(_canonical(X, argument))
+
+
+def _canonical(X: Any, argument: str) -> Any:
+    from scipy.sparse import csr_array
+
     try:
         if X.format in ("csr", "csc"):
             # A new wrapper has none of X's flags, which go stale when its arrays are edited.
@@ -48,11 +57,15 @@ def from_scipy(X: Any, argument: str) -> SparseMatrix:
         rows = rows.copy()
         rows.sum_duplicates()
         rows.eliminate_zeros()
+    return rows
+
+
+def _from_csr(rows: Any) -> SparseMatrix:
     return SparseMatrix(
         np.require(rows.indptr, np.intp, ["C", "A"]),
         np.require(rows.indices, np.int32, ["C", "A"]),
         np.require(rows.data, np.float32 if rows.dtype == np.float32 else np.float64, ["C", "A"]),
-        X.shape[1],
+        rows.shape[1],
     )
 
 
@@ -141,8 +154,8 @@ class Filling(NamedTuple):
     high: Floats
 
     @classmethod
-    def of(cls, matrix: SparseMatrix) -> "Filling":
-        return cls(matrix.n_rows, *matrix.spans())
+    def of(cls, matrix: SparseMatrix, n_threads: int) -> "Filling":
+        return cls(matrix.n_rows, *matrix.spans(n_threads))
 
     @classmethod
     def pooled(cls, parts: Sequence["Filling"]) -> "Filling":

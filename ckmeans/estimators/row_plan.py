@@ -61,7 +61,7 @@ def _suits_sparse(schema: Schema, rows: InputSource, matrix: SparseMatrix | None
     """A dense table that does not is simply kept dense. A sparse one may be too large for that."""
     if matrix is not None and not sparse.is_mostly_zeros(len(matrix.values), *matrix.shape):
         return False
-    filling: Filling | None = rows.map(partial(_filling, schema), _pooled)[0]
+    filling: Filling | None = rows.map(partial(_filling, schema, rows.block_threads), _pooled)[0]
     if filling is None:
         if matrix is not None:
             sparse.refuse_immoderate(matrix, schema.names)
@@ -85,10 +85,10 @@ def _numbers(schema: Schema, rows: RawTable) -> Any:
     return schema.read(rows, 1, learning=True).numbers
 
 
-def _filling(schema: Schema, rows: RawTable, *_: Any) -> Filling | None:
+def _filling(schema: Schema, n_threads: int, rows: RawTable, *_: Any) -> Filling | None:
     """None if some cell cannot stand in a sparse row."""
     numbers = rows.sparse_numbers(schema.numeric, schema.dropped)
-    return Filling.of(numbers) if sparse.is_moderate(numbers) else None
+    return Filling.of(numbers, n_threads) if sparse.is_moderate(numbers) else None
 
 
 def _pooled(parts: list[Filling | None]) -> Filling | None:

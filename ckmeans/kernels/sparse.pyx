@@ -5,13 +5,14 @@ import numpy as np
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy
 
 from .isa cimport FLOAT32
 from .pool cimport Task, parallel_for
 
 cdef enum:
     TASK_ROWS = 256  # enough to repay handing them to a thread
+    ENTRIES_PER_SPAN = 4  # a task needs so many for each column, to repay its own table of spans
 
 
 @cython.final
@@ -84,30 +85,83 @@ cdef class SparseMatrix:
     def squared_lengths(self, factors, int n_threads=1):
         """The sum of each row's squares, each times its column's factor. It is read-only."""
         kept = self.kept_lengths
-        if kept is None or not np.array_equal(kept[0], factors):
+        if kept is None or not are_same(kept[0], factors):
             lengths = Lengths(self, factors).run(n_threads)
             lengths.flags.writeable = False
-            kept = self.kept_lengths = np.array(factors), lengths
+            kept = self.kept_lengths = factors.copy(), lengths
         return kept[1]
 
-    def spans(self):
+    def spans(self, int n_threads=1):
         """Each column's number of entries, and its lowest and highest cell, zeros included."""
-        cdef double[:, ::1] found
-        cdef double* column
-        cdef Py_ssize_t i, j
-        if self.kept_spans is not None:
-            return self.kept_spans
-        found = np.tile([0, INFINITY, -INFINITY], (self.n_columns, 1))
-        with nogil:
-            for i in range(self.raw.n_entries):
-                column = &found[self.raw.columns[i], 0]
-                column[0] += 1
-                column[1], column[2] = min(column[1], self.value(i)), max(column[2], self.value(i))
-            for j in range(self.n_columns):
-                if found[j, 0] < self.n_rows:
-                    found[j, 1], found[j, 2] = min(found[j, 1], 0.0), max(found[j, 2], 0.0)
-        self.kept_spans = tuple(found.base.T.copy())
+        if self.kept_spans is None:
+            self.kept_spans = Spans(self).run(n_threads)
         return self.kept_spans
+
+    def is_canonical(self):
+        """Whether the columns of each row rise, and no entry is 0."""
+        cdef const int32_t* columns = self.raw.columns
+        cdef Py_ssize_t i, row, first, n_falls = 0
+        for i in range(1, self.raw.n_entries):
+            n_falls += columns[i] <= columns[i - 1]
+        for row in range(self.n_rows):
+            first = self.raw.starts[row]
+            if 0 < first < self.raw.starts[row + 1]:
+                n_falls -= columns[first] <= columns[first - 1]
+        return n_falls == 0 and not (self.values == 0).any()
+
+
+cdef bint are_same(const double[::1] a, const double[::1] b) noexcept:
+    cdef Py_ssize_t n = a.shape[0]
+    return n == b.shape[0] and (n == 0 or memcmp(&a[0], &b[0], n * sizeof(double)) == 0)
+
+
+ctypedef struct Span:
+    double count, low, high
+
+
+@cython.final
+@cython.internal
+cdef class Spans:
+    """Counts and extremes are exact, so the entries may be shared out by the number of threads."""
+
+    cdef SparseMatrix matrix
+    cdef Span* tables
+    cdef Py_ssize_t n_tasks
+
+    def __init__(self, SparseMatrix matrix):
+        self.matrix = matrix
+
+    cdef run(self, int n_threads):
+        cdef Py_ssize_t j, task, d = self.matrix.n_columns
+        cdef Span span, other
+        self.n_tasks = self.matrix.raw.n_entries // (ENTRIES_PER_SPAN * d + 1)
+        self.n_tasks = max(min(self.n_tasks, n_threads), 1)
+        cdef unsigned char[::1] memory = np.empty(self.n_tasks * d * sizeof(Span) + 1, np.uint8)
+        cdef double[:, ::1] found = np.empty((3, d))
+        self.tables = <Span*>&memory[0]
+        parallel_for(<Task>Spans.task, <void*>self, self.n_tasks, n_threads)
+        for j in range(d):
+            span = self.tables[j]
+            for task in range(1, self.n_tasks):
+                other = self.tables[task * d + j]
+                span.count += other.count
+                span.low, span.high = min(span.low, other.low), max(span.high, other.high)
+            if span.count < self.matrix.n_rows:
+                span.low, span.high = min(span.low, 0.0), max(span.high, 0.0)
+            found[0, j], found[1, j], found[2, j] = span.count, span.low, span.high
+        return tuple(found.base)
+
+    cdef void task(self, Py_ssize_t task, int _worker) noexcept nogil:
+        cdef Py_ssize_t i, n = self.matrix.raw.n_entries, d = self.matrix.n_columns
+        cdef Span* table = self.tables + task * d
+        cdef Span* span
+        cdef double x
+        for i in range(d):
+            table[i] = Span(0, INFINITY, -INFINITY)
+        for i in range(task * n // self.n_tasks, (task + 1) * n // self.n_tasks):
+            span, x = table + self.matrix.raw.columns[i], self.matrix.value(i)
+            span.count += 1
+            span.low, span.high = min(span.low, x), max(span.high, x)
 
 
 @cython.final

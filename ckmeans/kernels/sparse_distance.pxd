@@ -19,5 +19,7 @@ cdef class SparseDistances:
     cdef double* constants
 
     cdef void prepare(self, Py_ssize_t task, int worker) noexcept nogil
+    cdef void prepare_pair(self, Py_ssize_t one, Py_ssize_t other, Py_ssize_t first,
+                           Py_ssize_t end, double* constants) noexcept nogil
     cdef void measure(self, const Py_ssize_t* rows, int count, double* scratch,
                       double* totals) noexcept nogil

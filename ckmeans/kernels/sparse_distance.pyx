@@ -4,6 +4,8 @@ A term a * (x - z)^2 is a * z^2 + x * (a * x - 2 * a * z). The first parts add u
 each cluster, and the second is 0 wherever x is.
 """
 
+import numpy as np
+
 cimport cython
 from libc.string cimport memset
 
@@ -22,7 +24,7 @@ cdef class SparseDistances:
 
     def __init__(self, SparseMatrix matrix not None, centres, weights, exponent, gain, floor, unit,
                  int n_threads):
-        cdef Py_ssize_t task, k, d = matrix.n_columns
+        cdef Py_ssize_t task, j, k, d = matrix.n_columns
         cdef Py_ssize_t n_tasks = (d + TASK_COLUMNS - 1) // TASK_COLUMNS
         self.matrix, self.centres, self.weights = matrix, centres, weights
         self.exponent, self.gain, self.floor, self.unit = exponent, gain, floor, unit
@@ -35,7 +37,9 @@ cdef class SparseDistances:
         if exponent:
             self.quadratic = self.linear + self.width * d
         else:
-            self.shared_quadratic = gain * unit * unit
+            self.shared_quadratic = np.empty(d)
+            for j in range(d):
+                self.shared_quadratic[j] = self.gain[j] * self.unit[j] * self.unit[j]
             self.own_terms = matrix.squared_lengths(self.shared_quadratic.base, n_threads)
         parallel_for(<Task>SparseDistances.prepare, <void*>self, n_tasks, n_threads)
         for task in range(1, n_tasks):
@@ -48,30 +52,40 @@ cdef class SparseDistances:
         cdef const double* centres = &self.centres[0, 0]
         cdef double* constants = self.constants + task * padded(width)  # no two share a cache line
         cdef double* line
-        cdef double a, weight, z, floors = 0
+        cdef double a, weight, z
         cdef Py_ssize_t first = task * TASK_COLUMNS, count = min(TASK_COLUMNS, d - first)
         memset(constants, 0, sizeof(double) * width)
         memset(self.linear + first * width, 0, sizeof(double) * width * count)
         if self.exponent:
             memset(self.quadratic + first * width, 0, sizeof(double) * width * count)
-        for j in range(first, first + count):
-            line = self.linear + j * width
-            if self.exponent:
+            for j in range(first, first + count):
+                line = self.linear + j * width
                 for k in range(n):
                     z = centres[k * d + j]
                     weight = self.gain[j] * power(self.weights[k, j], self.exponent)
                     self.quadratic[j * width + k] = a = weight * self.unit[j] * self.unit[j]
                     line[k] = -2 * a * z
                     constants[k] += a * z * z + weight * self.floor[j]
-            else:
-                a = self.shared_quadratic[j]
-                floors += self.gain[j] * self.floor[j]
-                for k in range(n):
-                    z = centres[k * d + j]
-                    line[k] = -2 * a * z
-                    constants[k] += a * z * z
-        for k in range(n):
-            constants[k] += floors
+            return
+        for k in range(0, n, 2):
+            self.prepare_pair(k, min(k + 1, n - 1), first, first + count, constants)
+
+    cdef void prepare_pair(self, Py_ssize_t one, Py_ssize_t other, Py_ssize_t first,
+                           Py_ssize_t end, double* constants) noexcept nogil:
+        """Under fixed weights. The sums of two clusters run side by side, in registers."""
+        cdef const double* ones = &self.centres[one, 0]
+        cdef const double* others = &self.centres[other, 0]
+        cdef double* line = self.linear + first * self.width
+        cdef double a, y, z, of_one = 0, of_other = 0, floors = 0
+        cdef Py_ssize_t j
+        for j in range(first, end):
+            a, y, z = self.shared_quadratic[j], ones[j], others[j]
+            line[one], line[other] = -2 * a * y, -2 * a * z
+            of_one += a * y * y
+            of_other += a * z * z
+            floors += self.gain[j] * self.floor[j]
+            line += self.width
+        constants[one], constants[other] = of_one + floors, of_other + floors
 
     cdef void measure(self, const Py_ssize_t* rows, int count, double* scratch,
                       double* totals) noexcept nogil:

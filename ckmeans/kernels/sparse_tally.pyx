@@ -1,7 +1,5 @@
 """The statistics of clusters of sparse rows, at the cost of their entries plus K x d."""
 
-import numpy as np
-
 cimport cython
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
@@ -22,6 +20,11 @@ cdef enum:
 ctypedef struct Cell:
     double count, total, squares
 
+ctypedef struct Cluster:
+    double peak_weight
+    bint changed
+    char own_cache_line[64]  # or two threads would take one from each other at every row
+
 
 @cython.final
 cdef class SparseTally:
@@ -35,9 +38,8 @@ cdef class SparseTally:
     cdef Labels labels
     cdef const double[::1] unit
     cdef double[:, ::1] sums, reference
-    cdef double[::1] peak_weights
-    cdef unsigned char[::1] changed
-    cdef Buffer memory
+    cdef Buffer memory, cluster_memory
+    cdef Cluster* clusters
     cdef Py_ssize_t n_clusters, n_tasks
     cdef bint moved_only
 
@@ -50,8 +52,9 @@ cdef class SparseTally:
         expect_shape("reference", self.reference.shape, self.n_clusters, self.matrix.n_columns)
         expect_shape("unit", self.unit.shape, self.matrix.n_columns, -1)
         self.memory = Buffer(sizeof(Cell) * self.n_clusters * self.matrix.n_columns)
-        self.peak_weights = np.zeros(self.n_clusters)
-        self.changed = np.zeros(self.n_clusters, np.uint8)
+        self.cluster_memory = Buffer(sizeof(Cluster) * self.n_clusters)
+        self.clusters = <Cluster*>self.cluster_memory.data
+        memset(self.clusters, 0, sizeof(Cluster) * self.n_clusters)
         self.n_tasks = min(self.n_clusters, MOST_TASKS)
 
     def add(self, Labels labels, bint moved_only, int n_threads):
@@ -65,7 +68,7 @@ cdef class SparseTally:
         self.labels, self.moved_only = labels, moved_only and labels is not None
         parallel_for(<Task>SparseTally.task, <void*>self, self.n_tasks, n_threads)
         for k in range(self.n_clusters):
-            if self.sums[k, WEIGHT] < CANCELLED * self.peak_weights[k]:
+            if self.sums[k, WEIGHT] < CANCELLED * self.clusters[k].peak_weight:
                 return False
         return True
 
@@ -87,16 +90,16 @@ cdef class SparseTally:
         else:
             for k in range(first, last):
                 memset(self.cells(k), 0, sizeof(Cell) * self.matrix.n_columns)
-                self.sums[k, MEMBERS] = self.sums[k, WEIGHT] = self.peak_weights[k] = 0
-                self.changed[k] = True
+                self.sums[k, MEMBERS] = self.sums[k, WEIGHT] = self.clusters[k].peak_weight = 0
+                self.clusters[k].changed = True
             for row in range(self.matrix.n_rows):
                 k = 0 if self.labels is None else self.labels.current[row]
                 if first <= k < last:
                     self.add_row(row, k, 1)
         for k in range(first, last):
-            if self.changed[k]:
+            if self.clusters[k].changed:
                 self.centre(k)
-                self.changed[k] = False
+                self.clusters[k].changed = False
 
     cdef inline Cell* cells(self, Py_ssize_t k) noexcept nogil:
         return <Cell*>self.memory.data + k * self.matrix.n_columns
@@ -115,8 +118,8 @@ cdef class SparseTally:
                 cell.total = cell.squares = 0
         self.sums[k, MEMBERS] += sign
         self.sums[k, WEIGHT] = self.sums[k, WEIGHT] + weight if self.sums[k, MEMBERS] else 0
-        self.peak_weights[k] = max(self.peak_weights[k], self.sums[k, WEIGHT])
-        self.changed[k] = True
+        self.clusters[k].peak_weight = max(self.clusters[k].peak_weight, self.sums[k, WEIGHT])
+        self.clusters[k].changed = True
 
     cdef void centre(self, Py_ssize_t k) noexcept nogil:
         cdef Py_ssize_t j, d = self.matrix.n_columns

@@ -11,23 +11,29 @@ INLINE double entry(const Sparse *matrix, ptrdiff_t i, CellType type)
 /* A function that walks one row for `n` vectors of clusters. Even and odd entries are summed apart,
    so that no addition waits for the one before it. */
 #define WALK(name, vector)                                                                        \
+    INLINE void name##_step(const Sparse *matrix, ptrdiff_t i, CellType type,                     \
+                            const double *linear, const double *quadratic, ptrdiff_t width,       \
+                            int n, vector *sums)                                                  \
+    {                                                                                             \
+        const ptrdiff_t line = matrix->columns[i] * width;                                        \
+        const double x = entry(matrix, i, type);                                                  \
+        UNROLLED for (int v = 0; v < n; v++) {                                                    \
+            vector factor = ((const vector *)(linear + line))[v];                                 \
+            if (quadratic) factor += x * ((const vector *)(quadratic + line))[v];                 \
+            sums[v] += x * factor;                                                                \
+        }                                                                                         \
+    }                                                                                             \
     INLINE void name(const Sparse *matrix, ptrdiff_t row, CellType type, const double *linear,    \
                      const double *quadratic, ptrdiff_t width, int n, double *totals)             \
     {                                                                                             \
         vector sums[2][4] = {{{0}}};                                                              \
         const ptrdiff_t end = matrix->starts[row + 1];                                            \
-        for (ptrdiff_t first = matrix->starts[row]; first < end; first += 2) {                    \
-            UNROLLED for (int odd = 0; odd < 2; odd++) {                                          \
-                if (first + odd == end) break;                                                    \
-                const ptrdiff_t line = matrix->columns[first + odd] * width;                      \
-                const double x = entry(matrix, first + odd, type);                                \
-                UNROLLED for (int v = 0; v < n; v++) {                                            \
-                    vector factor = ((const vector *)(linear + line))[v];                         \
-                    if (quadratic) factor += x * ((const vector *)(quadratic + line))[v];         \
-                    sums[odd][v] += x * factor;                                                   \
-                }                                                                                 \
-            }                                                                                     \
+        ptrdiff_t i = matrix->starts[row];                                                        \
+        for (; i + 1 < end; i += 2) {                                                             \
+            name##_step(matrix, i, type, linear, quadratic, width, n, sums[0]);                   \
+            name##_step(matrix, i + 1, type, linear, quadratic, width, n, sums[1]);               \
         }                                                                                         \
+        if (i < end) name##_step(matrix, i, type, linear, quadratic, width, n, sums[0]);          \
         UNROLLED for (int v = 0; v < n; v++) ((vector *)totals)[v] = sums[0][v] + sums[1][v];     \
     }
 

@@ -29,7 +29,7 @@ def count_values(source: Source, found: Filling) -> Indices:
 
 
 def _filling(table: EncodedTable) -> Filling:
-    return Filling.of(cast(SparseMatrix, table.numbers))
+    return Filling.of(cast(SparseMatrix, table.numbers), table.n_threads)
 
 
 def _pairs(table: EncodedTable) -> Pairs:
