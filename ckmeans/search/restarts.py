@@ -15,6 +15,7 @@ from ..kernels.seeding import signature
 from ..statistics.clusters import ClusterStats
 from . import start_weights, starts
 from .runs import Ending, Start, run_each
+from .cao import cao
 
 DRAWN_AT_ONCE = 4  # starts, which share each pass over the rows
 RUN_AT_ONCE = 8  # starts, which on a small table get a thread each
@@ -24,7 +25,7 @@ PLAN = (
     *("correlation", "grouping", "learned", "correlation", "learned"),
 )
 DRAWN_STARTS = {"random": starts.random_rows, "huang": starts.huang}
-FIXED_STARTS = {"cao": starts.cao, "farthest": starts.farthest}
+FIXED_STARTS = {"cao": cao, "farthest": starts.farthest}
 INITS = "auto", "k-means++", *FIXED_STARTS, *DRAWN_STARTS
 
 
