@@ -1,28 +1,30 @@
 """The density of each row under each component of a mixture, a tile of rows at a time.
 
-Numbers and ordered categories are standard scores z, which follow Student's t. Its squared distance
-is expanded to z'Pz - 2 z'Pm + m'Pm, so that all but z'Pz over the joint columns is one matrix
-product. A missing score is marginalised. A category has a probability, and an uncertain cell the
-sum over its focal sets of mass times probability (Denoeux 2013, doi:10.1109/TKDE.2011.201).
+Numbers and ordered categories are standard scores z, which follow Student's t. A column that stands
+alone adds a quadratic in z to the squared distance, and joint.pyx measures the others. A missing
+score is marginalised. A category has a probability, and an uncertain cell the sum over its focal
+sets of mass times probability (Denoeux 2013, doi:10.1109/TKDE.2011.201).
 """
 
 import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY, M_PI, NAN, isinf, lgamma, log
-from libc.string cimport memcpy, memset
+from libc.stdint cimport UINT32_MAX, uintptr_t
+from libc.string cimport memset
 
-from .isa cimport STRIP, TILE, Product, lowest_bit, padded, vector
+from .isa cimport PADDING, STRIP, TILE, Product, Scoring, lowest_bit, padded, spanned, vector
+from .joint cimport add_joint_distances, joint_at, joint_doubles, marginalise, prepare_joint
 from .mixture cimport MISSING, N_FEATURES, SCORES, SQUARES, carve, fill
 from .rows cimport expect_shape
-from .triangles cimport dot, factorise, invert, solve
+from .triangles cimport factorise
 
 # The probability of a value that the fit never met: the same in every cluster, and plainly small.
 cdef double UNSEEN = 1e-9
 cdef double NO_SHARE = 1e-300  # of an empty cluster, whose logarithm must stay finite
 
 cdef enum:
-    PANEL = 96  # columns whose features stay in the cache; a covariance needs all at once
+    PANEL = 96  # columns whose scores stay in the cache; a covariance needs all at once
     ONE_PANEL = 320  # up to here, a fuller cache costs less than reading the cells twice
 
 
@@ -31,7 +33,13 @@ cdef class Densities:
     """A mixture made ready to measure one table's rows."""
 
     def __init__(self, Rows rows not None, Mixture mixture not None):
-        cdef Py_ssize_t j, n = mixture.n_clusters
+        self.describe(rows, mixture)
+        self.memory = Buffer(sizeof(double) * self.doubles)
+        self.settle(<double*>self.memory.data)
+
+    cdef int describe(self, Rows rows, Mixture mixture) except -1:
+        """Check that the two fit together, and find the sizes."""
+        cdef Py_ssize_t n = mixture.n_clusters
         cdef Layout layout = rows.layout, own = mixture.scores.layout
         rows.require_dense()
         if layout is not own and layout.arguments[:3] != own.arguments[:3]:
@@ -42,68 +50,72 @@ cdef class Densities:
         self.n_joint, self.n_matrices = mixture.n_joint, mixture.n_matrices
         self.n_padded, self.joint_padded = padded(self.n_scores), padded(self.n_joint)
         self.clusters_padded = padded(n)
+        if self.n_joint > STRIP * TILE:
+            raise ValueError(f"A covariance may span at most {STRIP * TILE} columns.")
+        if self.n_slots * self.clusters_padded > <Py_ssize_t>UINT32_MAX:
+            raise MemoryError(f"{n} clusters of {self.n_slots} categories are too many to hold.")
         self.panel = self.n_padded if self.n_joint or self.n_padded <= ONE_PANEL else PANEL
-
-        cdef Py_ssize_t matrices = self.n_matrices * self.joint_padded * self.joint_padded
-        cdef Py_ssize_t table = self.n_slots * self.clusters_padded
-        cdef Py_ssize_t size = (
-            ((N_FEATURES + 1) * n + 2) * self.n_padded + 2 * (padded(n) + matrices + table)
-            + (self.n_joint + 1) * self.joint_padded
+        self.doubles = (
+            ((N_FEATURES + 1) * n + 2) * self.n_padded + (2 + self.n_slots) * padded(n)
+            + padded(self.n_slots) + joint_doubles(mixture)
         )
-        self.memory = Buffer(sizeof(double) * size)
-        cdef double* memory = <double*>self.memory.data
-        memset(memory, 0, sizeof(double) * size)
+        self.tile_doubles = (
+            TILE * (2 * self.panel + STRIP + 5 * padded(n) + 4) + (2 * n + 1) * PADDING
+            + self.joint_padded * (self.joint_padded + 2)
+        )
+        return 0
+
+    cdef void settle(self, double* memory) noexcept nogil:
+        """Move into `doubles` of memory, and prepare."""
+        cdef Py_ssize_t j, n = self.n_clusters, n_placed = self.n_joint
+        memset(memory, 0, sizeof(double) * (self.doubles - joint_doubles(self.mixture)))
         self.coefficients = carve(&memory, N_FEATURES * n * self.n_padded)
         self.log_variances = carve(&memory, n * self.n_padded)
         self.multiplicity = carve(&memory, self.n_padded)
         self.place = <Py_ssize_t*>carve(&memory, self.n_padded)
         self.constant, self.log_constant = carve(&memory, n), carve(&memory, n)
-        self.whitening, self.precision = carve(&memory, matrices), carve(&memory, matrices)
-        self.probabilities, self.log_probabilities = carve(&memory, table), carve(&memory, table)
-        self.factor = memory
-        self.find_places()
-        for j in range(self.n_scores):
-            self.multiplicity[self.place[j]] = mixture.scores.multiplicity[j]
-            self.dimensions += mixture.scores.multiplicity[j]
-        self.prepare()
-
-    cdef int find_places(self) except -1:
-        cdef Py_ssize_t i, j, n_placed = self.n_joint
-        if n_placed > STRIP * TILE:
-            raise ValueError(f"A covariance may span at most {STRIP * TILE} columns.")
+        self.table = carve(&memory, self.n_slots * self.clusters_padded)
+        self.cluster_logs = carve(&memory, self.n_slots)
+        self.joint = joint_at(self.mixture, memory)
         for j in range(self.n_scores):
             self.place[j] = -1
-        for i in range(self.n_joint):
-            if self.place[self.mixture.joint[i]] >= 0:
-                raise ValueError("The joint columns must be distinct columns of the table.")
-            self.place[self.mixture.joint[i]] = i
+        for j in range(self.n_joint):
+            self.place[self.mixture.joint[j]] = j
         for j in range(self.n_scores):
             if self.place[j] < 0:
                 self.place[j] = n_placed
                 n_placed += 1
-        return 0
+            self.multiplicity[self.place[j]] = self.mixture.scores.multiplicity[j]
+            self.dimensions += self.mixture.scores.multiplicity[j]
+        self.prepare()
 
     cdef void prepare(self) noexcept nogil:
         """Follow the mixture's present components."""
-        self.prepare_columns()
-        self.prepare_matrices()
-        self.prepare_categories()
+        cdef Py_ssize_t k
+        fill(self.log_constant, 1, self.clusters_padded)
+        for k in range(self.n_clusters):
+            self.constant[k], self.log_constant[k] = 0, max(self.mixture.shares[k], NO_SHARE)
+        vector().logarithms(self.log_constant, self.clusters_padded)
+        if self.n_scores > self.n_joint:
+            self.prepare_columns()
+        if self.n_joint:
+            prepare_joint(&self.joint, self.mixture, self.constant, self.log_constant)
+        if self.n_slots:
+            self.prepare_categories()
 
     cdef void prepare_columns(self) noexcept nogil:
         """The terms of the columns that stand alone. A missing cell takes its own out again."""
         cdef Py_ssize_t k, j, at, width = self.n_padded
-        cdef double precision
+        cdef double precision, total
         cdef double* coefficients
         cdef double* halved_logs
         cdef const double* means
         cdef const double* variances
+        fill(self.log_variances, 1, self.n_clusters * width)
         for k in range(self.n_clusters):
             means = self.mixture.means + k * self.n_scores
             variances = self.mixture.variances + k * self.n_scores
-            self.constant[k] = 0
-            coefficients = self.coefficients + k * N_FEATURES * width
-            halved_logs = self.log_variances + k * width
-            fill(halved_logs, 1, width)
+            coefficients, total = self.coefficients + k * N_FEATURES * width, 0
             for j in range(self.n_scores):
                 at = self.place[j]
                 if at >= self.n_joint and self.multiplicity[at] > 0:
@@ -111,154 +123,132 @@ cdef class Densities:
                     coefficients[SCORES * width + at] = -2 * precision * means[j]
                     coefficients[SQUARES * width + at] = precision
                     coefficients[MISSING * width + at] = -precision * means[j] * means[j]
-                    self.constant[k] -= coefficients[MISSING * width + at]
-                    halved_logs[at] = variances[j]
-            vector().logarithms(halved_logs, width)
-            self.log_constant[k] = log(max(self.mixture.shares[k], NO_SHARE))
-            for at in range(self.n_scores):
-                halved_logs[at] *= self.multiplicity[at] / 2
-                self.log_constant[k] -= halved_logs[at]
-
-    cdef void prepare_matrices(self) noexcept nogil:
-        """With covariance LL', the whitening W is the inverse of L, and the precision is W'W."""
-        cdef Py_ssize_t k, i, n = self.n_joint, down = self.joint_padded
-        cdef double log_determinant = 0
-        cdef double* whitening = self.whitening
-        cdef double* precision = self.precision
-        cdef Product square
-        if n == 0:
-            return
-        cdef const double* covariances = self.mixture.covariances
-        cdef double* factor = self.factor
-        cdef double* mean = factor + n * down
-        cdef double* linear
+                    total += precision * means[j] * means[j]
+                    self.log_variances[k * width + at] = variances[j]
+            self.constant[k] = total
+        vector().logarithms(self.log_variances, self.n_clusters * width)
         for k in range(self.n_clusters):
-            if k < self.n_matrices:
-                whitening = self.whitening + k * down * down
-                precision = self.precision + k * down * down
-                for i in range(n):
-                    memcpy(factor + i * down, covariances + (k * n + i) * n, sizeof(double) * n)
-                log_determinant = factorise(factor, n, down)
-                invert(factor, whitening, n, down)
-                square = Product(
-                    left=whitening, right=whitening, total=precision, n_rows=n, n_inner=n,
-                    width=down, left_down=1, left_across=down, right_down=down, total_down=down,
-                    lower_only=False,
-                )
-                fill(precision, 0, n * down)
-                vector().add_product(&square)
-            for i in range(n):
-                mean[i] = self.mixture.means[k * self.n_scores + self.mixture.joint[i]]
-            linear = self.coefficients + k * N_FEATURES * self.n_padded
-            for i in range(n):
-                linear[i] = -2 * dot(precision + i * down, mean, n)
-            self.constant[k] -= dot(linear, mean, n) / 2
-            self.log_constant[k] -= log_determinant / 2
+            halved_logs, total = self.log_variances + k * width, 0
+            for at in range(self.n_joint, self.n_scores):
+                halved_logs[at] *= self.multiplicity[at] / 2
+                total += halved_logs[at]
+            self.log_constant[k] -= total
 
     cdef void prepare_categories(self) noexcept nogil:
-        """Tables of slots x clusters. Slot 0, a missing cell, has probability 1."""
-        cdef Py_ssize_t k, column, at, slot, first, width = self.clusters_padded
-        fill(self.probabilities, 1, self.n_slots * width)
-        for column in range(self.layout.n_coded):
-            first = self.layout.first_slot[column]
-            for slot in range(first + 1, first + self.layout.n_slots(column)):
-                for k in range(self.n_clusters):
-                    self.probabilities[slot * width + k] = (
-                        self.mixture.probabilities[k * self.n_slots + slot] or UNSEEN
-                    )
-        memcpy(self.log_probabilities, self.probabilities, sizeof(double) * self.n_slots * width)
-        vector().logarithms(self.log_probabilities, self.n_slots * width)
-        for column in range(self.layout.n_coded):
-            first = self.layout.first_slot[column] * width
-            for at in range(first, first + self.layout.n_slots(column) * width):
-                self.log_probabilities[at] *= self.mixture.scores.coded_multiplicity[column]
-
-    cdef Py_ssize_t tile_doubles(self) noexcept nogil:
-        cdef Py_ssize_t lines = N_FEATURES * self.panel + STRIP + 7 * self.clusters_padded + 6
-        return TILE * lines + self.joint_padded * (self.joint_padded + 2)
+        """Slot 0 of a nominal column, a missing cell, keeps its log of 0."""
+        cdef Py_ssize_t k, column, slot, width = self.clusters_padded
+        cdef const Py_ssize_t* starts = &self.layout.first_slot[0]
+        cdef Py_ssize_t n_nominal = starts[self.layout.n_nominal]
+        cdef const double* probabilities
+        cdef double* logs = self.cluster_logs
+        cdef double* table
+        cdef double multiplicity
+        fill(self.table + starts[self.layout.n_modes] * width, 1, self.layout.n_masses * width)
+        for k in range(self.n_clusters):
+            probabilities, table = self.mixture.probabilities + k * self.n_slots, self.table + k
+            for slot in range(n_nominal):
+                logs[slot] = probabilities[slot] if probabilities[slot] != 0 else UNSEEN
+            fill(logs + n_nominal, 1, padded(n_nominal) - n_nominal)
+            vector().logarithms(logs, padded(n_nominal))
+            for column in range(self.layout.n_nominal):
+                multiplicity = self.mixture.scores.coded_multiplicity[column]
+                for slot in range(starts[column] + 1, starts[column + 1]):
+                    table[slot * width] = multiplicity * logs[slot]
+            for column in range(self.layout.n_modes, self.layout.n_coded):
+                for slot in range(starts[column] + 1, starts[column + 1]):
+                    table[slot * width] = probabilities[slot] or UNSEEN
 
     cdef Tile tile_at(self, double* memory) noexcept nogil:
         """Lay a tile out in `tile_doubles` of memory."""
         cdef Tile tile
-        cdef Py_ssize_t r, per_cluster = TILE * self.clusters_padded
-        memset(memory, 0, sizeof(double) * self.tile_doubles())
-        tile.features = carve(&memory, N_FEATURES * self.panel * TILE)
-        tile.cells = carve(&memory, STRIP * TILE)
+        cdef Py_ssize_t n = self.n_clusters, per_cluster = TILE * self.clusters_padded
+        tile.incomplete = 0
+        tile.memberships.n_clusters, tile.memberships.tails = n, self.tails
+        tile.memberships.ahead.at = tile.memberships.ahead.end = 0
+        fill(memory, 0, (2 * n + 1) * PADDING)
+        tile.memberships.share_sums = carve(&memory, n * PADDING)
+        tile.memberships.pull_sums = carve(&memory, n * PADDING)
+        tile.memberships.likelihood_sum = carve(&memory, PADDING)
+        tile.memberships.dimensions = carve(&memory, TILE)
+        tile.memberships.weights = carve(&memory, TILE)
+        tile.memberships.log_likelihoods = carve(&memory, TILE)
+        tile.spare = carve(&memory, TILE)
+        tile.memberships.distances = carve(&memory, per_cluster)
+        tile.memberships.logs = carve(&memory, per_cluster)
+        tile.memberships.shares = carve(&memory, per_cluster)
+        tile.scores = carve(&memory, self.panel * TILE)
+        tile.missing, tile.cells = carve(&memory, self.panel * TILE), carve(&memory, STRIP * TILE)
         tile.by_row, tile.likelihoods = carve(&memory, per_cluster), carve(&memory, per_cluster)
-        tile.memberships = Memberships(
-            n_clusters=self.n_clusters,
-            tails=self.tails,
-            distances=carve(&memory, per_cluster),
-            logs=carve(&memory, per_cluster),
-            shares=carve(&memory, per_cluster),
-            share_sums=carve(&memory, per_cluster),
-            pull_sums=carve(&memory, per_cluster),
-            dimensions=carve(&memory, TILE),
-            weights=carve(&memory, TILE),
-            best=carve(&memory, TILE),
-            log_likelihoods=carve(&memory, TILE),
-            next=NULL,
-            next_bytes=0,
-        )
-        tile.slots, tile.rising = <int32_t*>carve(&memory, TILE), <int32_t*>carve(&memory, TILE)
         tile.hole_factor = carve(&memory, self.joint_padded * self.joint_padded)
         tile.hole_values = carve(&memory, self.joint_padded)
         tile.holes = <Py_ssize_t*>carve(&memory, self.joint_padded)
-        for r in range(TILE):
-            tile.rising[r] = r
-        tile.incomplete = 0
+        # Lines of padding reach no result, but what was left in them could be slow to work with.
+        if self.n_slots:
+            memset(tile.memberships.logs + n * TILE, 0, sizeof(double) * (per_cluster - n * TILE))
+            memset(tile.memberships.shares + n * TILE, 0, sizeof(double) * (per_cluster - n * TILE))
+        memset(tile.scores + self.n_joint * TILE, 0,
+               sizeof(double) * (self.joint_padded - self.n_joint) * TILE)
         return tile
 
     cdef void measure(self, Tile* tile, Py_ssize_t first) noexcept nogil:
         """Fill the logs of the tile that starts at row `first`, less `log_normaliser`."""
-        cdef Memberships* found = &tile.memberships
-        cdef Py_ssize_t k, start = 0
-        tile.first, tile.count = first, min(TILE, self.rows.n_rows - first)
-        fill(found.weights, 1, tile.count)
-        if self.rows.weights:
-            memcpy(found.weights, self.rows.weights + first, sizeof(double) * tile.count)
-        fill(found.weights + tile.count, 0, TILE - tile.count)
-        fill(found.dimensions, self.dimensions, TILE)
-        for k in range(self.n_clusters):
-            fill(found.logs + k * TILE, self.log_constant[k], TILE)
-            fill(found.distances + k * TILE, self.constant[k], TILE)
+        cdef Py_ssize_t start = 0, alone, down = self.rows.numbers.row_stride
+        cdef Nominal cells
+        tile.first, tile.memberships.count = first, min(TILE, self.rows.n_rows - first)
+        if 0 < self.rows.numbers.column_stride <= down:
+            tile.memberships.ahead.at = <uintptr_t>self.rows.numbers.data + (first + TILE) * down
+            tile.memberships.ahead.end = tile.memberships.ahead.at + TILE * down
+        vector().start_tile(&tile.memberships, self.constant, self.log_constant, self.dimensions,
+                            self.rows.weights + first if self.rows.weights else NULL)
         while start < self.n_scores:
             self.read_panel(tile, start)
-            self.add_joint_distances(tile)
-            self.add_distances(tile, start)
+            if self.n_joint:
+                add_joint_distances(&self.joint, tile)
+            if self.n_scores > self.n_joint:
+                alone = start + self.n_joint
+                vector().add_distances(
+                    &tile.memberships, self.coefficients + SCORES * self.n_padded + alone,
+                    self.coefficients + SQUARES * self.n_padded + alone, N_FEATURES * self.n_padded,
+                    tile.scores + self.n_joint * TILE,
+                    min(start + self.panel, self.n_scores) - alone,
+                )
             if tile.incomplete:
                 self.take_out_missing(tile, start)
             start += self.panel
-        if self.layout.n_nominal or self.layout.n_masses:
-            self.add_categories(tile)
-        if 0 < self.rows.numbers.column_stride <= self.rows.numbers.row_stride:
-            # Reading has asked for the next tile's rows already, so ask for those after.
-            found.next_bytes = TILE * self.rows.numbers.row_stride
-            found.next = <const char*>(
-                <size_t>self.rows.numbers.data + (first // TILE + 2) * found.next_bytes
-            )
-        vector().log_densities(found)
+        if self.layout.n_nominal:
+            cells = self.nominal_cells(tile)
+            vector().add_category_logs(&cells, self.table, tile.memberships.logs)
+        if self.layout.n_masses:
+            self.add_uncertain_cells(tile)
+        if self.n_scores:
+            vector().log_densities(&tile.memberships)
 
     cdef void read_panel(self, Tile* tile, Py_ssize_t start) noexcept nogil:
-        """Fill the features of the panel whose first score is `start`."""
+        """Fill the scores of the panel whose first is `start`."""
         cdef Py_ssize_t column = start, coded, code, d = self.layout.n_numeric
         cdef Py_ssize_t end = min(start + self.panel, self.n_scores)
-        cdef int r, n
+        cdef int r, n, count = tile.memberships.count
         cdef uint64_t odd
         cdef const double* positions
-        if tile.incomplete:  # the marks of the panel before
-            fill(tile.features + MISSING * self.panel * TILE, 0, self.panel * TILE)
+        cdef Scoring scoring = Scoring(
+            matrix=&self.rows.numbers, first=tile.first, column=start,
+            n_columns=min(end, d) - start, count=count, origin=&self.mixture.scores.origin[start],
+            scale=&self.mixture.scores.scale[start], place=self.place + start, scores=tile.scores,
+        )
+        # After one incomplete tile, the next is likely to be so too.
+        if start < d and not tile.incomplete and vector().plain_scores(&scoring):
+            column = min(end, d)
         tile.incomplete = 0
         while column < min(end, d):
             n = min(STRIP, min(end, d) - column)
-            odd = vector().gather(&self.rows.numbers, NULL, tile.first, tile.count, column, n, NULL,
+            odd = vector().gather(&self.rows.numbers, NULL, tile.first, count, column, n, NULL,
                                   tile.cells)
             self.read_strip(tile, start, column, n, odd)
             column += n
         while column < end:
             coded = self.layout.n_nominal + column - d
             odd, positions = 0, &self.mixture.scores.positions[self.layout.first_slot[coded]]
-            for r in range(tile.count):
+            for r in range(count):
                 code = self.rows.code(tile.first + r, coded)
                 tile.cells[r] = positions[code] if code else NAN
                 odd |= <uint64_t>(code == 0) << r
@@ -268,164 +258,85 @@ cdef class Densities:
     cdef void read_strip(self, Tile* tile, Py_ssize_t start, Py_ssize_t column, int n,
                          uint64_t odd) noexcept nogil:
         """Score `n` columns of cells, in which the rows `odd` have NaN or Inf."""
-        cdef Py_ssize_t j, r, part = self.panel * TILE
-        cdef double* scores
+        cdef Py_ssize_t j, r, line, count = tile.memberships.count
         cdef uint64_t rest = odd
+        if odd and not tile.incomplete:
+            memset(tile.missing, 0, sizeof(double) * self.panel * TILE)
+            if not self.saw_missing:  # threads would fight over a line that they all wrote
+                self.saw_missing = True
         tile.incomplete |= odd
         while rest:
             r = lowest_bit(rest)
             rest &= rest - 1
-            self.saw_missing = True
             for j in range(n):
                 if isinf(tile.cells[j * TILE + r]):
                     self.saw_infinity = True
         for j in range(n):
             # The lanes past the last row weigh nothing, but must hold numbers.
-            fill(tile.cells + j * TILE + tile.count, 0, TILE - tile.count)
-            scores = tile.features + (self.place[column + j] - start) * TILE
+            fill(tile.cells + j * TILE + count, 0, TILE - count)
+            line = (self.place[column + j] - start) * TILE
             vector().standard_scores(tile.cells + j * TILE, self.mixture.scores.origin[column + j],
-                                     self.mixture.scores.scale[column + j], scores,
-                                     scores + SQUARES * part,
-                                     scores + MISSING * part if odd else NULL)
-
-    cdef void add_joint_distances(self, Tile* tile) noexcept nogil:
-        """The part z'Pz of the joint columns."""
-        cdef double* distances = tile.memberships.distances
-        cdef double* shared = tile.memberships.best  # free until the logs are complete
-        cdef Py_ssize_t k, r, down = self.joint_padded
-        if self.n_matrices != 1:
-            for k in range(self.n_matrices):
-                vector().add_whitened_squares(self.whitening + k * down * down, self.n_joint, down,
-                                              tile.features, distances + k * TILE)
-            return
-        fill(shared, 0, TILE)
-        vector().add_whitened_squares(self.whitening, self.n_joint, down, tile.features, shared)
-        for k in range(self.n_clusters):
-            for r in range(TILE):
-                distances[k * TILE + r] += shared[r]
-
-    cdef void add_distances(self, Tile* tile, Py_ssize_t start) noexcept nogil:
-        cdef Py_ssize_t feature, skipped, n_columns = min(self.panel, self.n_scores - start)
-        cdef Product product
-        for feature in range(N_FEATURES if tile.incomplete else MISSING):
-            skipped = 0 if feature == SCORES else self.n_joint
-            product = Product(
-                left=self.coefficients + feature * self.n_padded + start + skipped,
-                right=tile.features + (feature * self.panel + skipped) * TILE,
-                total=tile.memberships.distances,
-                n_rows=self.n_clusters, n_inner=n_columns - skipped, width=TILE,
-                left_down=N_FEATURES * self.n_padded, left_across=1, right_down=TILE,
-                total_down=TILE, lower_only=False,
-            )
-            vector().add_product(&product)
+                                     self.mixture.scores.scale[column + j], tile.scores + line,
+                                     tile.missing + line if odd else NULL)
 
     cdef void take_out_missing(self, Tile* tile, Py_ssize_t start) noexcept nogil:
-        """Leave a row's missing columns out of its determinant and its number of dimensions."""
+        """Leave a row's missing columns out of its distance, determinant and dimensions."""
         cdef double* dimensions = tile.memberships.dimensions
-        cdef double* lost = tile.memberships.best
         cdef uint64_t rest = tile.incomplete if self.n_joint else 0
+        cdef Py_ssize_t alone = start + self.n_joint, end = min(start + self.panel, self.n_scores)
         cdef int r
         cdef Product product = Product(
-            left=self.log_variances + start,
-            right=tile.features + MISSING * self.panel * TILE,
-            total=tile.memberships.logs,
-            n_rows=self.n_clusters, n_inner=min(self.panel, self.n_scores - start), width=TILE,
-            left_down=self.n_padded, left_across=1, right_down=TILE, total_down=TILE,
+            left=self.coefficients + MISSING * self.n_padded + alone,
+            right=tile.missing + self.n_joint * TILE, total=tile.memberships.distances,
+            n_rows=self.n_clusters, n_inner=end - alone, width=spanned(tile.memberships.count),
+            left_down=N_FEATURES * self.n_padded, left_across=1, right_down=TILE, total_down=TILE,
             lower_only=False,
         )
         vector().add_product(&product)
-        fill(lost, 0, TILE)
-        product.left, product.total, product.n_rows = self.multiplicity + start, lost, 1
+        product.left, product.left_down = self.log_variances + alone, self.n_padded
+        product.total = tile.memberships.logs
+        vector().add_product(&product)
+        fill(tile.spare, 0, TILE)
+        product.left, product.right = self.multiplicity + start, tile.missing
+        product.total, product.n_rows, product.n_inner = tile.spare, 1, end - start
         vector().add_product(&product)
         for r in range(TILE):
-            dimensions[r] = max(dimensions[r] - lost[r], 0.0)
+            dimensions[r] = max(dimensions[r] - tile.spare[r], 0.0)
         while rest:
-            self.marginalise(tile, lowest_bit(rest))
+            marginalise(&self.joint, tile, lowest_bit(rest))
             rest &= rest - 1
 
-    cdef void marginalise(self, Tile* tile, int r) noexcept nogil:
-        """Integrate out a row's holes H, its missing joint columns.
+    cdef Nominal nominal_cells(self, Tile* tile) noexcept nogil:
+        return Nominal(
+            codes=&self.rows.codes, first_slot=&self.layout.first_slot[0], first=tile.first,
+            n_columns=self.layout.n_nominal, n_clusters=self.n_clusters,
+            width=self.clusters_padded, count=tile.memberships.count,
+        )
 
-        With g = (P (z - m))[H], the distance falls by g' P[H, H]^-1 g whatever z holds in the
-        holes, and the covariance's determinant is multiplied by that of P[H, H].
-        """
-        cdef Py_ssize_t k, n_holes = self.find_holes(tile, r)
-        cdef double log_determinant = 0
-        if n_holes == 0:
-            return
-        for k in range(self.n_clusters):
-            if k < self.n_matrices:
-                log_determinant = self.factorise_holes(tile, n_holes, k)
-            self.whiten_holes(tile, n_holes, k)
-            tile.memberships.distances[k * TILE + r] -= dot(tile.hole_values, tile.hole_values,
-                                                            n_holes)
-            tile.memberships.logs[k * TILE + r] -= log_determinant / 2
-
-    cdef Py_ssize_t find_holes(self, Tile* tile, int r) noexcept nogil:
-        """List the row's holes, and copy its joint scores to `tile.cells`."""
-        cdef Py_ssize_t i, n_holes = 0
-        for i in range(self.n_joint):
-            tile.cells[i] = tile.features[i * TILE + r]
-            if tile.features[(MISSING * self.panel + i) * TILE + r]:
-                tile.holes[n_holes] = i
-                n_holes += 1
-        return n_holes
-
-    cdef double factorise_holes(self, Tile* tile, Py_ssize_t n_holes, Py_ssize_t k) noexcept nogil:
-        cdef Py_ssize_t i, j, down = self.joint_padded
-        cdef const double* precision = self.precision + min(k, self.n_matrices - 1) * down * down
-        for i in range(n_holes):
-            for j in range(i + 1):
-                tile.hole_factor[i * n_holes + j] = precision[tile.holes[i] * down + tile.holes[j]]
-        return factorise(tile.hole_factor, n_holes, n_holes)
-
-    cdef void whiten_holes(self, Tile* tile, Py_ssize_t n_holes, Py_ssize_t k) noexcept nogil:
-        """Put F^-1 g in `hole_values`, where FF' is P[H, H]."""
-        cdef Py_ssize_t i, down = self.joint_padded
-        cdef const double* precision = self.precision + min(k, self.n_matrices - 1) * down * down
-        cdef const double* linear = self.coefficients + k * N_FEATURES * self.n_padded
-        for i in range(n_holes):
-            tile.hole_values[i] = linear[tile.holes[i]] / 2 + dot(
-                precision + tile.holes[i] * down, tile.cells, self.n_joint
-            )
-        solve(tile.hole_factor, tile.hole_values, n_holes, n_holes)
-
-    cdef void add_categories(self, Tile* tile) noexcept nogil:
-        """Sum the log-probabilities with the clusters across the lanes, and turn them after."""
-        cdef Py_ssize_t column, at, width = self.clusters_padded
+    cdef void add_uncertain_cells(self, Tile* tile) noexcept nogil:
+        """Sum the log-likelihoods with the clusters across the lanes, and turn them after."""
+        cdef Py_ssize_t column, at, width = self.clusters_padded, count = tile.memberships.count
         cdef double* turned = tile.likelihoods
         cdef double multiplicity
         fill(tile.by_row, 0, TILE * width)
-        for column in range(self.layout.n_nominal):
-            self.list_slots(tile, column)
-            vector().add_listed_rows(tile.by_row, tile.rising, self.log_probabilities, tile.slots,
-                                     tile.count, width)
         for column in range(self.layout.n_modes, self.layout.n_coded):
             self.cell_likelihoods(tile, column)
-            vector().logarithms(tile.likelihoods, tile.count * width)
+            vector().logarithms(tile.likelihoods, count * width)
             multiplicity = self.mixture.scores.coded_multiplicity[column]
-            for at in range(tile.count * width):
+            for at in range(count * width):
                 tile.by_row[at] += multiplicity * tile.likelihoods[at]
         vector().transpose_matrix(tile.by_row, width, TILE, width, turned, TILE)
         for at in range(self.n_clusters * TILE):
             tile.memberships.logs[at] += turned[at]
 
-    cdef void list_slots(self, Tile* tile, Py_ssize_t column) noexcept nogil:
-        cdef int r
-        cdef int32_t first_slot = self.layout.first_slot[column]
-        for r in range(tile.count):
-            tile.slots[r] = first_slot + self.rows.code(tile.first + r, column)
-
     cdef void cell_likelihoods(self, Tile* tile, Py_ssize_t column) noexcept nogil:
         """Rows x clusters, for an uncertain column. What a cell leaves open has probability 1."""
         cdef Py_ssize_t r, k, at, cell, width = self.clusters_padded
-        cdef const double* table = (
-            self.probabilities + self.layout.first_slot[self.layout.n_modes] * width
-        )
+        cdef const double* table = self.table + self.layout.first_slot[self.layout.n_modes] * width
         cdef const double* of_set
         cdef double* row
         cdef double mass
-        for r in range(tile.count):
+        for r in range(tile.memberships.count):
             cell, row = self.rows.cell(tile.first + r, column), tile.likelihoods + r * width
             fill(row, max(1 - self.rows.cells.commitment[cell], 0.0), width)
             for at in range(self.rows.cells.start[cell], self.rows.cells.start[cell + 1]):

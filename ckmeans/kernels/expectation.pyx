@@ -10,9 +10,11 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
-from .isa cimport PADDING, TILE, Product, lowest_bit, vector
+from .isa cimport PADDING, TILE, Nominal, Product, lowest_bit, spanned, vector
+from .joint cimport factorise_holes, find_holes, prepare_precision, whiten_holes
 from .mixture cimport MISSING, N_FEATURES, SCORES, SQUARES, carve, fill
 from .pool cimport Task, parallel_for
+from .rows cimport Buffer
 from .triangles cimport invert
 
 cdef enum:
@@ -25,6 +27,10 @@ cdef enum:
     USUAL_DOUBLES = 1 << 19
     FEW_CHUNKS = 8
     MOST_DOUBLES = 1 << 24
+    # A wider scatter matrix repays turning the tile, and listing the rows that have a share in it.
+    NARROW_JOINT = 24
+
+cdef double ONE = 1
 
 
 def expect(Densities model not None, int n_threads):
@@ -33,7 +39,8 @@ def expect(Densities model not None, int n_threads):
     In a joint column, a missing cell counts as its expectation.
     """
     cdef Expectation expectation = Expectation(model)
-    expectation.allocate(n_threads)
+    cdef Buffer memory = Buffer(sizeof(double) * expectation.plan(n_threads))
+    expectation.settle(<double*>memory.data)
     expectation.run()
     return model.mixture.sums()
 
@@ -56,18 +63,27 @@ cdef class Expectation:
                             affordable, MOST_CHUNKS)
         self.n_chunks = max(1, self.n_chunks // 2 * 2)
         # One more line keeps the rows of a wide tile from falling into the same cache sets.
-        self.turned_down = N_FEATURES * model.panel + PADDING
-        self.worker_doubles = model.tile_doubles() + TILE * (self.turned_down + down + 1)
+        self.turned_down = down + PADDING
+        self.worker_doubles = model.tile_doubles + TILE * (self.turned_down + down + 1)
         self.worker_doubles += down * down
 
-    cdef int allocate(self, int n_threads) except -1:
+    cdef Py_ssize_t plan(self, int n_threads) noexcept nogil:
+        """The doubles that so many threads need. One alone adds each chunk as soon as it ends."""
         self.n_threads = max(1, min(n_threads, self.n_chunks))
-        self.totals = Buffer(sizeof(double) * self.n_chunks * self.chunk_doubles)
-        self.scratch = Buffer(sizeof(double) * self.n_threads * self.worker_doubles)
-        return 0
+        cdef Py_ssize_t n_held = self.n_chunks if self.n_threads > 1 else min(self.n_chunks, 2)
+        return self.n_threads * self.worker_doubles + n_held * self.chunk_doubles
+
+    cdef void settle(self, double* memory) noexcept nogil:
+        """Nothing in that memory is kept from one run to the next."""
+        self.scratch, self.totals = memory, memory + self.n_threads * self.worker_doubles
 
     cdef int run(self) except -1:
+        if self.n_threads > 1 and not self.is_complete:
+            prepare_precision(&self.model.joint)
         parallel_for(<Task>Expectation.task, <void*>self, self.n_chunks, self.n_threads)
+        self.is_complete = not self.model.saw_missing
+        if self.n_threads > 1:
+            self.add_chunks(self.n_chunks - 1)
         self.conclude()
         return 0
 
@@ -77,139 +93,167 @@ cdef class Expectation:
             self.task(chunk, 0)
         self.conclude()
 
-    cdef Sums sums_of(self, Py_ssize_t chunk) noexcept nogil:
-        cdef double* memory = <double*>self.totals.data + chunk * self.chunk_doubles
+    cdef Sums sums_of(self, Py_ssize_t place) noexcept nogil:
+        cdef double* memory = self.totals + place * self.chunk_doubles
         cdef Py_ssize_t n = self.model.n_clusters, down = self.model.joint_padded
-        return Sums(
-            sizes=carve(&memory, n),
-            pulls=carve(&memory, n),
-            moments=carve(&memory, N_FEATURES * n * self.model.n_padded),
-            scatter=carve(&memory, self.model.n_matrices * down * down),
-            histogram=carve(&memory, self.model.n_slots * self.model.clusters_padded),
-            log_likelihood=carve(&memory, 1),
+        cdef Sums sums
+        sums.log_likelihood = carve(&memory, 1)
+        sums.sizes = carve(&memory, n)
+        sums.pulls = carve(&memory, n)
+        sums.moments = carve(&memory, N_FEATURES * n * self.model.n_padded)
+        sums.scatter = carve(&memory, self.model.n_matrices * down * down)
+        sums.histogram = memory
+        return sums
+
+    cdef void add_chunks(self, Py_ssize_t count) noexcept nogil:
+        """Add so many of the sums that follow the first to it, in order."""
+        cdef Product product = Product(
+            left=&ONE, right=self.totals + self.chunk_doubles, total=self.totals, n_rows=1,
+            n_inner=count, width=PADDING if self.only_likelihood else self.chunk_doubles,
+            left_down=0, left_across=0, right_down=self.chunk_doubles, total_down=0,
+            lower_only=False,
         )
+        vector().add_product(&product)
 
     cdef void conclude(self) noexcept nogil:
-        """Add the chunks in order, and hand their total to the mixture."""
-        cdef Py_ssize_t k, i, j, chunk, n = self.model.n_clusters, d = self.model.n_scores
+        """Hand the total to the mixture."""
+        cdef Py_ssize_t k, i, j, n = self.model.n_clusters, d = self.model.n_scores
         cdef Py_ssize_t m = self.model.n_joint, down = self.model.joint_padded
-        cdef double* totals = <double*>self.totals.data
+        cdef Py_ssize_t n_slots = self.model.n_slots, width = self.model.clusters_padded
+        cdef const Py_ssize_t* place = self.model.place
         cdef double* moments = self.model.mixture.moments
         cdef double* scatter = self.model.mixture.scatter
+        cdef double* histogram = self.model.mixture.histogram
         cdef double* part
-        for chunk in range(1, self.n_chunks):
-            part = totals + chunk * self.chunk_doubles
-            for i in range(self.chunk_doubles):
-                totals[i] += part[i]
         cdef Sums sums = self.sums_of(0)
+        self.model.mixture.log_likelihood = sums.log_likelihood[0]
+        self.model.mixture.lacks_sums = self.only_likelihood
+        if self.only_likelihood:
+            return
         for k in range(n):
             self.model.mixture.sizes[k], self.model.mixture.pulls[k] = sums.sizes[k], sums.pulls[k]
             for i in range(N_FEATURES):
                 part = sums.moments + (k * N_FEATURES + i) * self.model.n_padded
                 for j in range(d):
-                    moments[(i * n + k) * d + j] = part[self.model.place[j]]
+                    moments[(i * n + k) * d + j] = part[place[j]]
             for j in range(m):
                 moments[(MISSING * n + k) * d + self.model.mixture.joint[j]] = 0
-            for i in range(self.model.n_slots):
-                self.model.mixture.histogram[k * self.model.n_slots + i] = (
-                    sums.histogram[i * self.model.clusters_padded + k]
-                )
+            for i in range(n_slots):
+                histogram[k * n_slots + i] = sums.histogram[i * width + k]
         for k in range(self.model.n_matrices):
             for i in range(m):
                 for j in range(i + 1):
                     scatter[(k * m + i) * m + j] = scatter[(k * m + j) * m + i] = (
                         sums.scatter[(k * down + i) * down + j]
                     )
-        self.model.mixture.log_likelihood = sums.log_likelihood[0]
-        self.model.mixture.lacks_sums = self.only_likelihood
 
     cdef void task(self, Py_ssize_t chunk, int worker) noexcept nogil:
-        cdef double* memory = <double*>self.scratch.data + worker * self.worker_doubles
-        cdef Tile tile = self.model.tile_at(carve(&memory, self.model.tile_doubles()))
-        cdef Py_ssize_t k, r, number, down = self.model.joint_padded
+        cdef double* memory = self.scratch + worker * self.worker_doubles
+        cdef Tile tile = self.model.tile_at(carve(&memory, self.model.tile_doubles))
+        cdef Py_ssize_t k, part, number, down = self.model.joint_padded
         cdef Room room = Room(
             turned=carve(&memory, TILE * self.turned_down),
             queue=carve(&memory, TILE * down),
             pulls=carve(&memory, TILE),
             hole_whitening=carve(&memory, down * down),
         )
-        cdef Sums sums = self.sums_of(chunk)
-        cdef double log_likelihoods[TILE]
-        memset(sums.sizes, 0, sizeof(double) * self.chunk_doubles)
-        fill(log_likelihoods, 0, TILE)
+        cdef Sums sums = self.sums_of(chunk if self.n_threads > 1 else min(chunk, 1))
+        memset(sums.log_likelihood, 0, sizeof(double) * (
+            sums.moments - sums.log_likelihood if self.only_likelihood else self.chunk_doubles
+        ))
         for number in range(chunk * self.n_tiles // self.n_chunks,
                             (chunk + 1) * self.n_tiles // self.n_chunks):
             self.model.measure(&tile, number * TILE)
-            vector().memberships(&tile.memberships)
-            for r in range(TILE):
-                log_likelihoods[r] += tile.memberships.weights[r] * (
-                    tile.memberships.log_likelihoods[r]
-                )
-            if self.only_likelihood:
-                continue
-            if self.model.n_scores:
-                self.add_moments(&tile, &room, &sums)
-            if self.model.n_joint:
-                self.add_scatter(&tile, &room, &sums)
-            if self.model.layout.n_coded:
-                self.add_histograms(&tile, &sums)
-        for r in range(TILE):
-            sums.log_likelihood[0] += log_likelihoods[r]
+            vector().memberships(&tile.memberships, self.only_likelihood)
+            if not self.only_likelihood:
+                self.add_tile(&tile, &room, &sums)
+        for part in range(PADDING):
+            sums.log_likelihood[0] += tile.memberships.likelihood_sum[part]
             for k in range(self.model.n_clusters):
-                sums.sizes[k] += tile.memberships.share_sums[k * TILE + r]
-                sums.pulls[k] += tile.memberships.pull_sums[k * TILE + r]
+                sums.sizes[k] += tile.memberships.share_sums[k * PADDING + part]
+                sums.pulls[k] += tile.memberships.pull_sums[k * PADDING + part]
+        if chunk and self.n_threads == 1:
+            self.add_chunks(1)
 
-    cdef void add_moments(self, Tile* tile, Room* room, Sums* sums) noexcept nogil:
-        """Add pulls x features, from the last panel, which the tile still holds, to the first."""
-        cdef Py_ssize_t feature, panel = self.model.panel, n_padded = self.model.n_padded
-        cdef Py_ssize_t start = (n_padded - 1) // panel * panel, width = n_padded - start
-        cdef Py_ssize_t n_features
-        cdef Product product = Product(
-            left=tile.memberships.distances, right=NULL, total=NULL, n_rows=self.model.n_clusters,
-            n_inner=tile.count, width=0, left_down=TILE, left_across=1,
-            right_down=self.turned_down, total_down=N_FEATURES * n_padded, lower_only=False,
-        )
+    cdef void add_tile(self, Tile* tile, Room* room, Sums* sums) noexcept nogil:
+        cdef Py_ssize_t column, width = self.model.clusters_padded
+        cdef Nominal cells
+        if self.model.n_scores:
+            self.add_moments(tile, sums)
+        if self.model.n_joint:
+            self.add_scatter(tile, room, sums)
+        if self.model.layout.n_nominal:
+            cells = self.model.nominal_cells(tile)
+            vector().add_category_shares(&cells, tile.memberships.shares, sums.histogram)
+        if self.model.layout.n_masses:
+            vector().transpose_matrix(tile.memberships.shares, TILE, width,
+                                      spanned(tile.memberships.count), tile.by_row, width)
+        for column in range(self.model.layout.n_modes, self.model.layout.n_coded):
+            self.add_focal_sets(tile, column, sums)
+
+    cdef void add_moments(self, Tile* tile, Sums* sums) noexcept nogil:
+        """Go from the last panel, which the tile still holds, to the first."""
+        cdef Py_ssize_t k, panel = self.model.panel, width = self.model.n_padded
+        cdef Py_ssize_t start = (width - 1) // panel * panel if panel < width else 0
+        cdef Py_ssize_t n_columns = self.model.n_scores - start
+        cdef double* moments
         while True:
-            n_features = N_FEATURES if tile.incomplete else MISSING
-            vector().transpose_matrix(tile.features, TILE, n_features * panel, TILE, room.turned,
-                                      self.turned_down)
-            # A single panel's features lie together in the sums too, so one product serves.
-            product.width = width * n_features if panel == n_padded else width
-            for feature in range(1 if panel == n_padded else n_features):
-                product.right = room.turned + feature * panel
-                product.total = sums.moments + feature * n_padded + start
-                vector().add_product(&product)
+            moments = sums.moments + start
+            vector().add_pulled_moments(&tile.memberships, tile.scores, n_columns,
+                                        moments + SCORES * width, moments + SQUARES * width,
+                                        N_FEATURES * width)
+            if tile.incomplete:
+                for k in range(self.model.n_clusters):
+                    vector().add_dots(tile.memberships.distances + k * TILE, tile.missing, TILE,
+                                      n_columns, spanned(tile.memberships.count),
+                                      moments + (k * N_FEATURES + MISSING) * width)
             if start == 0:
                 return
-            start, width = start - panel, panel
+            start, n_columns = start - panel, panel
             self.model.read_panel(tile, start)
 
     cdef void add_scatter(self, Tile* tile, Room* room, Sums* sums) noexcept nogil:
-        """Add pull x z z' to each matrix, for the rows that have a share in it."""
-        cdef Py_ssize_t k, matrix, down = self.model.joint_padded
-        cdef int r, count
+        """Add pull x z z' to each matrix."""
+        cdef Py_ssize_t matrix, n = self.model.n_joint, down = self.model.joint_padded
+        cdef int r, n_queued, count = tile.memberships.count
         cdef uint64_t rest = tile.incomplete, with_holes = 0
-        cdef const double* pulls = room.pulls
+        cdef const double* pulls
+        cdef double* scatter
         while rest:
             r = lowest_bit(rest)
             rest &= rest - 1
             if self.add_row_with_holes(tile, r, room, sums):
                 with_holes |= <uint64_t>1 << r
+        if n > NARROW_JOINT:
+            vector().transpose_matrix(tile.scores, TILE, down, spanned(count), room.turned,
+                                      self.turned_down)
         for matrix in range(self.model.n_matrices):
-            if self.model.n_matrices > 1:
-                pulls = tile.memberships.distances + matrix * TILE
+            pulls = self.scatter_pulls(tile, matrix, with_holes, room.pulls)
+            scatter = sums.scatter + matrix * down * down
+            if n > NARROW_JOINT:
+                n_queued = vector().scale_pulled_rows(room.turned, self.turned_down, pulls, count,
+                                                      down, room.queue)
+                self.add_queue(room, n_queued, scatter)
             else:
-                fill(room.pulls, 0, TILE)
-                for k in range(self.model.n_clusters):
-                    for r in range(TILE):
-                        room.pulls[r] += tile.memberships.distances[k * TILE + r]
-            count = 0
-            for r in range(tile.count):
-                tile.slots[count] = r
-                count += (pulls[r] > 0) & (~with_holes >> r & 1)
-            vector().scale_listed_rows(room.turned, self.turned_down, tile.slots, pulls, count,
-                                       down, room.queue)
-            self.add_queue(room, count, sums.scatter + matrix * down * down)
+                vector().add_scatter(pulls, tile.scores, count, n, scatter, down)
+
+    cdef const double* scatter_pulls(self, Tile* tile, Py_ssize_t matrix, uint64_t left_out,
+                                     double* pulls) noexcept nogil:
+        """Each row's pull on the clusters that a matrix serves, found in `pulls` if need be."""
+        cdef Product product = Product(
+            left=&ONE, right=tile.memberships.distances + matrix * TILE, total=pulls, n_rows=1,
+            n_inner=self.model.n_clusters if self.model.n_matrices == 1 else 1,
+            width=spanned(tile.memberships.count), left_down=0, left_across=0, right_down=TILE,
+            total_down=0, lower_only=False,
+        )
+        if product.n_inner == 1 and not left_out:
+            return product.right
+        fill(pulls, 0, TILE)
+        vector().add_product(&product)
+        while left_out:
+            pulls[lowest_bit(left_out)] = 0
+            left_out &= left_out - 1
+        return pulls
 
     cdef void add_queue(self, Room* room, int count, double* scatter) noexcept nogil:
         cdef Py_ssize_t down = self.model.joint_padded
@@ -226,7 +270,7 @@ cdef class Expectation:
 
         Given the rest of the row, the holes have mean -P[H, H]^-1 g and covariance P[H, H]^-1.
         """
-        cdef Py_ssize_t k, i, j, inner, hole, n_holes = self.model.find_holes(tile, r)
+        cdef Py_ssize_t k, i, j, inner, hole, n_holes = find_holes(&self.model.joint, tile, r)
         cdef Py_ssize_t down = self.model.joint_padded, width = self.model.n_padded
         cdef double* whitening = room.hole_whitening
         cdef double* scatter
@@ -241,10 +285,10 @@ cdef class Expectation:
             if share == 0:
                 continue
             if self.model.n_matrices > 1 or not factorised:
-                self.model.factorise_holes(tile, n_holes, k)
+                factorise_holes(&self.model.joint, tile, n_holes, k)
                 invert(tile.hole_factor, whitening, n_holes, n_holes)
                 factorised = True
-            self.model.whiten_holes(tile, n_holes, k)
+            whiten_holes(&self.model.joint, tile, n_holes, k)
             pull = tile.memberships.distances[k * TILE + r]
             root = sqrt(pull)
             scatter = sums.scatter + min(k, self.model.n_matrices - 1) * down * down
@@ -267,25 +311,15 @@ cdef class Expectation:
             self.add_queue(room, 1, scatter)
         return True
 
-    cdef void add_histograms(self, Tile* tile, Sums* sums) noexcept nogil:
-        cdef Py_ssize_t column, width = self.model.clusters_padded
-        vector().transpose_matrix(tile.memberships.shares, TILE, width, TILE, tile.by_row, width)
-        for column in range(self.model.layout.n_nominal):
-            self.model.list_slots(tile, column)
-            vector().add_listed_rows(sums.histogram, tile.slots, tile.by_row, tile.rising,
-                                     tile.count, width)
-        for column in range(self.model.layout.n_modes, self.model.layout.n_coded):
-            self.add_focal_sets(tile, column, sums)
-
     cdef void add_focal_sets(self, Tile* tile, Py_ssize_t column, Sums* sums) noexcept nogil:
         """Share each cell out among its focal sets, by their parts in its likelihood."""
         cdef Py_ssize_t r, k, at, cell, slot, width = self.model.clusters_padded
         cdef int32_t first_slot = self.model.layout.first_slot[self.model.layout.n_modes]
-        cdef const double* probabilities = self.model.probabilities
+        cdef const double* probabilities = self.model.table
         cdef double* ratios
         cdef double mass
         self.model.cell_likelihoods(tile, column)
-        for r in range(tile.count):
+        for r in range(tile.memberships.count):
             cell = self.model.rows.cell(tile.first + r, column)
             ratios = tile.likelihoods + r * width
             for k in range(width):

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint64_t, uintptr_t
 
 
 cdef extern from "vector.h" nogil:
@@ -11,6 +11,7 @@ cdef extern from "vector.h" nogil:
         SQUARE
         PADDING
         ENTRIES
+        MOST_OPTIONS
 
     ctypedef enum CellType:
         FLOAT64
@@ -71,20 +72,45 @@ cdef extern from "vector.h" nogil:
         Py_ssize_t left_down, left_across, right_down, total_down
         bint lower_only
 
+    ctypedef struct Scoring:
+        const Matrix* matrix
+        Py_ssize_t first, column, n_columns
+        int count
+        const double* origin
+        const double* scale
+        const Py_ssize_t* place
+        double* scores
+
+    ctypedef struct Ahead:
+        uintptr_t at, end
+
     ctypedef struct Memberships:
         Py_ssize_t n_clusters
+        int count
         double tails
         double* distances
         double* logs
         double* shares
-        double* share_sums
-        double* pull_sums
         double* dimensions
         double* weights
-        double* best
         double* log_likelihoods
-        const char* next
-        Py_ssize_t next_bytes
+        double* share_sums
+        double* pull_sums
+        double* likelihood_sum
+        Ahead ahead
+
+    ctypedef struct Nominal:
+        const Matrix* codes
+        const Py_ssize_t* first_slot
+        Py_ssize_t first, n_columns, n_clusters, width
+        int count
+
+    ctypedef struct Options:
+        Py_ssize_t n_options, n_items
+        double* logs
+        double* posterior
+        double* weights
+        double* price
 
     ctypedef struct VectorOps:
         uint64_t gather(const Matrix*, const Py_ssize_t*, Py_ssize_t, int, Py_ssize_t, int,
@@ -105,24 +131,41 @@ cdef extern from "vector.h" nogil:
         void add_moments(const Matrix*, const Entries*, Py_ssize_t, Py_ssize_t,
                          const Moments*) noexcept nogil
         void add_product(const Product*) noexcept nogil
-        void add_whitened_squares(const double*, Py_ssize_t, Py_ssize_t, const double*,
-                                  double*) noexcept nogil
         void transpose_matrix(const double*, Py_ssize_t, Py_ssize_t, Py_ssize_t, double*,
                               Py_ssize_t) noexcept nogil
-        void add_listed_rows(double*, const int32_t*, const double*, const int32_t*, int,
-                             Py_ssize_t) noexcept nogil
-        void scale_listed_rows(const double*, Py_ssize_t, const int32_t*, const double*, int,
-                               Py_ssize_t, double*) noexcept nogil
+        int scale_pulled_rows(const double*, Py_ssize_t, const double*, int, Py_ssize_t,
+                              double*) noexcept nogil
         void logarithms(double*, Py_ssize_t) noexcept nogil
-        void exponentials(const double*, Py_ssize_t, double*) noexcept nogil
+        void exponentials(double*, Py_ssize_t) noexcept nogil
         void widen_range(const double*, int, double*, double*) noexcept nogil
-        void standard_scores(const double*, double, double, double*, double*,
+        void standard_scores(const double*, double, double, double*, double*) noexcept nogil
+        bint plain_scores(const Scoring*) noexcept nogil
+        double whiten(const double*, Py_ssize_t, Py_ssize_t, double*, double*) noexcept nogil
+        void add_whitened_squares(const double*, const double*, Py_ssize_t, Py_ssize_t,
+                                  const double*, int, double*) noexcept nogil
+        void start_tile(const Memberships*, const double*, const double*, double,
+                        const double*) noexcept nogil
+        void add_distances(Memberships*, const double*, const double*, Py_ssize_t, const double*,
+                           Py_ssize_t) noexcept nogil
+        void log_densities(Memberships*) noexcept nogil
+        void memberships(Memberships*, bint) noexcept nogil
+        void add_category_logs(const Nominal*, const double*, double*) noexcept nogil
+        void add_category_shares(const Nominal*, const double*, double*) noexcept nogil
+        void add_dots(const double*, const double*, Py_ssize_t, Py_ssize_t, Py_ssize_t,
+                      double*) noexcept nogil
+        void add_pulled_moments(Memberships*, const double*, Py_ssize_t, double*, double*,
+                                Py_ssize_t) noexcept nogil
+        void add_scatter(const double*, const double*, int, Py_ssize_t, double*,
+                         Py_ssize_t) noexcept nogil
+        void exponentiate(const Options*) noexcept nogil
+        void learn_prior(const Options*, double*) noexcept nogil
+        void choose(const Options*, const double*) noexcept nogil
+        void log_gamma_gains(const double*, const double*, Py_ssize_t, Py_ssize_t,
                              double*) noexcept nogil
-        void log_densities(const Memberships*) noexcept nogil
-        void memberships(const Memberships*) noexcept nogil
         void sparse_products(const Sparse*, Py_ssize_t, const double*, const double*, Py_ssize_t,
                              double*) noexcept nogil
 
+    int spanned(int count)
     const VectorOps* vector_build(int level)
 
 cdef extern from * nogil:

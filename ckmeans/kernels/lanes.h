@@ -127,3 +127,48 @@ INLINE floats look_up(const float *table, ints index, int small)
     UNROLLED for (int lane = 0; lane < FLOATS; lane++) found[lane] = table[index[lane]];
     return found;
 }
+
+#define AT(array, offset) (*(doubles *)((array) + (offset)))
+
+/* A mask of the first n lanes, for any n. */
+INLINE longs first_lanes(int n)
+{
+    static const int64_t edge[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    return *(const longs *)(edge + 8 - (n < 0 ? 0 : n < DOUBLES ? n : DOUBLES));
+}
+
+INLINE doubles keep_first(doubles x, int n)
+{
+    if (n >= DOUBLES) return x;
+    return (doubles)((longs)x & first_lanes(n));
+}
+
+/* Lane i is the sum of all the lanes of x[i], for i below n. It spoils x. */
+INLINE doubles lane_sums(doubles x[DOUBLES], int n)
+{
+    UNROLLED for (int half = DOUBLES / 2; half; half /= 2)
+        UNROLLED for (int i = 0; i < half; i++) {
+            if (i >= n) continue;
+            const doubles other = x[i + half < n ? i + half : i];
+            x[i] = SHUFFLE(x[i], other, LOW_HALVES) + SHUFFLE(x[i], other, HIGH_HALVES);
+        }
+    return x[0];
+}
+
+INLINE double lane_sum(doubles x)
+{
+    doubles one[DOUBLES] = {x};
+    return lane_sums(one, 1)[0];
+}
+
+/* Call step(size, ...) with a size from 1 to `most` as a constant, so that its loops unroll. */
+#define SIZE_CASE(size, most, step, ...) \
+    case size: if (size < most) { step(size < most ? size : 1, __VA_ARGS__); break; }
+#define WITH_CONSTANT(size, most, step, ...)                                      \
+    switch ((size) < (most) ? (size) : 0) {                                       \
+        SIZE_CASE(1, most, step, __VA_ARGS__) SIZE_CASE(2, most, step, __VA_ARGS__) \
+        SIZE_CASE(3, most, step, __VA_ARGS__) SIZE_CASE(4, most, step, __VA_ARGS__) \
+        SIZE_CASE(5, most, step, __VA_ARGS__) SIZE_CASE(6, most, step, __VA_ARGS__) \
+        SIZE_CASE(7, most, step, __VA_ARGS__)                                     \
+    default: step(most, __VA_ARGS__);                                             \
+    }

@@ -1,20 +1,20 @@
 cimport cython
 
 from .mixture cimport Mixture
-from .rows cimport Buffer
 from .shrinkage cimport Raw
 
 
 @cython.final
 cdef class Maximisation:
     cdef Mixture mixture
-    cdef Buffer memory
+    cdef Py_ssize_t doubles  # the memory that it needs
     cdef Raw raw
     cdef double* sizes  # in rows of evidence
     cdef double* prices
     cdef double* scratch
     cdef double n_rows
 
+    cdef void settle(self, double* memory) noexcept nogil
     cdef void run(self) noexcept nogil
     cdef void measure_scores(self) noexcept nogil
     cdef void set_floor(self, double share) noexcept nogil

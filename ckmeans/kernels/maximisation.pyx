@@ -8,6 +8,7 @@ from libc.string cimport memcpy
 from .frequencies cimport frequency_doubles, learn_probabilities
 from .isa cimport padded
 from .mixture cimport MISSING, SCORES, SQUARES, carve, fill
+from .rows cimport Buffer
 from .shrinkage cimport shrink_scores, shrinkage_doubles
 
 # Added to the variance of each score, so that no cluster collapses onto a few rows. Among clusters
@@ -27,7 +28,10 @@ def maximise(Mixture mixture not None, bint after_scan):
     """Unless `after_scan`, it has no probabilities yet, and a set's values count alike."""
     if not after_scan:
         fill(mixture.probabilities, 1, mixture.n_clusters * mixture.scores.n_slots)
-    Maximisation(mixture).run()
+    cdef Maximisation step = Maximisation(mixture)
+    cdef Buffer memory = Buffer(sizeof(double) * step.doubles)
+    step.settle(<double*>memory.data)
+    step.run()
 
 
 @cython.final
@@ -37,17 +41,18 @@ cdef class Maximisation:
         cdef Py_ssize_t scratch = max(shrinkage_doubles(n, d), frequency_doubles(mixture),
                                       m * m + m)
         self.mixture = mixture
-        self.memory = Buffer(
-            sizeof(double) * (padded(n) + 3 * padded(n * d) + 3 * padded(d) + scratch)
-        )
-        cdef double* memory = <double*>self.memory.data
+        self.doubles = padded(n) + 3 * padded(n * d) + 3 * padded(d) + padded(scratch)
+
+    cdef void settle(self, double* memory) noexcept nogil:
+        """Nothing in that memory is kept from one run to the next."""
+        cdef Py_ssize_t n = self.mixture.n_clusters, d = self.mixture.scores.n_scores
         self.raw = Raw(
             n_clusters=n, n_scores=d, counts=carve(&memory, n * d), means=carve(&memory, n * d),
             variances=carve(&memory, n * d), pooled=carve(&memory, d), floor=carve(&memory, d),
             multiplicity=NULL,
         )
         if d:
-            self.raw.multiplicity = &mixture.scores.multiplicity[0]
+            self.raw.multiplicity = &self.mixture.scores.multiplicity[0]
         self.sizes, self.prices = carve(&memory, n), carve(&memory, d)
         self.scratch = memory
 
@@ -164,11 +169,11 @@ cdef class Maximisation:
         cdef double* mean = pooled + m * m
         cdef double* own
         cdef const double* scatter = self.mixture.scatter
-        cdef double pull, share, all_pulls = 0
+        cdef double pull, inverse, share, all_pulls = 0
         fill(pooled, 0, m * m)
         for k in range(self.mixture.n_clusters):
             pull, share = max(self.mixture.pulls[k], DBL_MIN), self.sizes[k] / self.n_rows
-            all_pulls += pull
+            all_pulls, inverse = all_pulls + pull, 1 / pull
             for i in range(m):
                 mean[i] = self.raw.means[k * d + self.mixture.joint[i]]
             for i in range(m):
@@ -178,8 +183,9 @@ cdef class Maximisation:
                     continue
                 own = self.mixture.covariances + (k * m + i) * m
                 for j in range(m):
-                    own[j] = scatter[(k * m + i) * m + j] / pull - mean[i] * mean[j]
+                    own[j] = scatter[(k * m + i) * m + j] * inverse - mean[i] * mean[j]
                     pooled[i * m + j] += share * own[j]
         if is_shared:
+            inverse = 1 / all_pulls
             for i in range(m * m):
-                pooled[i] = (scatter[i] - pooled[i]) / all_pulls
+                pooled[i] = (scatter[i] - pooled[i]) * inverse

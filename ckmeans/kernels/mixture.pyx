@@ -96,12 +96,10 @@ cdef class Mixture:
         self.sizes, self.pulls = carve(&memory, n), carve(&memory, n)
         self.moments = carve(&memory, N_FEATURES * n * d)
         self.histogram, self.scatter = carve(&memory, table), carve(&memory, matrices)
-        cdef const Py_ssize_t[:] columns
-        if m:
-            columns = joint
+        cdef list columns = joint.tolist() if m else []
+        if m and (len(set(columns)) < m or min(columns) < 0 or max(columns) >= d):
+            raise ValueError("The joint columns must be distinct columns of the table.")
         for i in range(m):
-            if not 0 <= columns[i] < d:
-                raise ValueError("The joint columns must be distinct columns of the table.")
             self.joint[i] = columns[i]
 
     def put_components(self, components):

@@ -5,15 +5,18 @@ import numpy as np
 cimport cython
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
-from .densities cimport Densities, Tile
+from .densities cimport Densities
 from .isa cimport TILE, vector
+from .joint cimport prepare_precision
 from .mixture cimport fill
 from .pool cimport Task, parallel_for
 from .rows cimport Buffer
+from .tile cimport Tile
 
 cdef enum:
-    LEAST_TASK_TILES = 8  # a task clears a tile's memory first, which takes about as long as one
+    LEAST_TASK_TILES = 8  # fewer do not repay a thread
     MOST_TASK_TILES = 128  # Ctrl-C is heard between tasks
     WANTED_TASKS = 64  # enough to keep many threads evenly loaded
 
@@ -73,12 +76,14 @@ cdef class Posterior:
     cdef int run(self, int n_threads) except -1:
         cdef Py_ssize_t n_tasks = (self.model.rows.n_rows + self.task_rows - 1) // self.task_rows
         n_threads = max(1, min(n_threads, n_tasks))
-        self.scratch = Buffer(sizeof(double) * n_threads * self.model.tile_doubles())
+        if n_threads > 1:
+            prepare_precision(&self.model.joint)
+        self.scratch = Buffer(sizeof(double) * n_threads * self.model.tile_doubles)
         return parallel_for(<Task>Posterior.task, <void*>self, n_tasks, n_threads)
 
     cdef void task(self, Py_ssize_t task, int worker) noexcept nogil:
         cdef Tile tile = self.model.tile_at(
-            <double*>self.scratch.data + worker * self.model.tile_doubles()
+            <double*>self.scratch.data + worker * self.model.tile_doubles
         )
         cdef Py_ssize_t first = task * self.task_rows
         cdef Py_ssize_t last = min(first + self.task_rows, self.model.rows.n_rows)
@@ -86,7 +91,7 @@ cdef class Posterior:
             self.model.measure(&tile, first)
             if self.figures is not None:
                 fill(tile.memberships.weights, 1, TILE)
-                vector().memberships(&tile.memberships)
+                vector().memberships(&tile.memberships, self.rivals is None)
             if self.labels is None:
                 self.write_logs(&tile)
             else:
@@ -98,7 +103,7 @@ cdef class Posterior:
     cdef void write_logs(self, Tile* tile) noexcept nogil:
         cdef Py_ssize_t r, k
         cdef double dimensions = NAN, normaliser = 0
-        for r in range(tile.count):
+        for r in range(tile.memberships.count):
             if tile.memberships.dimensions[r] != dimensions:
                 dimensions = tile.memberships.dimensions[r]
                 normaliser = self.model.log_normaliser(dimensions)
@@ -113,21 +118,21 @@ cdef class Posterior:
         cdef double* costs = tile.memberships.distances  # which have been used
         for at in range(self.model.n_clusters * TILE):
             costs[at] = -tile.memberships.logs[at]
-        vector().first_minimum(costs, tile.count, self.model.n_clusters, tile.slots,
-                               tile.memberships.best)
-        for r in range(tile.count):
-            self.labels[tile.first + r] = tile.slots[r]
+        self.write_cheapest(tile, &self.labels[tile.first])
 
     cdef void write_rivals(self, Tile* tile) noexcept nogil:
         cdef Py_ssize_t r, row
-        cdef double* costs = tile.memberships.distances
         cdef const double* shares = tile.memberships.shares
-        for r in range(tile.count):
-            costs[tile.slots[r] * TILE + r] = INFINITY
-        vector().first_minimum(costs, tile.count, self.model.n_clusters, tile.slots,
-                               tile.memberships.best)
-        for r in range(tile.count):
+        for r in range(tile.memberships.count):
+            tile.memberships.distances[self.labels[tile.first + r] * TILE + r] = INFINITY
+        self.write_cheapest(tile, &self.rivals[tile.first])
+        for r in range(tile.memberships.count):
             row = tile.first + r
-            self.rivals[row] = tile.slots[r]
             self.figures[row] = shares[self.labels[row] * TILE + r]
-            self.figures[row] *= shares[tile.slots[r] * TILE + r]
+            self.figures[row] *= shares[self.rivals[row] * TILE + r]
+
+    cdef void write_cheapest(self, Tile* tile, int32_t* clusters) noexcept nogil:
+        cdef int32_t found[TILE]
+        vector().first_minimum(tile.memberships.distances, tile.memberships.count,
+                               self.model.n_clusters, found, tile.spare)
+        memcpy(clusters, found, sizeof(int32_t) * tile.memberships.count)

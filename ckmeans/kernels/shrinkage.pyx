@@ -6,12 +6,11 @@ grid is learned from all the columns at once, so a table of mostly noise comes t
 log-likelihood less that price is a lower bound on the evidence.
 """
 
-from libc.math cimport exp, log1p
-from libc.string cimport memset
+from libc.math cimport log1p
 
-from .isa cimport padded, vector
+from .isa cimport MOST_OPTIONS, PADDING, Options, padded, vector
 from .mixture cimport carve, fill
-from .priors cimport Options, choose, exponentiate, learn_prior, options_at, options_doubles
+from .priors cimport options_at, options_doubles
 
 cdef enum:
     N_MEAN_OPTIONS = 11
@@ -52,11 +51,13 @@ cdef void shrink_scores(const Raw* raw, double* memory, double* means, double* v
             ) / (raw.pooled[j] + raw.floor[j])
     vector().logarithms(log_ratios, padded(n * d))
     shrink_variances(raw, memory, log_ratios, prices)
+    cdef double* ratios = log_ratios
+    vector().exponentials(ratios, padded(n * d))
     for k in range(n):
         for j in range(d):
             at = k * d + j
             means[at] = overall[j] + kept[j] * (raw.means[at] - overall[j])
-            variances[at] = (raw.pooled[j] + raw.floor[j] + unexplained[j]) * exp(log_ratios[at])
+            variances[at] = (raw.pooled[j] + raw.floor[j] + unexplained[j]) * ratios[at]
 
 
 cdef void shrink_means(const Raw* raw, double* memory, double* overall, double* between,
@@ -66,6 +67,7 @@ cdef void shrink_means(const Raw* raw, double* memory, double* overall, double* 
     """
     cdef Py_ssize_t k, j, option, n = raw.n_clusters, d = raw.n_scores
     cdef double g, total, deviation, chance, growth
+    cdef double prior[MOST_OPTIONS]
     cdef Options options = options_at(memory, N_MEAN_OPTIONS, d)
     for j in range(d):
         total = overall[j] = between[j] = 0
@@ -83,9 +85,9 @@ cdef void shrink_means(const Raw* raw, double* memory, double* overall, double* 
         g, growth = 1 / (1 + mean_grid[option]), (n - 1) * mean_growth[option]
         for j in range(d):
             options.logs[option * options.n_items + j] = -(between[j] * g + growth) / 2
-    exponentiate(&options)
-    learn_prior(&options)
-    choose(&options)
+    vector().exponentiate(&options)
+    vector().learn_prior(&options, prior)
+    vector().choose(&options, prior)
     for j in range(d):
         prices[j], kept[j] = options.price[j], 0
     for option in range(N_MEAN_OPTIONS):
@@ -101,18 +103,20 @@ cdef void shrink_means(const Raw* raw, double* memory, double* overall, double* 
 # What the options make of a variance that so many rows measure. It is kept while they stay as many.
 ctypedef struct Measured:
     double rows
-    double log_growth[N_VARIANCE_OPTIONS]
+    double log_growth[PADDING]
     double precision[N_VARIANCE_OPTIONS]
 
 
 cdef inline void measured_by(Measured* measured, double rows) noexcept nogil:
     cdef Py_ssize_t option
-    cdef double noise
+    cdef double information  # the inverse of the variance with which they measure it
     if rows != measured.rows:
-        measured.rows, noise = rows, 2 / max(rows - 1, 1.0)
+        measured.rows, information = rows, max(rows - 1, 1.0) / 2
+        fill(measured.log_growth, 1, PADDING)
         for option in range(N_VARIANCE_OPTIONS):
-            measured.log_growth[option] = log1p(variance_grid[option] / noise)
-            measured.precision[option] = 1 / (noise + variance_grid[option])
+            measured.log_growth[option] += variance_grid[option] * information
+            measured.precision[option] = information / measured.log_growth[option]
+        vector().logarithms(measured.log_growth, PADDING)
 
 
 cdef void shrink_variances(const Raw* raw, double* memory, double* log_ratios,
@@ -124,14 +128,15 @@ cdef void shrink_variances(const Raw* raw, double* memory, double* log_ratios,
     """
     cdef Py_ssize_t first = 0, n_items = raw.n_clusters * raw.n_scores
     cdef Options options = options_at(memory, N_VARIANCE_OPTIONS, min(n_items, BLOCK_ITEMS))
+    cdef double prior[MOST_OPTIONS]
     # Items all along the table teach the prior. The step shares no factor with a usual width.
     weigh_items(raw, &options, log_ratios, 0,
                 1 if n_items <= BLOCK_ITEMS else (n_items // BLOCK_ITEMS + 1) | 1)
-    learn_prior(&options)
+    vector().learn_prior(&options, prior)
     while first < n_items:
         if n_items > BLOCK_ITEMS:
             weigh_items(raw, &options, log_ratios, first, 1)
-        choose(&options)
+        vector().choose(&options, prior)
         conclude(raw, &options, log_ratios, first, prices)
         first += BLOCK_ITEMS
 
@@ -141,7 +146,7 @@ cdef void weigh_items(const Raw* raw, Options* options, const double* log_ratios
     cdef Py_ssize_t i = 0, option, at = first, j = first % max(raw.n_scores, 1)
     cdef double square
     cdef Measured measured
-    memset(&measured, 0, sizeof(measured))  # no count is 0
+    measured.rows = 0  # no count is 0
     while i < options.n_items and at < raw.n_clusters * raw.n_scores:
         measured_by(&measured, raw.counts[at])
         square = log_ratios[at] * log_ratios[at]
@@ -153,7 +158,7 @@ cdef void weigh_items(const Raw* raw, Options* options, const double* log_ratios
         i, at, j = i + 1, at + step, j + step
         while j >= raw.n_scores:
             j -= raw.n_scores
-    exponentiate(options)
+    vector().exponentiate(options)
 
 
 cdef void conclude(const Raw* raw, const Options* options, double* log_ratios, Py_ssize_t first,
@@ -161,7 +166,7 @@ cdef void conclude(const Raw* raw, const Options* options, double* log_ratios, P
     cdef Py_ssize_t i, option, j = first % raw.n_scores
     cdef double chance, kept, share, price, square
     cdef Measured measured
-    memset(&measured, 0, sizeof(measured))  # no count is 0
+    measured.rows = 0  # no count is 0
     for i in range(min(BLOCK_ITEMS, raw.n_clusters * raw.n_scores - first)):
         measured_by(&measured, raw.counts[first + i])
         square, share, price = log_ratios[first + i] * log_ratios[first + i], 0, 0

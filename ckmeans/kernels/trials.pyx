@@ -7,13 +7,12 @@ from .densities cimport Densities
 from .expectation cimport Expectation
 from .maximisation cimport Maximisation
 from .mixture cimport Mixture
-from .pool cimport each
-from .rows cimport Rows
+from .pool cimport Task, parallel_for
+from .rows cimport Buffer, Rows
 
 cdef enum:
     # Runs whose passes take less effort get a thread each. Ctrl-C is heard between runs.
     MOST_SEPARATE_EFFORT = 4_000_000
-    HELD_AT_ONCE = 16  # runs, each with its scratch memory
 
 
 def run_trials(Rows rows not None, list mixtures not None, list most_iterations not None,
@@ -25,22 +24,46 @@ def run_trials(Rows rows not None, list mixtures not None, list most_iterations 
     cdef Trial trial
     cdef list light = []
     for mixture, most in zip(mixtures, most_iterations, strict=True):
-        trial = Trial(Densities(rows, mixture), most, tol)
+        trial = Trial(rows, mixture, most, tol)
         if len(mixtures) == 1 or trial.expectation.effort > MOST_SEPARATE_EFFORT:
             trial.run_on_threads(n_threads)
-            continue
-        trial.expectation.allocate(1)
-        light.append(trial)
-        if len(light) == HELD_AT_ONCE:
-            each(run_alone, light, n_threads)
-            light = []
-    each(run_alone, light, n_threads)
+        else:
+            light.append(trial)
+    if light:
+        Batch(light).run(n_threads)
 
 
-cdef void run_alone(void* trial) noexcept nogil:
-    (<Trial>trial).expectation.run_alone()
-    while (<Trial>trial).goes_on():
-        (<Trial>trial).expectation.run_alone()
+@cython.final
+@cython.internal
+cdef class Batch:
+    """Runs that get a thread each. A thread's runs take turns in one block of memory."""
+
+    cdef list trials
+    cdef Buffer pointers, memory
+    cdef Py_ssize_t worker_doubles
+
+    def __cinit__(self, list trials):
+        cdef Trial trial
+        cdef Py_ssize_t i
+        # The longest go first, so that the threads end together.
+        self.trials = sorted(trials, key=most_effort, reverse=True)
+        self.pointers = Buffer(sizeof(void*) * len(trials))
+        for i, trial in enumerate(self.trials):
+            (<void**>self.pointers.data)[i] = <void*>trial
+            self.worker_doubles = max(self.worker_doubles, trial.plan(1))
+
+    cdef int run(self, int n_threads) except -1:
+        n_threads = max(1, min(n_threads, len(self.trials)))
+        self.memory = Buffer(sizeof(double) * n_threads * self.worker_doubles)
+        return parallel_for(<Task>Batch.task, <void*>self, len(self.trials), n_threads)
+
+    cdef void task(self, Py_ssize_t i, int worker) noexcept nogil:
+        cdef void* trial = (<void**>self.pointers.data)[i]
+        (<Trial>trial).run_alone(<double*>self.memory.data + worker * self.worker_doubles)
+
+
+def most_effort(Trial trial):
+    return trial.expectation.effort * (trial.most_iterations + 1.0)
 
 
 @cython.final
@@ -53,16 +76,33 @@ cdef class Trial:
     cdef Py_ssize_t n_iter, most_iterations
     cdef double tol, cost, least_change
 
-    def __cinit__(self, Densities densities, Py_ssize_t most_iterations, double tol):
-        self.mixture, self.densities = densities.mixture, densities
-        self.most_iterations, self.tol = most_iterations, tol
-        self.expectation = Expectation(densities)
+    def __cinit__(self, Rows rows, Mixture mixture not None, Py_ssize_t most_iterations,
+                  double tol):
+        self.mixture, self.most_iterations, self.tol = mixture, most_iterations, tol
+        self.densities = Densities.__new__(Densities)
+        self.densities.describe(rows, mixture)
+        self.expectation, self.maximisation = Expectation(self.densities), Maximisation(mixture)
         self.expectation.only_likelihood = most_iterations == 0
-        if most_iterations:
-            self.maximisation = Maximisation(self.mixture)
+
+    cdef Py_ssize_t plan(self, int n_threads) noexcept nogil:
+        """The doubles that it needs. The two steps take turns in the same ones."""
+        return self.densities.doubles + max(self.expectation.plan(n_threads),
+                                            self.maximisation.doubles)
+
+    cdef void settle(self, double* memory) noexcept nogil:
+        self.densities.settle(memory)
+        self.expectation.settle(memory + self.densities.doubles)
+        self.maximisation.settle(memory + self.densities.doubles)
+
+    cdef void run_alone(self, double* memory) noexcept nogil:
+        self.settle(memory)
+        self.expectation.run_alone()
+        while self.goes_on():
+            self.expectation.run_alone()
 
     cdef int run_on_threads(self, int n_threads) except -1:
-        self.expectation.allocate(n_threads)
+        cdef Buffer memory = Buffer(sizeof(double) * self.plan(n_threads))
+        self.settle(<double*>memory.data)
         self.expectation.run()
         while self.goes_on():
             self.expectation.run()

@@ -1,6 +1,6 @@
 /* One build of the steps that vector.h describes. Lanes hold different rows or different columns,
    never parts of one sum, so a float64 result has the same bits on every instruction set,
-   but for the products of vector_products.h. */
+   but for the mixture's steps: those fuse multiply-adds, and some sum along the lanes. */
 #include "vector.h"
 
 #include <math.h>
@@ -12,14 +12,22 @@
 #include "vector_moments.h"
 #include "vector_screen.h"
 #include "vector_coarse.h"
+#include "vector_series.h"
 #include "vector_products.h"
+#include "vector_scores.h"
+#include "vector_whitening.h"
 #include "vector_densities.h"
+#include "vector_categories.h"
+#include "vector_sums.h"
+#include "vector_priors.h"
 #include "vector_sparse.h"
 
 const VectorOps VECTOR_BUILD = {
     gather,     add_squares, count_mismatches, first_minimum, pack_numbers,
     pack_codes, screen,      has_coarse,       coarse_screen, add_moments,
-    add_product, add_whitened_squares, transpose_matrix, add_listed_rows, scale_listed_rows,
-    logarithms, exponentials, widen_range, standard_scores, log_densities, memberships,
+    add_product, transpose_matrix, scale_pulled_rows, logarithms, exponentials,
+    widen_range, standard_scores, plain_scores, whiten, add_whitened_squares,
+    start_tile, add_distances, log_densities, memberships, add_category_logs, add_category_shares,
+    add_dots, add_pulled_moments, add_scatter, exponentiate, learn_prior, choose, log_gamma_gains,
     sparse_products,
 };

@@ -7,6 +7,7 @@
 
 enum {
     TILE = 64, /* rows side by side: a tile holds [column][TILE] cells */
+    HALF_TILE = TILE / 2, /* the mixture leaves the second half of a tile alone if it is empty */
     STRIP = 32, /* columns of a float64 tile, which then fits the first-level cache */
     RUN = 64, /* the screen sums this many columns at a time, to keep rounding small */
     LOOKUP_PADDING = 32, /* floats that may be read past the end of a look-up table */
@@ -16,6 +17,7 @@ enum {
     ENTRIES = 16 * TILE, /* rows added in one call: enough to prefetch along, few for the stack */
     SCORE_REACH = 1 << 24, /* a standard score is cut off here, so that its square keeps digits */
     NIL_LOG_ODDS = 30, /* a cluster this far behind a row's best has no share in it: under 1e-13 */
+    MOST_OPTIONS = 16, /* in a grid */
     SCREEN_REACH = 1 << 20 /* a packed cell beyond this becomes NaN, so no score overflows */
 };
 
@@ -79,20 +81,52 @@ typedef struct {
     int lower_only; /* what lies above the diagonal may be left undone */
 } Product;
 
+/* The rows of a tile that the mixture works on, when `count` of them are the table's. */
+static inline int spanned(int count) { return count > HALF_TILE ? TILE : HALF_TILE; }
+
+/* Some columns of a tile's rows. The j-th goes to line place[j] - column of `scores`. */
+typedef struct {
+    const Matrix *matrix;
+    ptrdiff_t first, column, n_columns;
+    int count;
+    const double *origin, *scale;
+    const ptrdiff_t *place;
+    double *scores;
+} Scoring;
+
+/* The addresses that are still to be fetched while the arithmetic runs. */
+typedef struct { uintptr_t at, end; } Ahead;
+
 /* One tile's rows against the components of a mixture. */
 typedef struct {
     ptrdiff_t n_clusters;
+    int count;
     double tails; /* Student's degrees of freedom, or infinity for a bell */
     /* These have TILE values for each cluster. */
     double *distances; /* squared; `memberships` leaves here how hard each row pulls on the mean */
     double *logs; /* of each cluster's share times the row's density, but for the distance's part */
     double *shares; /* each row's weight, shared out among the clusters */
-    double *share_sums, *pull_sums; /* over the tiles so far, lane by lane */
     /* These have one value for each row. */
-    double *dimensions, *weights, *best, *log_likelihoods;
-    const char *next; /* the next tile's cells, which are fetched while the arithmetic runs */
-    ptrdiff_t next_bytes;
+    double *dimensions, *weights, *log_likelihoods;
+    /* Sums over the tiles so far, each in PADDING parts: one for each cluster, and one in all. */
+    double *share_sums, *pull_sums, *likelihood_sum;
+    Ahead ahead;
 } Memberships;
+
+/* A tile's nominal cells. Their tables have a row of `width` clusters for each slot. */
+typedef struct {
+    const Matrix *codes;
+    const ptrdiff_t *first_slot;
+    ptrdiff_t first, n_columns, n_clusters, width;
+    int count;
+} Nominal;
+
+/* Items that each choose one option of a grid. The caller fills `logs`, options x items, with
+   log-likelihoods, and `weights`. Items of weight 0 teach nothing. */
+typedef struct {
+    ptrdiff_t n_options, n_items; /* the items are padded */
+    double *logs, *posterior, *weights, *price;
+} Options;
 
 typedef struct {
     /* Copy cells times `factor` (NULL for 1) to a tile; code 0 becomes NaN. The rows are those
@@ -127,30 +161,62 @@ typedef struct {
     void (*add_moments)(const Matrix *matrix, const Entries *entries, ptrdiff_t first,
                         ptrdiff_t last, const Moments *moments);
     void (*add_product)(const Product *product);
-    /* totals[row] += |whitening x row|^2, for a lower triangle that is padded with zeros. */
-    void (*add_whitened_squares)(const double *whitening, ptrdiff_t n, ptrdiff_t down,
-                                 const double *tile, double *totals);
-    /* In these three, sizes and widths are multiples of PADDING. */
+    /* In these four, sizes and widths are multiples of PADDING. */
     void (*transpose_matrix)(const double *from, ptrdiff_t from_down, ptrdiff_t n_rows,
                              ptrdiff_t n_columns, double *to, ptrdiff_t to_down);
-    void (*add_listed_rows)(double *to, const int32_t *to_rows, const double *from,
-                            const int32_t *from_rows, int count, ptrdiff_t width);
-    /* Copy the listed rows of a tile one after another, each times the root of its factor. */
-    void (*scale_listed_rows)(const double *from, ptrdiff_t from_down, const int32_t *rows,
-                              const double *factors, int count, ptrdiff_t width, double *to);
-    /* In place, for positive and finite values. `count` is a multiple of PADDING. */
+    /* Copy the rows of positive pull one after another, each times its root. Returns how many. */
+    int (*scale_pulled_rows)(const double *from, ptrdiff_t from_down, const double *pulls,
+                             int n_rows, ptrdiff_t width, double *to);
+    /* In place, for positive and finite values, with the same bits on every build. */
     void (*logarithms)(double *values, ptrdiff_t count);
-    /* The same for logs of at most 0. */
-    void (*exponentials)(const double *logs, ptrdiff_t count, double *values);
+    /* In place, for values of moderate size. */
+    void (*exponentials)(double *values, ptrdiff_t count);
     /* One column of a tile, as `gather` leaves it. NaN is passed over. */
     void (*widen_range)(const double *cells, int count, double *low, double *high);
     /* One column of a tile. If `missing` is given, a NaN cell scores 0 and is marked there by 1. */
     void (*standard_scores)(const double *cells, double origin, double scale, double *scores,
-                            double *squares, double *missing);
-    /* Add the distances' part to the logs, and find each row's best. */
-    void (*log_densities)(const Memberships *tile);
+                            double *missing);
+    /* The same straight from the table. It fails, and returns 0, on a cell that is missing or out
+       of reach, and on unusual strides. */
+    int (*plain_scores)(const Scoring *scoring);
+    /* The inverse of a covariance's lower Cholesky factor, in rows padded with zeros to `down`.
+       Returns the covariance's log-determinant. `scratch` is as large as the result. */
+    double (*whiten)(const double *covariance, ptrdiff_t n, ptrdiff_t down, double *scratch,
+                     double *whitening);
+    /* totals[row] += |whitening x row + centre|^2. A NULL centre is 0. */
+    void (*add_whitened_squares)(const double *whitening, const double *centre, ptrdiff_t n,
+                                 ptrdiff_t down, const double *scores, int count, double *totals);
+    /* Give every row its cluster's constants, and its weight: 1 if NULL, and 0 past the last. */
+    void (*start_tile)(const Memberships *tile, const double *distances, const double *logs,
+                       double dimensions, const double *weights);
+    /* A score z adds z * (linear + z * quadratic). Clusters' coefficients lie `down` apart. */
+    void (*add_distances)(Memberships *tile, const double *linear, const double *quadratic,
+                          ptrdiff_t down, const double *scores, ptrdiff_t n_columns);
+    /* Add the distances' part to the logs. */
+    void (*log_densities)(Memberships *tile);
     /* After that, find each row's log-likelihood, shares and pulls. */
-    void (*memberships)(const Memberships *tile);
+    void (*memberships)(Memberships *tile, int only_likelihood);
+    /* Add the cells' rows of a table to the logs, or the shares to those rows. Both have `width`
+       lines. */
+    void (*add_category_logs)(const Nominal *cells, const double *table, double *logs);
+    void (*add_category_shares)(const Nominal *cells, const double *shares, double *table);
+    /* totals[j] += left . lines[j]. In these three, lengths and rows of totals are padded. */
+    void (*add_dots)(const double *left, const double *lines, ptrdiff_t down, ptrdiff_t n_lines,
+                     ptrdiff_t length, double *totals);
+    /* Add pull x z and pull x z^2 over the rows. Clusters' totals lie `down` apart. */
+    void (*add_pulled_moments)(Memberships *tile, const double *scores, ptrdiff_t n_columns,
+                               double *sums, double *squares, ptrdiff_t down);
+    /* Add pull x z z' over the rows to a lower triangle. */
+    void (*add_scatter)(const double *pulls, const double *scores, int count, ptrdiff_t n,
+                        double *scatter, ptrdiff_t down);
+    /* Make each item's best log 0, and put the likelihoods in `posterior`. It comes first. */
+    void (*exponentiate)(const Options *options);
+    void (*learn_prior)(const Options *options, double prior[MOST_OPTIONS]);
+    /* Each item's posterior, and the price of its choice. */
+    void (*choose)(const Options *options, const double *prior);
+    /* gains[i] = the sum over the lines of log gamma(priors[i] + count) - log gamma(priors[i]). */
+    void (*log_gamma_gains)(const double *priors, const double *counts, ptrdiff_t n_lines,
+                            ptrdiff_t width, double *gains);
     /* totals[k] = the sum over a row's entries of x * (linear + x * quadratic), each taken at
        [column][k]. `quadratic` may be NULL. `width` is 2, 4 or a multiple of PADDING. */
     void (*sparse_products)(const Sparse *matrix, ptrdiff_t row, const double *linear,

@@ -7,9 +7,9 @@ typedef doubles Block[BLOCK_ROWS][BLOCK_VECTORS];
 
 #define EACH_IN_BLOCK UNROLLED for (int i = 0; i < n_rows; i++) UNROLLED for (int v = 0; v < n_vectors; v++)
 
-INLINE void multiply_block(Block sum, int n_rows, int n_vectors, const double *left,
-                           ptrdiff_t left_down, ptrdiff_t left_across, const double *right,
-                           ptrdiff_t right_down, ptrdiff_t n_inner)
+INLINE void multiply_block(doubles sum[][BLOCK_VECTORS], int n_rows, int n_vectors,
+                           const double *left, ptrdiff_t left_down, ptrdiff_t left_across,
+                           const double *right, ptrdiff_t right_down, ptrdiff_t n_inner)
 {
     for (ptrdiff_t l = 0; l < n_inner; l++, left += left_across, right += right_down)
         EACH_IN_BLOCK sum[i][v] = multiply_add_doubles(all_doubles(left[i * left_down]),
@@ -59,24 +59,6 @@ static void add_product(const Product *product)
     }
 }
 
-static void add_whitened_squares(const double *whitening, ptrdiff_t n, ptrdiff_t down,
-                                 const double *tile, double *totals)
-{
-    const int n_rows = BLOCK_ROWS, n_vectors = BLOCK_VECTORS;
-    for (int r = 0; r < TILE; r += BLOCK_VECTORS * DOUBLES) {
-        doubles *total = (doubles *)(totals + r), squares[BLOCK_VECTORS];
-        UNROLLED for (int v = 0; v < n_vectors; v++) squares[v] = total[v];
-        for (ptrdiff_t row = 0; row < n; row += BLOCK_ROWS) {
-            Block sum;
-            EACH_IN_BLOCK sum[i][v] = all_doubles(0);
-            multiply_block(sum, n_rows, n_vectors, whitening + row * down, down, 1, tile + r, TILE,
-                           row + BLOCK_ROWS < n ? row + BLOCK_ROWS : n);
-            EACH_IN_BLOCK squares[v] = multiply_add_doubles(sum[i][v], sum[i][v], squares[v]);
-        }
-        UNROLLED for (int v = 0; v < n_vectors; v++) total[v] = squares[v];
-    }
-}
-
 static void transpose_matrix(const double *from, ptrdiff_t from_down, ptrdiff_t n_rows,
                              ptrdiff_t n_columns, double *to, ptrdiff_t to_down)
 {
@@ -91,25 +73,19 @@ static void transpose_matrix(const double *from, ptrdiff_t from_down, ptrdiff_t 
         }
 }
 
-static void add_listed_rows(double *to, const int32_t *to_rows, const double *from,
-                            const int32_t *from_rows, int count, ptrdiff_t width)
-{
-    for (int i = 0; i < count; i++) {
-        double *total = to + to_rows[i] * width;
-        const double *row = from + from_rows[i] * width;
-        for (ptrdiff_t j = 0; j < width; j += DOUBLES)
-            *(doubles *)(total + j) += *(const doubles *)(row + j);
-    }
-}
-
-static void scale_listed_rows(const double *from, ptrdiff_t from_down, const int32_t *rows,
-                              const double *factors, int count, ptrdiff_t width, double *to)
+static int scale_pulled_rows(const double *from, ptrdiff_t from_down, const double *pulls,
+                             int n_rows, ptrdiff_t width, double *to)
 {
     double roots[TILE];
-    for (int r = 0; r < TILE; r++) roots[r] = sqrt(factors[r]);
-    for (int i = 0; i < count; i++, to += width) {
-        const double *row = from + rows[i] * from_down, root = roots[rows[i]];
-        for (ptrdiff_t j = 0; j < width; j += DOUBLES)
-            *(doubles *)(to + j) = *(const doubles *)(row + j) * root;
+    int rows[TILE], count = 0;
+    for (int r = 0; r < n_rows; r++) {
+        rows[count] = r;
+        roots[count] = pulls[r];
+        count += pulls[r] > 0;
     }
+    for (int i = 0; i < count; i++) roots[i] = sqrt(roots[i]);
+    for (int i = 0; i < count; i++, to += width)
+        for (ptrdiff_t j = 0; j < width; j += DOUBLES)
+            AT(to, j) = AT(from, rows[i] * from_down + j) * roots[i];
+    return count;
 }
