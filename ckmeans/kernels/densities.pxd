@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from .isa cimport Nominal
+from .isa cimport Bundles
 from .joint cimport Joint
 from .mixture cimport Mixture
 from .rows cimport Buffer, Layout, Rows
@@ -20,7 +20,8 @@ cdef class Densities:
     cdef Py_ssize_t doubles, tile_doubles  # the memory that it needs, and that a tile needs
     cdef double tails, dimensions
     cdef Py_ssize_t* place  # each score's line in a tile: the joint ones come first
-    cdef Buffer memory
+    cdef Buffer memory, bundle_lists
+    cdef Bundles bundles
     cdef Joint joint
     cdef double* coefficients
     cdef double* log_variances
@@ -28,6 +29,7 @@ cdef class Densities:
     cdef double* constant
     cdef double* log_constant
     cdef double* table  # slots x clusters: logs if nominal, and probabilities if uncertain
+    cdef double* pattern_logs
     cdef double* cluster_logs  # scratch, for one cluster's nominal slots
 
     cdef int describe(self, Rows rows, Mixture mixture) except -1
@@ -41,7 +43,6 @@ cdef class Densities:
     cdef void read_strip(self, Tile* tile, Py_ssize_t start, Py_ssize_t column, int n,
                          uint64_t odd) noexcept nogil
     cdef void take_out_missing(self, Tile* tile, Py_ssize_t start) noexcept nogil
-    cdef Nominal nominal_cells(self, Tile* tile) noexcept nogil
     cdef void add_uncertain_cells(self, Tile* tile) noexcept nogil
     cdef void cell_likelihoods(self, Tile* tile, Py_ssize_t column) noexcept nogil
     cdef double log_normaliser(self, double dimensions) noexcept nogil

@@ -13,6 +13,7 @@ from libc.math cimport INFINITY, M_PI, NAN, isinf, lgamma, log
 from libc.stdint cimport UINT32_MAX, uintptr_t
 from libc.string cimport memset
 
+from .bundles cimport find_bundles
 from .isa cimport PADDING, STRIP, TILE, Product, Scoring, lowest_bit, padded, spanned, vector
 from .joint cimport add_joint_distances, joint_at, joint_doubles, marginalise, prepare_joint
 from .mixture cimport MISSING, N_FEATURES, SCORES, SQUARES, carve, fill
@@ -52,12 +53,15 @@ cdef class Densities:
         self.clusters_padded = padded(n)
         if self.n_joint > STRIP * TILE:
             raise ValueError(f"A covariance may span at most {STRIP * TILE} columns.")
-        if self.n_slots * self.clusters_padded > <Py_ssize_t>UINT32_MAX:
+        if layout.n_nominal:
+            self.bundle_lists = Buffer(2 * sizeof(Py_ssize_t) * (layout.n_nominal + 1))
+            self.bundles = find_bundles(rows, n, <Py_ssize_t*>self.bundle_lists.data)
+        if self.bundles.n_patterns * self.clusters_padded > <Py_ssize_t>UINT32_MAX:
             raise MemoryError(f"{n} clusters of {self.n_slots} categories are too many to hold.")
         self.panel = self.n_padded if self.n_joint or self.n_padded <= ONE_PANEL else PANEL
         self.doubles = (
-            ((N_FEATURES + 1) * n + 2) * self.n_padded + (2 + self.n_slots) * padded(n)
-            + padded(self.n_slots) + joint_doubles(mixture)
+            ((N_FEATURES + 1) * n + 2) * self.n_padded + padded(self.n_slots)
+            + (2 + self.n_slots + self.bundles.n_patterns) * padded(n) + joint_doubles(mixture)
         )
         self.tile_doubles = (
             TILE * (2 * self.panel + STRIP + 5 * padded(n) + 4) + (2 * n + 1) * PADDING
@@ -75,6 +79,7 @@ cdef class Densities:
         self.place = <Py_ssize_t*>carve(&memory, self.n_padded)
         self.constant, self.log_constant = carve(&memory, n), carve(&memory, n)
         self.table = carve(&memory, self.n_slots * self.clusters_padded)
+        self.pattern_logs = carve(&memory, self.bundles.n_patterns * self.clusters_padded)
         self.cluster_logs = carve(&memory, self.n_slots)
         self.joint = joint_at(self.mixture, memory)
         for j in range(self.n_scores):
@@ -157,6 +162,7 @@ cdef class Densities:
             for column in range(self.layout.n_modes, self.layout.n_coded):
                 for slot in range(starts[column] + 1, starts[column + 1]):
                     table[slot * width] = probabilities[slot] or UNSEEN
+        vector().spread_slots(&self.bundles, self.table, self.pattern_logs)
 
     cdef Tile tile_at(self, double* memory) noexcept nogil:
         """Lay a tile out in `tile_doubles` of memory."""
@@ -193,7 +199,6 @@ cdef class Densities:
     cdef void measure(self, Tile* tile, Py_ssize_t first) noexcept nogil:
         """Fill the logs of the tile that starts at row `first`, less `log_normaliser`."""
         cdef Py_ssize_t start = 0, alone, down = self.rows.numbers.row_stride
-        cdef Nominal cells
         tile.first, tile.memberships.count = first, min(TILE, self.rows.n_rows - first)
         if 0 < self.rows.numbers.column_stride <= down:
             tile.memberships.ahead.at = <uintptr_t>self.rows.numbers.data + (first + TILE) * down
@@ -216,8 +221,8 @@ cdef class Densities:
                 self.take_out_missing(tile, start)
             start += self.panel
         if self.layout.n_nominal:
-            cells = self.nominal_cells(tile)
-            vector().add_category_logs(&cells, self.table, tile.memberships.logs)
+            vector().add_pattern_logs(&self.bundles, first, tile.memberships.count,
+                                      self.pattern_logs, tile.memberships.logs)
         if self.layout.n_masses:
             self.add_uncertain_cells(tile)
         if self.n_scores:
@@ -305,13 +310,6 @@ cdef class Densities:
         while rest:
             marginalise(&self.joint, tile, lowest_bit(rest))
             rest &= rest - 1
-
-    cdef Nominal nominal_cells(self, Tile* tile) noexcept nogil:
-        return Nominal(
-            codes=&self.rows.codes, first_slot=&self.layout.first_slot[0], first=tile.first,
-            n_columns=self.layout.n_nominal, n_clusters=self.n_clusters,
-            width=self.clusters_padded, count=tile.memberships.count,
-        )
 
     cdef void add_uncertain_cells(self, Tile* tile) noexcept nogil:
         """Sum the log-likelihoods with the clusters across the lanes, and turn them after."""

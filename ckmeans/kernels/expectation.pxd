@@ -13,6 +13,7 @@ ctypedef struct Sums:
     double* moments
     double* scatter
     double* histogram  # slots x clusters
+    double* patterns  # the same, of the nominal columns until the end
 
 
 # What a worker needs beside its tile.

@@ -10,7 +10,8 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
-from .isa cimport PADDING, TILE, Nominal, Product, lowest_bit, spanned, vector
+from .bundles cimport most_patterns
+from .isa cimport PADDING, TILE, Product, lowest_bit, spanned, vector
 from .joint cimport factorise_holes, find_holes, prepare_precision, whiten_holes
 from .mixture cimport MISSING, N_FEATURES, SCORES, SQUARES, carve, fill
 from .pool cimport Task, parallel_for
@@ -21,6 +22,7 @@ cdef enum:
     DENSITY_EFFORT = 16  # a logarithm and an exponential, counted as this many more columns
     LEAST_CHUNK_EFFORT = 40_000  # rows x clusters x columns; less does not repay a thread
     ROWS_PER_CHUNK = 128  # at least, or clearing and adding a chunk's sums would outweigh them
+    CHUNK_ROWS_PER_PATTERN = 10  # likewise; a small table still has two chunks
     MOST_CHUNKS = 64  # enough to keep many threads evenly loaded
     # Clearing and adding large sums takes time, so those get fewer chunks: what 4 MB hold, but at
     # least eight unless they would take over 128 MB.
@@ -50,16 +52,20 @@ cdef class Expectation:
     def __cinit__(self, Densities model not None):
         cdef Py_ssize_t n = model.n_clusters, down = model.joint_padded, n_rows = model.rows.n_rows
         cdef Py_ssize_t effort = n * (model.layout.n_columns + DENSITY_EFFORT)
+        cdef Py_ssize_t n_lines = model.n_slots + model.bundles.n_patterns
+        cdef Py_ssize_t least_rows = ROWS_PER_CHUNK
+        if model.layout.n_nominal:
+            least_rows = max(least_rows, CHUNK_ROWS_PER_PATTERN * most_patterns(model.rows))
         effort += model.n_matrices * down * down // 2
         self.effort = n_rows * effort
         self.model, self.n_tiles = model, (n_rows + TILE - 1) // TILE
         self.chunk_doubles = (
             2 * model.clusters_padded + N_FEATURES * n * model.n_padded
-            + model.n_matrices * down * down + model.n_slots * model.clusters_padded + PADDING
+            + model.n_matrices * down * down + n_lines * model.clusters_padded + PADDING
         )
         cdef Py_ssize_t affordable = max(USUAL_DOUBLES // self.chunk_doubles,
                                          min(MOST_DOUBLES // self.chunk_doubles, FEW_CHUNKS), 2)
-        self.n_chunks = min(self.effort // LEAST_CHUNK_EFFORT, n_rows // ROWS_PER_CHUNK,
+        self.n_chunks = min(self.effort // LEAST_CHUNK_EFFORT, n_rows // least_rows,
                             affordable, MOST_CHUNKS)
         self.n_chunks = max(1, self.n_chunks // 2 * 2)
         # One more line keeps the rows of a wide tile from falling into the same cache sets.
@@ -102,7 +108,8 @@ cdef class Expectation:
         sums.pulls = carve(&memory, n)
         sums.moments = carve(&memory, N_FEATURES * n * self.model.n_padded)
         sums.scatter = carve(&memory, self.model.n_matrices * down * down)
-        sums.histogram = memory
+        sums.histogram = carve(&memory, self.model.n_slots * self.model.clusters_padded)
+        sums.patterns = memory
         return sums
 
     cdef void add_chunks(self, Py_ssize_t count) noexcept nogil:
@@ -130,6 +137,7 @@ cdef class Expectation:
         self.model.mixture.lacks_sums = self.only_likelihood
         if self.only_likelihood:
             return
+        vector().collect_slots(&self.model.bundles, sums.patterns, sums.histogram)
         for k in range(n):
             self.model.mixture.sizes[k], self.model.mixture.pulls[k] = sums.sizes[k], sums.pulls[k]
             for i in range(N_FEATURES):
@@ -177,17 +185,15 @@ cdef class Expectation:
 
     cdef void add_tile(self, Tile* tile, Room* room, Sums* sums) noexcept nogil:
         cdef Py_ssize_t column, width = self.model.clusters_padded
-        cdef Nominal cells
         if self.model.n_scores:
             self.add_moments(tile, sums)
         if self.model.n_joint:
             self.add_scatter(tile, room, sums)
-        if self.model.layout.n_nominal:
-            cells = self.model.nominal_cells(tile)
-            vector().add_category_shares(&cells, tile.memberships.shares, sums.histogram)
-        if self.model.layout.n_masses:
+        if self.model.layout.n_nominal or self.model.layout.n_masses:
             vector().transpose_matrix(tile.memberships.shares, TILE, width,
                                       spanned(tile.memberships.count), tile.by_row, width)
+            vector().add_pattern_shares(&self.model.bundles, tile.first, tile.memberships.count,
+                                        tile.by_row, sums.patterns)
         for column in range(self.model.layout.n_modes, self.model.layout.n_coded):
             self.add_focal_sets(tile, column, sums)
 

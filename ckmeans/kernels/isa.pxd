@@ -99,11 +99,19 @@ cdef extern from "vector.h" nogil:
         double* likelihood_sum
         Ahead ahead
 
-    ctypedef struct Nominal:
+    ctypedef struct Bundles:
         const Matrix* codes
         const Py_ssize_t* first_slot
-        Py_ssize_t first, n_columns, n_clusters, width
-        int count
+        const Py_ssize_t* first_column
+        const Py_ssize_t* first_pattern
+        Py_ssize_t n_bundles, n_patterns, n_clusters, width
+        int lowest_code
+
+    ctypedef struct Points:
+        const float* cells
+        const Py_ssize_t* rows
+        Py_ssize_t count, n_columns
+        const double* centre
 
     ctypedef struct Options:
         Py_ssize_t n_options, n_items
@@ -149,8 +157,12 @@ cdef extern from "vector.h" nogil:
                            Py_ssize_t) noexcept nogil
         void log_densities(Memberships*) noexcept nogil
         void memberships(Memberships*, bint) noexcept nogil
-        void add_category_logs(const Nominal*, const double*, double*) noexcept nogil
-        void add_category_shares(const Nominal*, const double*, double*) noexcept nogil
+        void add_pattern_logs(const Bundles*, Py_ssize_t, int, const double*,
+                              double*) noexcept nogil
+        void add_pattern_shares(const Bundles*, Py_ssize_t, int, const double*,
+                                double*) noexcept nogil
+        void spread_slots(const Bundles*, const double*, double*) noexcept nogil
+        void collect_slots(const Bundles*, double*, double*) noexcept nogil
         void add_dots(const double*, const double*, Py_ssize_t, Py_ssize_t, Py_ssize_t,
                       double*) noexcept nogil
         void add_pulled_moments(Memberships*, const double*, Py_ssize_t, double*, double*,
@@ -162,6 +174,8 @@ cdef extern from "vector.h" nogil:
         void choose(const Options*, const double*) noexcept nogil
         void log_gamma_gains(const double*, const double*, Py_ssize_t, Py_ssize_t,
                              double*) noexcept nogil
+        void weigh_columns(const Points*, bint, const double*, double*) noexcept nogil
+        void weigh_rows(const Points*, bint, const double*, double*) noexcept nogil
         void sparse_products(const Sparse*, Py_ssize_t, const double*, const double*, Py_ssize_t,
                              double*) noexcept nogil
 

@@ -143,14 +143,32 @@ INLINE doubles keep_first(doubles x, int n)
     return (doubles)((longs)x & first_lanes(n));
 }
 
+#if BYTES == 64
+#define EVEN_LANES 0, 8, 2, 10, 4, 12, 6, 14
+#define ODD_LANES 1, 9, 3, 11, 5, 13, 7, 15
+#define EVEN_PAIRS 0, 1, 4, 5, 8, 9, 12, 13
+#define ODD_PAIRS 2, 3, 6, 7, 10, 11, 14, 15
+#elif BYTES == 32
+#define EVEN_LANES 0, 4, 2, 6
+#define ODD_LANES 1, 5, 3, 7
+#define EVEN_PAIRS 0, 1, 4, 5
+#define ODD_PAIRS 2, 3, 6, 7
+#else
+#define EVEN_LANES 0, 2
+#define ODD_LANES 1, 3
+#define EVEN_PAIRS 0, 1
+#define ODD_PAIRS 2, 3
+#endif
+
 /* Lane i is the sum of all the lanes of x[i], for i below n. It spoils x. */
 INLINE doubles lane_sums(doubles x[DOUBLES], int n)
 {
-    UNROLLED for (int half = DOUBLES / 2; half; half /= 2)
-        UNROLLED for (int i = 0; i < half; i++) {
-            if (i >= n) continue;
-            const doubles other = x[i + half < n ? i + half : i];
-            x[i] = SHUFFLE(x[i], other, LOW_HALVES) + SHUFFLE(x[i], other, HIGH_HALVES);
+    UNROLLED for (int round = 0; round < __builtin_ctz(DOUBLES); round++)
+        UNROLLED for (int i = 0; i < DOUBLES; i++) {
+            if (i >= n || i % (2 << round)) continue;
+            const doubles a = x[i], b = x[i + (1 << round) < n ? i + (1 << round) : i];
+            if (round == 0) x[i] = SHUFFLE(a, b, EVEN_LANES) + SHUFFLE(a, b, ODD_LANES);
+            else x[i] = SHUFFLE(a, b, EVEN_PAIRS) + SHUFFLE(a, b, ODD_PAIRS);
         }
     return x[0];
 }

@@ -13,8 +13,8 @@ ctypedef struct Tile:
     double* missing  # 1 for a missing cell; kept up only while the tile is incomplete
     double* cells  # a strip, as it was read
     double* spare  # one line
-    double* by_row  # TILE x padded clusters, for uncertain columns
-    double* likelihoods  # the same, of one of them
+    double* by_row  # TILE x padded clusters
+    double* likelihoods  # the same, of one uncertain column
     double* hole_factor  # these three serve one row's missing joint columns
     double* hole_values
     Py_ssize_t* holes

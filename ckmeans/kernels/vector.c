@@ -20,6 +20,7 @@
 #include "vector_categories.h"
 #include "vector_sums.h"
 #include "vector_priors.h"
+#include "vector_axes.h"
 #include "vector_sparse.h"
 
 const VectorOps VECTOR_BUILD = {
@@ -27,7 +28,9 @@ const VectorOps VECTOR_BUILD = {
     pack_codes, screen,      has_coarse,       coarse_screen, add_moments,
     add_product, transpose_matrix, scale_pulled_rows, logarithms, exponentials,
     widen_range, standard_scores, plain_scores, whiten, add_whitened_squares,
-    start_tile, add_distances, log_densities, memberships, add_category_logs, add_category_shares,
+    start_tile, add_distances, log_densities, memberships,
+    add_pattern_logs, add_pattern_shares, spread_slots, collect_slots,
     add_dots, add_pulled_moments, add_scatter, exponentiate, learn_prior, choose, log_gamma_gains,
+    weigh_columns, weigh_rows,
     sparse_products,
 };

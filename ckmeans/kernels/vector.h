@@ -113,13 +113,23 @@ typedef struct {
     Ahead ahead;
 } Memberships;
 
-/* A tile's nominal cells. Their tables have a row of `width` clusters for each slot. */
+/* The nominal columns, in the bundles of bundles.pxd. A table has a row of `width` clusters for each
+   slot, or for each pattern. */
 typedef struct {
     const Matrix *codes;
-    const ptrdiff_t *first_slot;
-    ptrdiff_t first, n_columns, n_clusters, width;
-    int count;
-} Nominal;
+    const ptrdiff_t *first_slot; /* of each column */
+    const ptrdiff_t *first_column, *first_pattern; /* of each bundle */
+    ptrdiff_t n_bundles, n_patterns, n_clusters, width;
+    int lowest_code; /* 1 if no cell is missing */
+} Bundles;
+
+/* Some rows of a matrix, and a padded point from which they deviate. */
+typedef struct {
+    const float *cells;
+    const ptrdiff_t *rows;
+    ptrdiff_t count, n_columns;
+    const double *centre;
+} Points;
 
 /* Items that each choose one option of a grid. The caller fills `logs`, options x items, with
    log-likelihoods, and `weights`. Items of weight 0 teach nothing. */
@@ -196,10 +206,14 @@ typedef struct {
     void (*log_densities)(Memberships *tile);
     /* After that, find each row's log-likelihood, shares and pulls. */
     void (*memberships)(Memberships *tile, int only_likelihood);
-    /* Add the cells' rows of a table to the logs, or the shares to those rows. Both have `width`
-       lines. */
-    void (*add_category_logs)(const Nominal *cells, const double *table, double *logs);
-    void (*add_category_shares)(const Nominal *cells, const double *shares, double *table);
+    /* Add each row's patterns to its logs, which have `width` lines; or its shares to its patterns. */
+    void (*add_pattern_logs)(const Bundles *bundles, ptrdiff_t first, int count,
+                             const double *patterns, double *logs);
+    void (*add_pattern_shares)(const Bundles *bundles, ptrdiff_t first, int count,
+                               const double *by_row, double *patterns);
+    /* A pattern becomes the sum of its slots; or a slot that of its patterns, which are spoilt. */
+    void (*spread_slots)(const Bundles *bundles, const double *slots, double *patterns);
+    void (*collect_slots)(const Bundles *bundles, double *patterns, double *slots);
     /* totals[j] += left . lines[j]. In these three, lengths and rows of totals are padded. */
     void (*add_dots)(const double *left, const double *lines, ptrdiff_t down, ptrdiff_t n_lines,
                      ptrdiff_t length, double *totals);
@@ -217,6 +231,9 @@ typedef struct {
     /* gains[i] = the sum over the lines of log gamma(priors[i] + count) - log gamma(priors[i]). */
     void (*log_gamma_gains)(const double *priors, const double *counts, ptrdiff_t n_lines,
                             ptrdiff_t width, double *gains);
+    /* Sums of factor x deviation, or x its square: for each row, or for each column. All is padded. */
+    void (*weigh_columns)(const Points *points, int squared, const double *factors, double *line);
+    void (*weigh_rows)(const Points *points, int squared, const double *factors, double *totals);
     /* totals[k] = the sum over a row's entries of x * (linear + x * quadratic), each taken at
        [column][k]. `quadratic` may be NULL. `width` is 2, 4 or a multiple of PADDING. */
     void (*sparse_products)(const Sparse *matrix, ptrdiff_t row, const double *linear,

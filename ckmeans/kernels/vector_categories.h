@@ -1,47 +1,57 @@
-/* A tile's nominal columns against tables of slots x clusters, with the clusters across the lanes. */
+/* A tile's nominal columns against tables that have the clusters across the lanes. */
 
-/* Rows whose sums or shares stay in registers while the columns go by. */
+/* Rows whose sums stay in registers while the bundles go by. */
 enum { HELD_ROWS = 8 };
 
 typedef uint32_t Offsets[STRIP][TILE];
 
-INLINE void list_typed_slots(const Nominal *c, CellType type, int count, ptrdiff_t column, int n,
-                             Offsets offsets)
+/* A column's codes from the lowest in use: a pattern has one digit of this radix for each column. */
+INLINE ptrdiff_t radix(const Bundles *b, ptrdiff_t column)
 {
-    const uint32_t width = c->width;
-    for (int j = 0; j < n; j++) {
-        const char *top = c->codes->data + (column + j) * c->codes->column_stride;
-        const uint32_t first_slot = c->first_slot[column + j];
-        const ptrdiff_t first = c->first;
-        uint32_t *restrict listed = offsets[j];
-        for (int r = 0; r < count; r++)
-            listed[r] = width * (first_slot + (type == CODE8 ? ((const uint8_t *)top)[first + r]
-                                                             : ((const uint32_t *)top)[first + r]));
-        for (int r = count; r % HELD_ROWS; r++) listed[r] = 0;
-    }
+    return b->first_slot[column + 1] - b->first_slot[column] - b->lowest_code;
 }
 
-/* Where each cell's slot starts in a table, for the strip from `column`. Returns its width. */
-static int list_slots(const Nominal *c, ptrdiff_t column, Offsets offsets)
+INLINE void list_typed_patterns(const Bundles *b, CellType type, ptrdiff_t first, int count,
+                                ptrdiff_t bundle, uint32_t *restrict offsets)
 {
-    const int n = c->n_columns - column < STRIP ? c->n_columns - column : STRIP;
-    if (c->codes->type == CODE32) list_typed_slots(c, CODE32, c->count, column, n, offsets);
-    else if (c->count < TILE) list_typed_slots(c, CODE8, c->count, column, n, offsets);
-    else list_typed_slots(c, CODE8, TILE, column, n, offsets);
+    const uint32_t lowest = b->lowest_code;
+    uint32_t step = b->width, found[TILE];
+    for (int r = 0; r < TILE; r++) found[r] = step * b->first_pattern[bundle];
+    for (ptrdiff_t c = b->first_column[bundle]; c < b->first_column[bundle + 1]; c++) {
+        const char *top = b->codes->data + c * b->codes->column_stride + first * cell_size(type);
+        for (int r = 0; r < count; r++) {
+            const uint32_t code = type == CODE8 ? ((const uint8_t *)top)[r] : ((const uint32_t *)top)[r];
+            found[r] += step * ((code > lowest ? code : lowest) - lowest);
+        }
+        step *= radix(b, c);
+    }
+    for (int r = 0; r < TILE; r++) offsets[r] = found[r];
+}
+
+/* Where each row's pattern starts in a table, for a strip of bundles. Returns how many they are. */
+static int list_patterns(const Bundles *b, ptrdiff_t first, int count, ptrdiff_t bundle,
+                         Offsets offsets)
+{
+    const int n = b->n_bundles - bundle < STRIP ? b->n_bundles - bundle : STRIP;
+    for (int j = 0; j < n; j++)
+        if (b->codes->type == CODE32) list_typed_patterns(b, CODE32, first, count, bundle + j, offsets[j]);
+        else if (count < TILE) list_typed_patterns(b, CODE8, first, count, bundle + j, offsets[j]);
+        else list_typed_patterns(b, CODE8, first, TILE, bundle + j, offsets[j]);
     return n;
 }
 
-static void add_category_logs(const Nominal *cells, const double *table, double *logs)
+static void add_pattern_logs(const Bundles *bundles, ptrdiff_t first, int count,
+                             const double *patterns, double *logs)
 {
-    const Nominal c = *cells;
+    const Bundles b = *bundles;
     Offsets offsets __attribute__((aligned(BYTES)));
-    for (ptrdiff_t column = 0; column < c.n_columns; column += STRIP) {
-        const int n = list_slots(&c, column, offsets);
-        for (ptrdiff_t k = 0; k < c.n_clusters; k += DOUBLES)
-            for (int r = 0; r < c.count; r += HELD_ROWS) {
+    for (ptrdiff_t bundle = 0; bundle < b.n_bundles; bundle += STRIP) {
+        const int n = list_patterns(bundles, first, count, bundle, offsets);
+        for (ptrdiff_t k = 0; k < b.n_clusters; k += DOUBLES)
+            for (int r = 0; r < count; r += HELD_ROWS) {
                 doubles sums[HELD_ROWS] = {0};
                 for (int j = 0; j < n; j++)
-                    EACH_VECTOR(HELD_ROWS) sums[v] += AT(table + k, offsets[j][r + v]);
+                    EACH_VECTOR(HELD_ROWS) sums[v] += AT(patterns + k, offsets[j][r + v]);
                 UNROLLED for (int i = 0; i < HELD_ROWS; i += DOUBLES) {
                     transpose(sums + i);
                     EACH_VECTOR(DOUBLES) AT(logs, (k + v) * TILE + r + i) += sums[i + v];
@@ -50,21 +60,71 @@ static void add_category_logs(const Nominal *cells, const double *table, double 
     }
 }
 
-static void add_category_shares(const Nominal *cells, const double *shares, double *table)
+/* Adding to what was just stored takes over twice as long in 64 bytes as in 32. */
+enum { NARROW = DOUBLES < 4 ? DOUBLES : 4, ADDED_ROWS = 4 };
+typedef double narrow_doubles __attribute__((vector_size(8 * NARROW), aligned(8), may_alias));
+
+static void add_pattern_shares(const Bundles *bundles, ptrdiff_t first, int count,
+                               const double *by_row, double *patterns)
 {
-    const Nominal c = *cells;
+    const Bundles b = *bundles;
     Offsets offsets __attribute__((aligned(BYTES)));
-    for (ptrdiff_t column = 0; column < c.n_columns; column += STRIP) {
-        const int n = list_slots(&c, column, offsets);
-        for (ptrdiff_t k = 0; k < c.n_clusters; k += DOUBLES)
-            for (int r = 0; r < c.count; r += HELD_ROWS) {
-                doubles rows[HELD_ROWS];
-                UNROLLED for (int i = 0; i < HELD_ROWS; i += DOUBLES) {
-                    EACH_VECTOR(DOUBLES) rows[i + v] = AT(shares, (k + v) * TILE + r + i);
-                    transpose(rows + i);
-                }
+    for (ptrdiff_t bundle = 0; bundle < b.n_bundles; bundle += STRIP) {
+        const int n = list_patterns(bundles, first, count, bundle, offsets);
+        for (int r = 0; r < count; r += ADDED_ROWS)
+            for (ptrdiff_t k = 0; k < b.n_clusters; k += NARROW) {
+                narrow_doubles shares[ADDED_ROWS];
+                EACH_VECTOR(ADDED_ROWS) shares[v] = *(const narrow_doubles *)(by_row + (r + v) * b.width + k);
                 for (int j = 0; j < n; j++)
-                    EACH_VECTOR(HELD_ROWS) AT(table + k, offsets[j][r + v]) += rows[v];
+                    EACH_VECTOR(ADDED_ROWS) *(narrow_doubles *)(patterns + k + offsets[j][r + v]) += shares[v];
             }
+    }
+}
+
+/* Each column in turn repeats the patterns so far, once for each of its codes. */
+static void spread_slots(const Bundles *bundles, const double *slots, double *patterns)
+{
+    const Bundles b = *bundles;
+    for (ptrdiff_t bundle = 0; bundle < b.n_bundles; bundle++) {
+        double *table = patterns + b.first_pattern[bundle] * b.width;
+        ptrdiff_t size = b.width;
+        for (ptrdiff_t k = 0; k < b.width; k += DOUBLES) AT(table, k) = all_doubles(0);
+        for (ptrdiff_t c = b.first_column[bundle]; c < b.first_column[bundle + 1]; c++) {
+            const double *own = slots + (b.first_slot[c] + b.lowest_code) * b.width;
+            for (ptrdiff_t digit = radix(&b, c) - 1; digit >= 0; digit--)
+                for (ptrdiff_t k = 0; k < b.n_clusters; k += DOUBLES) {
+                    const doubles log = AT(own, digit * b.width + k);
+                    for (ptrdiff_t at = k; at < size; at += b.width)
+                        AT(table, digit * size + at) = AT(table, at) + log;
+                }
+            size *= radix(&b, c);
+        }
+    }
+}
+
+/* The same steps backwards. */
+static void collect_slots(const Bundles *bundles, double *patterns, double *slots)
+{
+    const Bundles b = *bundles;
+    for (ptrdiff_t bundle = 0; bundle < b.n_bundles; bundle++) {
+        double *table = patterns + b.first_pattern[bundle] * b.width;
+        ptrdiff_t size = (b.first_pattern[bundle + 1] - b.first_pattern[bundle]) * b.width;
+        for (ptrdiff_t c = b.first_column[bundle + 1] - 1; c >= b.first_column[bundle]; c--) {
+            double *own = slots + (b.first_slot[c] + b.lowest_code) * b.width;
+            const ptrdiff_t n_digits = radix(&b, c);
+            size /= n_digits;
+            for (ptrdiff_t k = 0; k < b.n_clusters; k += DOUBLES) {
+                for (ptrdiff_t digit = 0; digit < n_digits; digit++) {
+                    doubles sum = {0};
+                    for (ptrdiff_t at = k; at < size; at += b.width) sum += AT(table, digit * size + at);
+                    AT(own, digit * b.width + k) = sum;
+                }
+                for (ptrdiff_t at = k; at < size && c > b.first_column[bundle]; at += b.width) {
+                    doubles sum = {0};
+                    for (ptrdiff_t digit = 0; digit < n_digits; digit++) sum += AT(table, digit * size + at);
+                    AT(table, at) = sum;
+                }
+            }
+        }
     }
 }
