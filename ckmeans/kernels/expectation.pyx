@@ -20,7 +20,7 @@ from .triangles cimport invert
 
 cdef enum:
     DENSITY_EFFORT = 16  # a logarithm and an exponential, counted as this many more columns
-    LEAST_CHUNK_EFFORT = 40_000  # rows x clusters x columns; less does not repay a thread
+    LEAST_CHUNK_EFFORT = 20_000  # rows x clusters x columns; less does not repay a thread
     ROWS_PER_CHUNK = 128  # at least, or clearing and adding a chunk's sums would outweigh them
     CHUNK_ROWS_PER_PATTERN = 10  # likewise; a small table still has two chunks
     MOST_CHUNKS = 64  # enough to keep many threads evenly loaded
@@ -30,7 +30,7 @@ cdef enum:
     FEW_CHUNKS = 8
     MOST_DOUBLES = 1 << 24
     # A wider scatter matrix repays turning the tile, and listing the rows that have a share in it.
-    NARROW_JOINT = 24
+    NARROW_JOINT = 32
 
 cdef double ONE = 1
 

@@ -73,7 +73,9 @@ cdef class Maximisation:
             fill(self.mixture.probabilities, 0, n * self.mixture.scores.n_slots)
         self.measure_scores()
         self.set_floor(1)
-        if shrinks and d:
+        if self.mixture.n_joint == d:  # all keep their means, and a covariance has their variances
+            fill(self.mixture.kept_shares, 1, d)
+        elif shrinks:
             shrink_scores(&self.raw, self.scratch, self.mixture.means, self.mixture.variances,
                           self.mixture.kept_shares, self.prices)
             for j in range(self.mixture.n_joint):
