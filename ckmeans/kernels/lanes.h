@@ -26,7 +26,8 @@ typedef float half_floats __attribute__((vector_size(BYTES / 2), aligned(4), may
 typedef uint8_t bytes __attribute__((vector_size(BYTES), aligned(1), may_alias));
 typedef int32_t ints __attribute__((vector_size(BYTES), aligned(4), may_alias));
 typedef uint32_t unsigned_ints __attribute__((vector_size(BYTES)));
-typedef double doubles __attribute__((vector_size(BYTES), aligned(8), may_alias));
+/* A vector may alias its own elements anyway. With `may_alias`, GCC keeps each running sum twice. */
+typedef double doubles __attribute__((vector_size(BYTES), aligned(8)));
 typedef int64_t longs __attribute__((vector_size(BYTES), aligned(8), may_alias));
 
 /* Subtracting zero changes no value, not even -0, so these compile to a broadcast. */
@@ -127,3 +128,66 @@ INLINE floats look_up(const float *table, ints index, int small)
     UNROLLED for (int lane = 0; lane < FLOATS; lane++) found[lane] = table[index[lane]];
     return found;
 }
+
+#define AT(array, offset) (*(doubles *)((array) + (offset)))
+
+/* A mask of the first n lanes, for any n. */
+INLINE longs first_lanes(int n)
+{
+    static const int64_t edge[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    return *(const longs *)(edge + 8 - (n < 0 ? 0 : n < DOUBLES ? n : DOUBLES));
+}
+
+INLINE doubles keep_first(doubles x, int n)
+{
+    if (n >= DOUBLES) return x;
+    return (doubles)((longs)x & first_lanes(n));
+}
+
+#if BYTES == 64
+#define EVEN_LANES 0, 8, 2, 10, 4, 12, 6, 14
+#define ODD_LANES 1, 9, 3, 11, 5, 13, 7, 15
+#define EVEN_PAIRS 0, 1, 4, 5, 8, 9, 12, 13
+#define ODD_PAIRS 2, 3, 6, 7, 10, 11, 14, 15
+#elif BYTES == 32
+#define EVEN_LANES 0, 4, 2, 6
+#define ODD_LANES 1, 5, 3, 7
+#define EVEN_PAIRS 0, 1, 4, 5
+#define ODD_PAIRS 2, 3, 6, 7
+#else
+#define EVEN_LANES 0, 2
+#define ODD_LANES 1, 3
+#define EVEN_PAIRS 0, 1
+#define ODD_PAIRS 2, 3
+#endif
+
+/* Lane i is the sum of all the lanes of x[i], for i below n. It spoils x. */
+INLINE doubles lane_sums(doubles x[DOUBLES], int n)
+{
+    UNROLLED for (int round = 0; round < __builtin_ctz(DOUBLES); round++)
+        UNROLLED for (int i = 0; i < DOUBLES; i++) {
+            if (i >= n || i % (2 << round)) continue;
+            const doubles a = x[i], b = x[i + (1 << round) < n ? i + (1 << round) : i];
+            if (round == 0) x[i] = SHUFFLE(a, b, EVEN_LANES) + SHUFFLE(a, b, ODD_LANES);
+            else x[i] = SHUFFLE(a, b, EVEN_PAIRS) + SHUFFLE(a, b, ODD_PAIRS);
+        }
+    return x[0];
+}
+
+INLINE double lane_sum(doubles x)
+{
+    doubles one[DOUBLES] = {x};
+    return lane_sums(one, 1)[0];
+}
+
+/* Call step(size, ...) with a size from 1 to `most` as a constant, so that its loops unroll. */
+#define SIZE_CASE(size, most, step, ...) \
+    case size: if (size < most) { step(size < most ? size : 1, __VA_ARGS__); break; }
+#define WITH_CONSTANT(size, most, step, ...)                                      \
+    switch ((size) < (most) ? (size) : 0) {                                       \
+        SIZE_CASE(1, most, step, __VA_ARGS__) SIZE_CASE(2, most, step, __VA_ARGS__) \
+        SIZE_CASE(3, most, step, __VA_ARGS__) SIZE_CASE(4, most, step, __VA_ARGS__) \
+        SIZE_CASE(5, most, step, __VA_ARGS__) SIZE_CASE(6, most, step, __VA_ARGS__) \
+        SIZE_CASE(7, most, step, __VA_ARGS__)                                     \
+    default: step(most, __VA_ARGS__);                                             \
+    }
