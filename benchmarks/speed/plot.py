@@ -6,43 +6,26 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from . import results
-from .runner import FASTEST
+from . import summary
 
 
 def draw(source: Path, picture: Path) -> None:
-    """One line per section and peer, one dot per case. Comparisons with ourselves are left out."""
-    lines: dict[str, list[tuple[float, float | None]]] = {}
-    for record in json.loads(source.read_text())["records"]:
-        for peer, least in results.targets(record).items():
-            value = results.ratio(record, peer)
-            if value and (peer in record["peers"] or (peer == FASTEST and record["peers"])):
-                label = record["section"] + ("" if peer == FASTEST else f", against {peer}")
-                lines.setdefault(label, []).append((value, least))
-    figure = Figure(figsize=(9, 1.4 + 0.3 * len(lines)), layout="constrained")
+    lines = list(summary.lines(json.loads(source.read_text())["records"]))
+    figure = Figure(figsize=(10, 1.2 + 0.36 * len(lines)), layout="constrained")
     axes = figure.subplots()
-    points = [(value, least, y) for y, line in enumerate(lines.values()) for value, least in line]
-    marks = [
-        ("case", "o", "#0072b2", [(v, y) for v, least, y in points if v >= (least or 0)]),
-        (
-            "case below target",
-            "X",
-            "#d55e00",
-            [(v, y) for v, least, y in points if v < (least or 0)],
-        ),
-        ("target", "|", "black", [(least, y) for _, least, y in points if least]),
-    ]
-    for label, marker, colour, places in marks:
-        x, y = [place[0] for place in places], [place[1] for place in places]
-        axes.plot(x, y, marker, color=colour, label=label, ms=12 if marker == "|" else 7, alpha=0.8)
-    axes.axvline(1, color="grey", linewidth=1)
-    axes.set(xscale="log", xlabel="Peer's time over ckmeans' (the fastest peer, unless named)")
+    cases = [(ratio, y) for y, line in enumerate(lines) for ratio in line.ratios]
+    axes.plot(*zip(*cases, strict=True), "o", color="#56b4e9", ms=5, alpha=0.6, label="one case")
+    means = [line.mean for line in lines]
+    axes.plot(means, range(len(lines)), "D", color="#003f66", ms=6, label="geometric mean")
+    axes.axvline(1, color="#d55e00", linewidth=1, label="as fast as the peer")
+    axes.set(xscale="log", xlabel="The peer's time over ckmeans': to the right, ckmeans is faster")
     axes.xaxis.set_major_formatter("{x:g}x")
-    axes.set_yticks(range(len(lines)), list(lines))
-    axes.invert_yaxis()
+    labels = [f"{line.row.work}\nagainst {line.against}" for line in lines]
+    axes.set_yticks(range(len(lines)), labels, fontsize=8)
+    axes.set_ylim(len(lines) - 0.5, -0.5)
     axes.grid(alpha=0.3)
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
-    figure.savefig(picture, dpi=110)
+    figure.savefig(picture, dpi=100)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ from ..columns.encoded import EncodedTable
 from ..kernels.seeding import signature
 from ..statistics.clusters import ClusterStats
 from . import start_weights, starts
-from .runs import Ending, Start, run_each
 from .cao import cao
+from .runs import Ending, Start, run_each
 
 DRAWN_AT_ONCE = 4  # starts, which share each pass over the rows
 RUN_AT_ONCE = 8  # starts, which on a small table get a thread each

@@ -1,0 +1,65 @@
+"""The short cuts of the search: runs side by side, and breathing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.cluster import KMeans
+
+from ckmeans import AdaptiveKMeans, AdaptiveMixture, KModes, KPrototypes
+from ckmeans.algorithms.lloyd import quick_run
+
+
+def numbers(rng, n, d, gaps=0.0):
+    X = rng.normal(size=(n, d)) + 2 * rng.normal(size=(4, d))[rng.integers(4, size=n)]
+    X[rng.random(X.shape) < gaps] = np.nan
+    return X
+
+
+def mixed(rng):
+    X = pd.DataFrame(numbers(rng, 200, 5, gaps=0.03)).add_prefix("x")
+    size = pd.Categorical(rng.integers(4, size=200), ordered=True)
+    return X.assign(kind=np.where(X.x0 > 0, "a", "b"), size=size)
+
+
+CASES = {
+    "plain": lambda rng: (AdaptiveKMeans(4), numbers(rng, 500, 6)),
+    "gaps": lambda rng: (AdaptiveKMeans(4), numbers(rng, 300, 5, gaps=0.1)),
+    "crowded": lambda rng: (AdaptiveKMeans(6), numbers(rng, 40, 30)),
+    "16 bits": lambda rng: (AdaptiveKMeans(15, beta=3, n_init=4), numbers(rng, 1100, 13)),
+    "random rows": lambda rng: (AdaptiveKMeans(9, init="random"), numbers(rng, 90, 2).round()),
+    "categories": lambda rng: (KModes(5), rng.integers(3, size=(200, 8))),
+    "mixed": lambda rng: (KPrototypes(3), mixed(rng)),
+    "mixture": lambda rng: (AdaptiveMixture(3), mixed(rng)),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("case", CASES)
+def test_runs_side_by_side_give_the_bits_of_the_general_loop(case, seed, monkeypatch):
+    model, X = CASES[case](np.random.default_rng(seed))
+    batches, run_all = [], quick_run.run_all
+    monkeypatch.setattr(
+        quick_run, "run_all", lambda runs, n: (batches.append(runs), run_all(runs, n))
+    )
+    quick = model.set_params(random_state=seed, n_jobs=3).fit(X).transform(X)
+    assert max(sum(run.finished for run in batch) for batch in batches) > 1
+    history, batches[:] = model.objective_history_, []
+    monkeypatch.setattr(quick_run, "MOST_CELLS", 0)
+    assert_array_equal(model.fit(X).transform(X), quick)
+    assert_array_equal(model.objective_history_, history)
+    assert not any(batches)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_plain_kmeans_finds_every_one_of_many_groups_where_restarts_do_not(seed):
+    rng = np.random.default_rng(seed)
+    groups = np.arange(3000) % 100
+    X = 6.0 * np.column_stack(divmod(groups, 10)) + rng.normal(size=(3000, 2))
+
+    def cost(labels):
+        return sum(np.square(X[labels == k] - X[labels == k].mean(0)).sum() for k in set(labels))
+
+    model = AdaptiveKMeans(100, weighting="none", scale=False, random_state=seed)
+    assert cost(model.fit_predict(X)) <= cost(groups)
+    assert cost(KMeans(100, n_init=3, random_state=seed).fit_predict(X)) > 1.02 * cost(groups)
