@@ -10,32 +10,70 @@ from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
 from .formulas cimport power
-from .isa cimport ENTRIES, PADDING, Entries, Moments, padded, vector
+from .isa cimport ENTRIES, FLOAT64, PADDING, Entries, Matrix, Moments, padded, vector
 from .pool cimport Task, parallel_for
 from .rows cimport Buffer, Rows, expect_shape
 
+
+cdef extern from * nogil:
+    """
+    typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
+    #define pair(first, second) ((Pair){first, second})
+    """
+    ctypedef double Pair  # a vector that every processor has; memory is too slow for wider ones
+    Pair pair(double, double)
+
 cdef enum:
     FEW_VARIANCES = 128  # the original's literal sum costs the square of this in powers, at most
+    STRIP = 4  # columns that are summed together: few, so that the second pass finds them cached
+    PAIRS = STRIP // 2
+    NARROW_TABLE = 16  # up to this many columns, a row is too short to be worth fetching alone
     WIDE_TABLE = 256  # from this many columns, a thread's part of a row is worth reading alone
+    SCATTERED_COST = 8  # of a cell of scattered rows, against that of one in a strip
     LEAST_TASK_CELLS = 16384  # a smaller task does not repay handing it to a thread
     NO_OWNER = -1  # of a cluster that no task need count
+
+ctypedef fused Cell:
+    double
+    float
+
+
+cdef inline void add_strip(const Cell** columns, Py_ssize_t down, const int32_t* labels,
+                           Py_ssize_t n_rows, const double* means, double* sums) noexcept nogil:
+    """Add each row to its cluster's sums: its cells, or their squared deviations from `means`."""
+    cdef Py_ssize_t row, j, place
+    cdef Pair cells
+    cdef const char* top[STRIP]  # a copy, which the compiler knows that no sum overwrites
+    for j in range(STRIP):
+        top[j] = <const char*>columns[j]
+    for row in range(n_rows):
+        place = <Py_ssize_t>labels[row] * PAIRS
+        for j in range(PAIRS):
+            cells = pair((<const Cell*>(top[2 * j] + row * down))[0],
+                         (<const Cell*>(top[2 * j + 1] + row * down))[0])
+            if means != NULL:
+                cells -= (<const Pair*>means + place)[j]
+                cells *= cells
+            (<Pair*>sums + place)[j] += cells
 
 
 @cython.final
 cdef class RowOrderMoments:
     """Each cluster's size, mean and sample variance: summed in row order, in two passes.
 
-    No sum may be split, so threads take different clusters, or different columns where those are
-    contiguous. A cluster that has neither gained nor lost a row is left as it was.
+    No sum may be split, so threads take different clusters, or different columns. Where those are
+    contiguous or few, they are summed in strips. A cluster that has neither gained nor lost a row
+    is left as it was.
     """
 
     cdef Rows rows
     cdef int32_t[::1] labels
+    cdef uint8_t[::1] changed
     cdef Py_ssize_t[::1] sizes, owner
     cdef double[:, ::1] means, variances
     cdef Buffer scratch
     cdef Py_ssize_t n_tasks, stride
-    cdef bint by_column
+    cdef bint suits_strips, by_column
     cdef double[::1] ones
 
     def __init__(self, Rows rows not None, Py_ssize_t n_clusters, int n_threads):
@@ -46,10 +84,11 @@ cdef class RowOrderMoments:
         self.sizes, self.owner = np.zeros(n_clusters, np.intp), np.empty(n_clusters, np.intp)
         self.means, self.variances = np.zeros((n_clusters, d)), np.zeros((n_clusters, d))
         self.ones = np.ones(padded(d))
-        self.by_column = (
-            abs(rows.numbers.row_stride) < abs(rows.numbers.column_stride) or d >= WIDE_TABLE
+        self.suits_strips = (
+            abs(rows.numbers.row_stride) < abs(rows.numbers.column_stride) or d <= NARROW_TABLE
         )
-        cdef Py_ssize_t n_parts = padded(d) // PADDING if self.by_column else n_clusters
+        self.by_column = d >= WIDE_TABLE
+        cdef Py_ssize_t n_parts = padded(d) // PADDING if self.by_column else max(n_clusters, d)
         self.n_tasks = max(1, min(n_threads, n_parts, rows.n_rows * d // LEAST_TASK_CELLS))
         # For each cluster a task keeps a reference point and three sums, as in `Moments`.
         self.stride = 4 * n_clusters * padded(d) + 2 * PADDING
@@ -57,39 +96,46 @@ cdef class RowOrderMoments:
 
     def update(self, const int32_t[::1] labels not None):
         """Return sizes, means and variances for these labels. The next call overwrites them."""
-        cdef Py_ssize_t row, n = self.sizes.shape[0]
-        cdef int32_t old, new
-        cdef uint8_t[::1] changed = np.zeros(n, np.uint8)
+        cdef Py_ssize_t n_strips = (self.means.shape[1] + STRIP - 1) // STRIP
         expect_shape("labels", labels.shape, self.rows.n_rows, -1)
-        for row in range(labels.shape[0]):
-            old, new = self.labels[row], labels[row]
-            if new != old or old < 0:
+        cdef Py_ssize_t n_changed = self.relabel(labels)
+        if self.suits_strips and SCATTERED_COST * n_changed > self.rows.n_rows:
+            parallel_for(<Task>RowOrderMoments.sum_strip, <void*>self, n_strips, self.n_tasks)
+        elif n_changed:
+            self.share_out(n_changed)
+            parallel_for(<Task>RowOrderMoments.sum_rows, <void*>self, self.n_tasks, self.n_tasks)
+        return self.sizes.base, self.means.base, self.variances.base
+
+    cdef Py_ssize_t relabel(self, const int32_t[::1] labels) except -1:
+        """Take the labels, and return the number of rows in the clusters that they change."""
+        cdef Py_ssize_t first, row, i, k, n_moved, total = 0, n = self.sizes.shape[0]
+        cdef Py_ssize_t moved[ENTRIES]
+        cdef int32_t old, new
+        self.changed = np.zeros(n, np.uint8)
+        for first in range(0, labels.shape[0], ENTRIES):
+            n_moved = 0
+            for row in range(first, min(first + ENTRIES, labels.shape[0])):
+                # Write every row and keep those that moved: a branch would be mispredicted.
+                moved[n_moved] = row
+                n_moved += (labels[row] != self.labels[row]) | (labels[row] < 0)
+            for i in range(n_moved):
+                old, new = self.labels[moved[i]], labels[moved[i]]
                 if not 0 <= new < n:
                     raise ValueError("A label lies outside the clusters.")
                 if old >= 0:
                     self.sizes[old] -= 1
-                    changed[old] = True
+                    self.changed[old] = True
                 self.sizes[new] += 1
-                changed[new], self.labels[row] = True, new
-        if self.by_column and 2 * self.rows_in(changed) > self.rows.n_rows:
-            changed[:] = True  # contiguous columns are read faster with no row skipped
-        if self.rows_in(changed) > 0:
-            self.share_out(changed)
-            parallel_for(<Task>RowOrderMoments.task, <void*>self, self.n_tasks, self.n_tasks)
-        return self.sizes.base, self.means.base, self.variances.base
-
-    cdef Py_ssize_t rows_in(self, const uint8_t[::1] changed) noexcept:
-        cdef Py_ssize_t k, total = 0
-        for k in range(changed.shape[0]):
-            if changed[k]:
-                total += self.sizes[k]
+                self.changed[new], self.labels[moved[i]] = True, new
+        for k in range(n):
+            total += self.changed[k] * self.sizes[k]
         return total
 
-    cdef void share_out(self, const uint8_t[::1] changed) noexcept:
+    cdef void share_out(self, Py_ssize_t total) noexcept:
         """Give each changed cluster to a task, so that the tasks have about as many rows each."""
-        cdef Py_ssize_t k, rows_before = 0, total = self.rows_in(changed)
-        for k in range(changed.shape[0]):
-            if not changed[k] or self.sizes[k] == 0:
+        cdef Py_ssize_t k, rows_before = 0
+        for k in range(self.changed.shape[0]):
+            if not self.changed[k] or self.sizes[k] == 0:
                 self.owner[k] = NO_OWNER
             elif self.by_column:
                 self.owner[k] = 0  # every task acts as this owner, on its own columns
@@ -97,7 +143,7 @@ cdef class RowOrderMoments:
                 self.owner[k] = (rows_before + self.sizes[k] // 2) * self.n_tasks // total
                 rows_before += self.sizes[k]
 
-    cdef void task(self, Py_ssize_t task, int _worker) noexcept nogil:
+    cdef void sum_rows(self, Py_ssize_t task, int _worker) noexcept nogil:
         cdef Py_ssize_t k, j, n = self.sizes.shape[0], d = self.ones.shape[0]
         cdef Py_ssize_t first = 0, last = self.means.shape[1], owner = task
         cdef double* reference = <double*>self.scratch.data + task * self.stride
@@ -138,6 +184,38 @@ cdef class RowOrderMoments:
                 entries.count = count
                 count = 0
                 vector().add_moments(&self.rows.numbers, &entries, first, last, moments)
+
+    cdef void sum_strip(self, Py_ssize_t strip, int worker) noexcept nogil:
+        cdef Py_ssize_t k, j, n = self.sizes.shape[0], first = strip * STRIP
+        cdef Py_ssize_t width = min(self.means.shape[1] - first, STRIP)
+        cdef double* means = <double*>self.scratch.data + worker * self.stride
+        cdef double* squares = means + n * STRIP
+        memset(means, 0, sizeof(double) * 2 * n * STRIP)
+        self.add_columns(first, width, NULL, means)
+        for k in range(n):
+            for j in range(STRIP):
+                means[k * STRIP + j] /= max(self.sizes[k], 1)
+        self.add_columns(first, width, means, squares)
+        for k in range(n):
+            if self.sizes[k] == 0:
+                continue
+            for j in range(width):
+                self.means[k, first + j] = means[k * STRIP + j]
+                self.variances[k, first + j] = squares[k * STRIP + j] / max(self.sizes[k] - 1, 1)
+
+    cdef inline void add_columns(self, Py_ssize_t first, Py_ssize_t width, const double* means,
+                                 double* sums) noexcept nogil:
+        cdef const Matrix* X = &self.rows.numbers
+        cdef const char* columns[STRIP]
+        cdef Py_ssize_t j
+        for j in range(STRIP):  # A narrow last strip repeats its last column.
+            columns[j] = X.data + (first + min(j, width - 1)) * X.column_stride
+        if X.type == FLOAT64:
+            add_strip(<const double**>columns, X.row_stride, &self.labels[0], self.rows.n_rows,
+                      means, sums)
+        else:
+            add_strip(<const float**>columns, X.row_stride, &self.labels[0], self.rows.n_rows,
+                      means, sums)
 
 
 def original_weights(const double[:, ::1] variances not None, double beta):
