@@ -51,7 +51,7 @@ def estimator_for(args: Namespace, source: CommandInput) -> Any:
 def _unasked(args: Namespace, source: CommandInput) -> str:
     """The mixture, unless the rows are text or embeddings, or --set calls for another."""
     columns, wanted = source.features.options, {name for name, _ in args.set}
-    needs_mixture = args.confidence or not wanted <= _parameters("adaptive")
+    needs_mixture = args.confidence or bool(wanted and wanted - _parameters("adaptive"))
     if source.is_sparse or (not needs_mixture and _are_directions(source.features)):
         return "adaptive"
     if not columns.categorical:

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from typing import Any
 
+import ckmeans
 from ckmeans.files.results import BLAMED, CONFIDENCE, OUTLIER
-from ckmeans.trust import outliers
 
 
 def extra_columns(args: Namespace, model: Any, X: Any) -> dict[str, Any]:
@@ -18,5 +18,5 @@ def extra_columns(args: Namespace, model: Any, X: Any) -> dict[str, Any]:
             )
         extras[CONFIDENCE] = model.predict_proba(X).max(axis=1)
     if args.outliers:
-        extras[OUTLIER], extras[BLAMED] = outliers(model, X, blame=True)
+        extras[OUTLIER], extras[BLAMED] = ckmeans.outliers(model, X, blame=True)
     return extras

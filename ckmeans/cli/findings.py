@@ -13,7 +13,6 @@ from ckmeans.cli.source import CommandInput
 from ckmeans.columns.roles import Role
 from ckmeans.columns.settings import column_weights
 from ckmeans.files.columns import REASONS, Features
-from ckmeans.profiling import Profile
 
 _LISTED_OUTLIERS = 12  # a table to glance at; --outliers writes them all
 
@@ -77,9 +76,13 @@ def gather(args: Namespace, model: Any, choice: Choice | None, source: CommandIn
         has_structure = bool(ckmeans.scorer(model, X) > 0)
     # Among thousands of terms every row has a rare one, and a profile would list them all.
     by_cell = in_full and not source.is_sparse
-    profile = Profile(model.cluster_sizes_.tolist(), [], exact=True) if in_full else None
+    profile = None
     if by_cell or args.profile:
         profile = ckmeans.profile(model, X, source.profiled)
+    elif in_full:
+        from ckmeans.profiling import Profile  # slow to import, and most fits need none
+
+        profile = Profile(model.cluster_sizes_.tolist(), [], exact=True)
     return Findings(
         model=model,
         n_rows=source.n_rows,

@@ -15,6 +15,7 @@ from ckmeans.cli.findings import Choice, Findings, as_json, gather
 from ckmeans.cli.paths import announce, require_suffix, writing
 from ckmeans.cli.source import CommandInput, opened, options_from
 from ckmeans.columns.file_reading import FileReading
+from ckmeans.estimators.mixture import AdaptiveMixture
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import explain
 
@@ -78,7 +79,7 @@ def _fit(estimator: Any, source: CommandInput, ks: range | None) -> tuple[Any, C
         return estimator.set_params(n_clusters=ks.start).fit(source.X), None
     if source.n_rows <= max(ks.start if ks else 0, 2):
         raise ValueError(f"{source.n_rows} rows are too few to choose K from. Give it with -k.")
-    if isinstance(estimator, ckmeans.AdaptiveMixture):
+    if isinstance(estimator, AdaptiveMixture):
         model = estimator.set_params(n_clusters=ks or "auto").fit(source.X)
         scores = {k: float(score) for k, score in model.scores_.items() if not ks or k in ks}
         best_k = max(scores, key=scores.__getitem__, default=model.n_clusters_)

@@ -1,10 +1,12 @@
 """Run a command, and turn what goes wrong into one line and an exit code."""
 
+import gc
+import os
 import signal
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +16,7 @@ from ckmeans.cli.console import progress_bar, say
 
 # A shell reports a process that a signal ended as 128 plus the signal's number.
 _SIGNALLED = 128
+_BLAS_SPIN = "20"  # 2**20 cycles, which still bridges calls that follow one another
 
 
 class _Stopped(BaseException):
@@ -35,7 +38,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.simplefilter("always", UserWarning)
             warnings.simplefilter("ignore", DeprecationWarning)
             warnings.showwarning = note
-            import_module(f"ckmeans.cli.{args.command}").run(args)
+            # With arguments, this is a call from a program whose process it is.
+            with _starting_quickly() if argv is None else nullcontext():
+                command = import_module(f"ckmeans.cli.{args.command}")
+            command.run(args)
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough.
         return _SIGNALLED + signal.SIGPIPE
@@ -52,6 +58,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"ckmeans: error: {for_command(error)}")
         return 1
     return 0
+
+
+@contextmanager
+def _starting_quickly() -> Iterator[None]:
+    """For the imports of a process that is the command's own."""
+    # Idle threads of OpenBLAS would spin for a tenth of a second, on cores that have other work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", _BLAS_SPIN)
+    # What the imports create lives until the exit, so looking for garbage in it is wasted.
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -6,25 +6,24 @@ from typing import Any
 
 import numpy as np
 
-import ckmeans
 from ckmeans.cli.console import show
 from ckmeans.cli.extras import extra_columns
 from ckmeans.cli.paths import announce, writing
 from ckmeans.cli.source import opened
+from ckmeans.estimators.adaptive import AdaptiveKMeans
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.results import OUTLIER, as_frame
+from ckmeans.storage import load
 
 
 def run(args: Namespace) -> None:
     """Read the file's columns as `fit` read them, and print or write the labels."""
     outputs = {"--out": args.out}
     with writing([args.model, args.file], outputs) as scratch:
-        model = ckmeans.load(args.model)
+        model = load(args.model)
         options = _column_options(model)
         options = replace(options, na=[*options.na, *args.na], decimal=args.decimal)
-        takes_sparse = (
-            isinstance(model, ckmeans.AdaptiveKMeans) and not model.state_.schema.file_reading
-        )
+        takes_sparse = isinstance(model, AdaptiveKMeans) and not model.state_.schema.file_reading
         with opened(args, options, empty_rows=True, takes_sparse=takes_sparse) as source:
             labels = model.predict(source.X)
             extras = extra_columns(args, model, source.X)
