@@ -65,6 +65,9 @@ class FileReading:
         if rows.names is None:
             return rows
         columns, storage = {}, rows.storage()
+        is_typed = not categories and set(storage) == {Storage.NUMBER}
+        if is_typed and list(rows.names) == list(names) and not any(map(self._codes, names)):
+            return rows  # A frame can be read without a copy, and its columns cannot.
         for j, at in enumerate(self.positions(rows.names, names, _blank(rows, names))):
             name, column = names[j], rows.column(at)
             if j in categories:

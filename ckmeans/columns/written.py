@@ -13,9 +13,16 @@ from . import number_text
 _SAMPLE = 200
 
 
-def numbers_and_words(text: pl.Series, mark: str, truths: bool = False) -> tuple[Floats, list[str]]:
-    """A column's values, with NaN where it has none, and its distinct cells that are no numbers."""
-    if len(text) <= _SAMPLE and mark == ",":
+def numbers_and_words(
+    text: pl.Series, mark: str, truths: bool = False, bare: Floats | None = None
+) -> tuple[Floats, list[str]]:
+    """A column's values, with NaN where it has none, and its distinct cells that are no numbers.
+
+    `bare` is the column cast to floats, if the caller has that already.
+    """
+    if bare is not None and mark != ",":
+        values = bare
+    elif len(text) <= _SAMPLE and mark == ",":
         values = np.full(len(text), np.nan)
     else:
         values = _with_points(text, mark).cast(pl.Float64, strict=False).to_numpy()

@@ -5,7 +5,6 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import clevercsv
 import polars as pl
 
 from ckmeans.columns.text import NUMBER
@@ -48,11 +47,18 @@ def write(table: FileTable, path: Path) -> None:
     encoding = table.dialect.get("encoding", "utf-8")
     with streams.open_to_write(path) as file:
         encoder = codecs.getwriter(encoding)(file)
-        for part in (header, *cells.iter_slices(_WRITTEN_ROWS)):
+        encoder.write(header.write_csv(separator=sep, include_header=False))
+        if encoding in ("utf-8", "utf-8-sig") and not streams.is_compressed(path):
+            file.flush()  # Polars writes to the descriptor, past any buffer or compressor.
+            cells.write_csv(file, separator=sep, include_header=False)
+            return
+        for part in cells.iter_slices(_WRITTEN_ROWS):
             encoder.write(part.write_csv(separator=sep, include_header=False))
 
 
 def _sniff(data: bytes, candidates: str) -> str:
+    import clevercsv  # slow to import, and --sep does without
+
     start = data[:_SAMPLE_BYTES].translate(decoding.CONTROLS_AS_SPACES, delete=b"\0")
     sample = b"\n".join(start.splitlines()[:_SAMPLE_LINES]).decode(errors="replace")
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)

@@ -77,7 +77,7 @@ def _without_rows(table: FileTable, skip: Sequence[range]) -> FileTable:
 
 def is_text_output(path: Path) -> bool:
     """Whether the name asks for delimited text, plain or compressed."""
-    plain = Path(path.stem) if path.suffix.lower() in streams.COMPRESSED else path
+    plain = Path(path.stem) if streams.is_compressed(path) else path
     return plain.suffix.lower() in TEXT_OUTPUTS
 
 
@@ -180,8 +180,11 @@ def _all_numbers(cells: pl.DataFrame) -> bool:
 
 def _flat(cells: pl.DataFrame) -> pl.DataFrame:
     """Turn lists, bytes and durations, which a text file has no form for, into text."""
+    formless = {t for t in set(cells.dtypes) if t.is_nested() or t in (pl.Binary, pl.Duration)}
+    if not formless:
+        return cells
     return cells.with_columns(
         pl.Series(c.name, [None if cell is None else str(cell) for cell in c.to_list()], pl.String)
         for c in cells
-        if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Duration)
+        if c.dtype in formless
     )

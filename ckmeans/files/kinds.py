@@ -58,11 +58,12 @@ def read_columns(table: FileTable, request: Request, options: ColumnOptions) -> 
         found.left_out[name] = reason
         if reason == REASONS[Role.DATE]:
             found.roles[name] = Role.DATE
-    _read_numbers(found, readable, NumberReader(table, options), request)
+    _read_numbers(found, table, readable, request, options)
     found.roles |= _roles_of_numbers(table, found.cells, request)
     for name, column in readable.items():
-        is_judged = name in found.roles or name in request.insisted or options.separator
-        if not is_judged and (role := _role_of_varied_text(column)):
+        is_judged = found.roles.get(name) not in (None, Role.CATEGORY)
+        is_trusted = name in request.insisted or bool(options.separator)
+        if not (is_judged or is_trusted) and (role := _role_of_varied_text(column)):
             found.cells[name], found.roles[name] = column, role
     words = {n: c for n, c in readable.items() if found.roles.get(n) in (None, Role.CATEGORY)}
     among_numbers = Gaps.pooled(column.gaps for column in found.numbers.values())
@@ -102,12 +103,16 @@ def _may_be_numbers(column: pl.Series, request: Request, options: ColumnOptions)
 
 
 def _read_numbers(
-    found: TypedColumns, columns: dict[str, pl.Series], reader: NumberReader, request: Request
+    found: TypedColumns,
+    table: FileTable,
+    columns: dict[str, pl.Series],
+    request: Request,
+    options: ColumnOptions,
 ) -> None:
-    for name, column in columns.items():
-        if _may_be_numbers(column, request, reader.options) and (
-            numbers := reader.read(column, insisted=name in request.numeric)
-        ):
+    candidates = {n: c for n, c in columns.items() if _may_be_numbers(c, request, options)}
+    reader = NumberReader(table, options, candidates.values())
+    for name, column in candidates.items():
+        if numbers := reader.read(column, insisted=name in request.numeric):
             found.numbers[name] = numbers
     # -9 has no place in a scale's natural order. In other categories it does no harm.
     scales = {
@@ -147,12 +152,12 @@ def _roles_of_numbers(
 
 def _role_of_varied_text(text: pl.Series) -> Role | None:
     """The role of a long column of identifiers or free text, which is not worth tidying."""
-    is_long = text.dtype == pl.String and len(text) > SAMPLE_ROWS
+    is_long = (text.dtype == pl.String or text.dtype.is_integer()) and len(text) > SAMPLE_ROWS
     if not is_long or cast(int, text.approx_n_unique()) <= SAMPLE_ROWS:
         return None
     if not too_varied(text.n_unique(), text.count()):
         return None
-    values = written.sample(text)
+    values = list(map(str, written.sample(text)))
     role = role_of_categories(text.name, values, len(values))
     return role if role in REASONS else None
 

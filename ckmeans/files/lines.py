@@ -1,7 +1,9 @@
 """Split delimited text into a grid of cells."""
 
+import codecs
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 
@@ -9,66 +11,81 @@ import numpy as np
 import polars as pl
 
 from ckmeans._messages import warn
-from ckmeans.files.layout.grid import Grid, Numbers
+from ckmeans.files.layout.grid import Grid, Numbers, within
 from ckmeans.files.table import ReadOptions
+from ckmeans.kernels.row_lengths import row_lengths
 
 _LONGEST_CELL = 2**31 - 1  # letters; an open quote makes one cell of the rest of a file
 _BATCH = 50_000  # rows held as Python strings at a time
 _FIRST_BYTES = 100_000  # enough to show a file's habits
 # Short rows are padded to the longest, which may add so many times the cells, and so many more.
 _PADDING, _SMALL_GRID = 20, 5_000_000
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _FEWEST_SWALLOWED = 6  # cells; fewer may be an address with its commas
 
 
 def split(data: bytes, sep: str, options: ReadOptions) -> Grid:
     """Parse UTF-8 text. As in a spreadsheet, a cell of several lines is in one row.
 
-    Polars reads a plain rectangle, on all cores. It cannot tell a short line from one that ends in
-    gaps, nor say which line is at fault, so other text is read line by line.
+    Polars reads on all cores, but cannot say which line is at fault. So text that may have a fault
+    is read line by line.
     """
     csv.field_size_limit(_LONGEST_CELL)
     spaced = sep == " " or f'{sep} "'.encode() in data[:_FIRST_BYTES]
-    cells = None if spaced else _rectangle(data, sep)
-    if cells is not None:
-        return _grid(cells)
-    grid = _line_by_line(_rows(data, sep, spaced, options))
+    grid = None if spaced else _at_once(data, sep, options)
+    if grid is not None and _is_rectangle(grid.lengths):
+        return grid
+    if grid is None:
+        grid = _line_by_line(_rows(data, sep, spaced, options))
     return _without_doubled_tabs(grid) if sep == "\t" else grid
 
 
-def _grid(cells: pl.DataFrame, lengths: Numbers | None = None) -> Grid:
+def _grid(cells: pl.DataFrame, lengths: Numbers) -> Grid:
     return Grid.of(cells, np.arange(cells.height) + 1, np.arange(cells.width) + 1, lengths)
 
 
-def _rectangle(data: bytes, sep: str) -> pl.DataFrame | None:
-    """The cells, if all rows are as long as the first and no quote may have swallowed one."""
-    if data.endswith((b"\n\n", b"\n\r\n")):
-        data = data.rstrip(b"\r\n")
-    first = data[: data.find(b"\n") + 1 or None].removesuffix(b"\n").removesuffix(b"\r")
-    if b"\r" in first or not first:
+def _at_once(data: bytes, sep: str, options: ReadOptions) -> Grid | None:
+    """The grid, unless a quote, a line ending or a long row calls for a closer look."""
+    start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+    lengths = row_lengths(data, ord(sep), start)
+    if lengths is None or not lengths.any() or _is_too_ragged(lengths):
         return None
-    width = len(next(csv.reader([first.decode("utf-8-sig")], delimiter=sep)))
+    width = lengths.max()
+    is_rectangle = _is_rectangle(lengths)
+    # A row that is skipped must not widen the others, nor count among the full ones.
+    skipped = within(np.arange(len(lengths)) + 1, options.skip)
+    if not is_rectangle and (lengths[skipped] == width).any():
+        return None
+    # A carriage return may end a row by itself, and Polars would not see that.
+    if _LONE_RETURN.search(data[: data.find(b"\n") + 1 or None] if is_rectangle else data):
+        return None
+    # Polars takes the width from the first line, and fills up the shorter ones.
+    has_ruler = bool(lengths[0] < width)
     schema = {str(j): pl.String for j in range(width)}
+    if has_ruler:
+        ruler = sep.join(f'"{name}"' for name in schema)
+        data = f"{ruler}\n".encode() + memoryview(data)[start:]
     try:
-        cells = pl.read_csv(data, has_header=False, separator=sep, schema=schema)
+        cells = pl.read_csv(data, has_header=has_ruler, separator=sep, schema=schema)
     except pl.exceptions.PolarsError:
         return None
-    text, quoted = pl.concat(cells.get_columns()), b'"' in data
-    if quoted and cells.height != data.count(b"\n") + (not data.endswith(b"\n")):
-        long_cells = text.filter(text.str.contains("\n", literal=True))
-        if (long_cells.str.count_matches(sep, literal=True) >= width - 1).any():
-            return None
-    if cells.to_series(-1).has_nulls():
-        in_cells = text.str.count_matches(sep, literal=True).sum() if quoted else 0
-        if data.count(sep.encode()) - int(in_cells) != cells.height * (width - 1):
-            return None
-    return cells
+    return _grid(cells, lengths) if cells.height == len(lengths) else None
+
+
+def _is_rectangle(lengths: Numbers) -> bool:
+    """Whether all rows are equally long, but for blank ones at the end."""
+    return bool((lengths[: np.count_nonzero(lengths)] == lengths.max()).all())
+
+
+def _is_too_ragged(lengths: Numbers) -> bool:
+    return bool(lengths.max() * len(lengths) > _PADDING * lengths.sum() + _SMALL_GRID)
 
 
 def _line_by_line(rows: Iterator[list[str | None]]) -> Grid:
     parts, lengths = [], list[int]()
     while batch := list(islice(rows, _BATCH)):
         lengths += map(len, batch)
-        if max(lengths) * len(lengths) > _PADDING * sum(lengths) + _SMALL_GRID:
+        if _is_too_ragged(np.array(lengths)):
             number = np.argmax(lengths) + 1
             raise ValueError(
                 f"Row {number} has {max(lengths)} cells, far more than the others. Mend it, leave "

@@ -57,8 +57,6 @@ class DecimalMarks:
         """`cells` is the column's sample."""
         if self.options.decimal:
             return self.options.decimal
-        if self.points_are_decimal and not written.has(text, ","):
-            return "."
         marked = written.marked_sample(text)
         if mark := number_text.likelier_mark(marked):
             return mark

@@ -1,7 +1,7 @@
 """Read a table's columns of numbers, with their gap words and gap codes."""
 
-from collections.abc import Mapping
-from itertools import filterfalse
+from collections.abc import Iterable, Mapping
+from itertools import compress, filterfalse
 from typing import NamedTuple
 from warnings import warn
 
@@ -9,15 +9,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from ckmeans._checks import Indices
+from ckmeans._checks import Floats, Indices
 from ckmeans.columns import number_text, written
 from ckmeans.columns.gap_codes import gap_codes, without_codes
 from ckmeans.columns.gap_words import Gaps, UserGaps, is_gap_among_numbers
 from ckmeans.columns.number_text import CLOCK
-from ckmeans.columns.roles import SAMPLE_ROWS, are_lettered_codes
+from ckmeans.columns.roles import GLANCE_ROWS, SAMPLE_ROWS, are_lettered_codes
 from ckmeans.columns.text import MOST_DIGITS, tidy
 from ckmeans.columns.uncertain_text import parse
 from ckmeans.files.cells import QUOTED_LETTERS, ColumnOptions, cell_at
+from ckmeans.files.matrices import of_each_cell
 from ckmeans.files.notation import DecimalMarks, are_durations
 from ckmeans.files.table import FileTable
 
@@ -34,23 +35,30 @@ class Numbers(NamedTuple):
 
 
 class NumberReader:
-    def __init__(self, table: FileTable, options: ColumnOptions) -> None:
+    def __init__(
+        self, table: FileTable, options: ColumnOptions, columns: Iterable[pl.Series]
+    ) -> None:
+        """`columns` are those that will be read."""
         self.table, self.options = table, options
         self.marks = DecimalMarks(table, options)
         self.user_gaps = UserGaps(options.na)
+        self._bare = _bare_numbers(list(columns))
 
     def read(self, column: pl.Series, insisted: bool) -> Numbers | None:
         """A column as numbers, or None if it holds categories and the user did not insist."""
         if column.dtype == pl.Duration:
             seconds = column.dt.total_microseconds().cast(pl.Float64) / 1e6
             found = Numbers(seconds.to_numpy(), CLOCK, Gaps())
+        elif column.dtype == pl.Float64 and column.name in self._bare:
+            found = Numbers(self._bare[column.name], None, Gaps())
         elif column.dtype.is_numeric() or (insisted and column.dtype in (pl.Boolean, pl.Null)):
             floats = column if column.dtype == pl.Float32 else column.cast(pl.Float64)
             found = Numbers(floats.to_numpy(), None, Gaps(blanks=column.has_nulls()))
         elif insisted and column.dtype in (pl.Date, pl.Datetime):
             found = Numbers(column.cast(pl.Float64).to_numpy(), None, Gaps())
         elif insisted or column.dtype in (pl.String, pl.Time):
-            if not (parsed := self._from_text(column.cast(pl.String), insisted)):
+            text = column if column.dtype == pl.String else column.cast(pl.String)
+            if not (parsed := self._from_text(text, insisted)):
                 return None
             found = parsed
         else:
@@ -72,25 +80,29 @@ class NumberReader:
         return {name: codes for name, codes in found if codes}
 
     def _from_text(self, text: pl.Series, insisted: bool) -> Numbers | None:
-        cells = written.sample(text)
-        if not (mark := self._notation(text, cells, insisted)):
+        bare = self._bare.get(text.name)
+        if not (mark := self._notation(text, bare, insisted)):
             return None
-        values, words = written.numbers_and_words(text, mark, truths=insisted)
-        words = self._unnamed(words)
+        values, words = written.numbers_and_words(text, mark, insisted, bare)
+        words = words and self._unnamed(words)
         gap_words = frozenset(filter(is_gap_among_numbers, map(tidy, words)))
         if not insisted and (np.isnan(values).all() or _opens_a_scale(gap_words, values)):
             return None
         if strays := [word for word in words if tidy(word) not in gap_words]:
             self._check_strays(text, values, strays, insisted)
             return None
-        if not insisted and not (values > np.floor(values)).any() and written.has(text, _CODE):
+        if not insisted and _are_whole(values) and written.has(text, _CODE):
             return None
         return Numbers(values, mark, Gaps(gap_words, text.has_nulls()))
 
-    def _notation(self, text: pl.Series, cells: list[str], insisted: bool) -> str | None:
+    def _notation(self, text: pl.Series, bare: Floats | None, insisted: bool) -> str | None:
         """The mark to read a column with, or None if a sample of its cells shows only words."""
         if self.options.usual_decimals.get(text.name) == CLOCK:
             return CLOCK
+        all_bare = bare is not None and np.count_nonzero(np.isnan(bare)) == text.null_count()
+        if all_bare and self.marks.points_are_decimal:
+            return "."
+        cells = written.sample(text)
         if CLOCK in "".join(cells):
             filled = [cell for cell in self._unnamed(cells) if not is_gap_among_numbers(tidy(cell))]
             if are_durations(text.name, filled, insisted):
@@ -98,6 +110,10 @@ class NumberReader:
         has_number = any(number_text.numbers([cell], mark) for cell in cells for mark in ".,")
         # Where most cells are gaps, the sample may have met nothing else.
         if insisted or has_number or all(map(is_gap_among_numbers, self._unnamed(cells))):
+            # A cell that is a bare number has no comma.
+            others = text if bare is None else text.filter(np.isnan(bare))
+            if self.marks.points_are_decimal and not written.has(others, ","):
+                return "."
             return self.marks.of(text, cells)
         return None
 
@@ -147,6 +163,27 @@ class NumberReader:
             return not all(isinstance(parse(cell, separator), str) for cell in cells)
         except ValueError:  # Reported with its row, if the column is kept.
             return True
+
+
+def _bare_numbers(columns: list[pl.Series]) -> dict[str, Floats]:
+    """Cast all at once the columns of text that have a number in their first rows.
+
+    They share one matrix, so that an estimator can take a table of them without a copy. So do the
+    columns of a table that holds only floats.
+    """
+    cast = pl.first().cast(pl.Float64, strict=False)
+    if any(column.dtype != pl.Float64 or column.has_nulls() for column in columns):
+        columns = [column for column in columns if column.dtype == pl.String]
+    if columns and len(columns[0]) > GLANCE_ROWS:
+        firsts = of_each_cell([column.head(GLANCE_ROWS) for column in columns], cast, float)
+        columns = list(compress(columns, ~np.isnan(firsts).all(axis=1)))
+    matrix = of_each_cell(columns, cast, float)
+    return {column.name: values for column, values in zip(columns, matrix, strict=True)}
+
+
+def _are_whole(values: NDArray[np.floating]) -> bool:
+    # Most columns that have a fraction show one at a glance.
+    return not any((part > np.floor(part)).any() for part in (values[:GLANCE_ROWS], values))
 
 
 def _opens_a_scale(gap_words: frozenset[str], values: NDArray[np.floating]) -> bool:

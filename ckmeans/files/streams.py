@@ -27,10 +27,15 @@ def read_bytes(path: Path) -> bytes:
         raise ValueError(f"{path} cannot be read as a compressed file: {error}") from error
 
 
+def is_compressed(path: Path) -> bool:
+    """Whether the name ends in one of `COMPRESSED`."""
+    return path.suffix.lower() in COMPRESSED
+
+
 def open_to_write(path: Path) -> BinaryIO:
-    """Open a file that is compressed if its name ends in one of `COMPRESSED`."""
-    suffix = path.suffix.lower()
-    return xopen(path, "wb", threads=0, format=suffix[1:] if suffix in COMPRESSED else None)
+    """Open a file that is compressed if its name says so."""
+    codec = path.suffix.lower()[1:] if is_compressed(path) else None
+    return xopen(path, "wb", threads=0, format=codec)
 
 
 def inner_suffix(path: Path) -> str:
@@ -39,7 +44,7 @@ def inner_suffix(path: Path) -> str:
     if suffix == ".zip" and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             return Path(_only_member(archive)).suffix.lower()
-    return Path(path.stem).suffix.lower() if suffix in COMPRESSED else suffix
+    return Path(path.stem).suffix.lower() if is_compressed(path) else suffix
 
 
 def _only_member(archive: zipfile.ZipFile) -> str:

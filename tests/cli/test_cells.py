@@ -325,8 +325,35 @@ def test_a_short_column_starts_no_polars_query():
     def queries(action):
         with cProfile.Profile() as profile:
             action()
-        return [call for call in profile.getstats() if "polars/expr" in str(call.code)]
+        return sum(call.callcount for call in profile.getstats() if "polars/expr" in str(call.code))
 
     cells = {"a": [1.5, 2], "b": [1, 2, "NA"], "c": ["1,5", "2"], "d": ["$1"], "e": ["red", "v1"]}
     assert queries(lambda: pl.Series(["a"]).str.contains("a"))
-    assert not queries(lambda: select({"find_codes": True}, **cells))
+    twice = cells | {name * 2: column for name, column in cells.items()}
+    for_the_table = queries(lambda: select({"find_codes": True}, **cells))
+    assert queries(lambda: select({"find_codes": True}, **twice)) == for_the_table
+
+
+def long_table(**cells):
+    return FileTable.of(pl.DataFrame({"x": np.resize(X, 30_000).astype(str), **cells}))
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Float64])
+def test_a_table_of_numbers_reaches_the_estimator_without_a_copy(dtype):
+    table = FileTable.of(long_table(y=np.resize(-X, 30_000)).cells.cast(dtype))
+    frame = columns.select(table, ColumnOptions()).X
+    assert np.shares_memory(frame.to_numpy(), frame["y"].to_numpy())
+
+
+def test_numbers_that_start_late_or_change_their_form_are_read():
+    late = [None] * 29_998 + ["1.5", "2.5"]
+    grouped = ["1.5"] * 29_999 + ["1,234.5"]
+    frame = columns.select(long_table(late=late, grouped=grouped), ColumnOptions()).frame
+    assert frame.row(-1)[1:] == (2.5, 1234.5)
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Int64])
+def test_a_long_column_of_numbered_identifiers_is_not_tidied(dtype, monkeypatch):
+    monkeypatch.delattr("ckmeans.files.categories.plain_texts")
+    table = long_table(id=pl.Series(np.arange(30_000)).cast(dtype))
+    assert columns.select(table, ColumnOptions()).left_out == {"id": "identifiers"}

@@ -1,6 +1,7 @@
 """Text in any dialect, encoding or wrapping gives its cells, or an error that names the row."""
 
 import bz2
+import csv
 import gzip
 import io
 import lzma
@@ -11,6 +12,8 @@ import zipfile
 import pytest
 from xopen import xopen
 
+from ckmeans.files import delimited
+from ckmeans.kernels.row_lengths import row_lengths
 from tests.cli.grids import read
 
 TEXT = "x,y,z\n1,a,2.5\n2,b,\n3,a,4.5\n4,b,1.5\n"
@@ -144,6 +147,39 @@ def test_compressed_text_is_read_whole_or_refused(parse, suffix):
     assert parse(packed, f"a.csv{suffix}")[0].cells.rows() == CELLS
     with pytest.raises(ValueError, match=f"a.csv{suffix} cannot be read"):
         parse(packed[:-9], f"a.csv{suffix}")
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_titles_notes_and_quotes_need_no_reading_line_by_line(parse, monkeypatch, ending, mark):
+    monkeypatch.delattr("ckmeans.files.lines._line_by_line")
+    body = TEXT.replace(",b,", ',"b, c ""d""",').replace("3,a", '3,"a\nz"')
+    table, _ = parse(mark + f'"Sales, May"\n\n{body}\nSource: me\n'.replace("\n", ending), sep=",")
+    assert table.rows.tolist() == [4, 5, 6, 7]
+    assert table.cells["y"].to_list() == ["a", 'b, c "d"', f"a{ending}z", 'b, c "d"']
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "a", "a,b\n\n,\r\n\r\nc,", '"a,""b",c\n""\n5",6"\n', 'a,"b\nc",d\ne', "," * 1000],
+)
+def test_rows_are_as_long_as_the_csv_module_finds_them(text):
+    expected = [len(row) for row in csv.reader(io.StringIO(text, newline=""))]
+    assert row_lengths(text.encode(), ord(","), 0).tolist() == expected
+
+
+@pytest.mark.parametrize("text", [b'a,"', b'a,"b""', b'"a"b,c', b'1,"a\n2,b"\n'])
+def test_rows_have_no_lengths_if_a_quote_may_be_open(text):
+    assert row_lengths(text, ord(","), 0) is None
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.csv.gz", "o.csv.bz2", "o.csv.xz", "o.csv.zst"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_text_is_written_back_as_it_came(parse, tmp_path, name, encoding):
+    content = TEXT.replace("a", "é").encode(encoding)
+    delimited.write(parse(content)[0], tmp_path / name)
+    with xopen(tmp_path / name, "rb") as file:
+        assert file.read() == content
 
 
 def test_an_archive_of_two_files_is_refused(parse):

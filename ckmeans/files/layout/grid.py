@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ckmeans._messages import listed
 from ckmeans.files.addresses import column_letters
+from ckmeans.files.matrices import of_each_cell
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.int64]
@@ -117,10 +118,13 @@ def _is_all(which: Any) -> bool:
 def _filled(cells: pl.DataFrame) -> Mask:
     if cells.is_empty():
         return np.zeros(cells.shape, dtype=bool)
-    # As one long column, a wide table costs no more than a tall one.
-    text = pl.concat(cells.get_columns())
     # A search is slow, and needless for a cell that starts with a visible ASCII character.
-    filled = ((text >= "!") & (text < "\x7f")).fill_null(False).to_numpy(writable=True)
-    doubtful = ~filled & text.is_not_null().to_numpy()
-    filled[doubtful] = text.filter(doubtful).str.contains(r"[^\s\p{Cc}]").to_numpy()
-    return filled.reshape(cells.width, cells.height).T
+    is_plain = pl.first().is_between(pl.lit("!"), pl.lit("\x7f"), closed="left")
+    columns = cells.get_columns()
+    filled = of_each_cell(columns, is_plain.fill_null(False), bool)
+    n_plain = zip(columns, map(np.count_nonzero, filled), strict=True)
+    if doubtful := [j for j, (text, count) in enumerate(n_plain) if count < text.count()]:
+        text = pl.when(~is_plain).then(pl.first())
+        is_visible = text.str.contains(r"[^\s\p{Cc}]").fill_null(False)
+        filled[doubtful] |= of_each_cell([columns[j] for j in doubtful], is_visible, bool)
+    return filled.T
