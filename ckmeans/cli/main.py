@@ -3,11 +3,13 @@
 import gc
 import os
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from ckmeans._messages import for_command
@@ -39,9 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.simplefilter("ignore", DeprecationWarning)
             warnings.showwarning = note
             # With arguments, this is a call from a program whose process it is.
-            with _starting_quickly() if argv is None else nullcontext():
-                command = import_module(f"ckmeans.cli.{args.command}")
-            command.run(args)
+            load = _load_quickly if argv is None else import_module
+            load(f"ckmeans.cli.{args.command}").run(args)
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough.
         return _SIGNALLED + signal.SIGPIPE
@@ -60,18 +61,28 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-@contextmanager
-def _starting_quickly() -> Iterator[None]:
-    """For the imports of a process that is the command's own."""
+def _load_quickly(command: str) -> ModuleType:
+    """Import a command's module, in a process that is the command's own."""
     # Idle threads of OpenBLAS would spin for a tenth of a second, on cores that have other work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", _BLAS_SPIN)
     # What the imports create lives until the exit, so looking for garbage in it is wasted.
     gc.disable()
     try:
-        yield
+        if command.endswith((".fit", ".predict")) and "pandas" not in sys.modules:
+            _load_scikit_learn_alone()
+        return import_module(command)
     finally:
         gc.freeze()
         gc.enable()
+
+
+def _load_scikit_learn_alone() -> None:
+    """It works without pandas, but would spend a tenth of a second on loading it and PyArrow."""
+    sys.modules["pandas"] = None  # type: ignore[assignment]
+    try:
+        import_module("sklearn")
+    finally:
+        del sys.modules["pandas"]
 
 
 @contextmanager
