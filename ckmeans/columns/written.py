@@ -25,7 +25,7 @@ def numbers_and_words(
     elif len(text) <= _SAMPLE and mark == ",":
         values = np.full(len(text), np.nan)
     else:
-        values = _with_points(text, mark).cast(pl.Float64, strict=False).to_numpy()
+        values = _cast(text, mark).to_numpy()
     failed = np.flatnonzero(np.isnan(values))
     if len(failed) == text.null_count():
         return values, []
@@ -76,8 +76,10 @@ def marked_sample(text: pl.Series) -> list[str]:
     return sample(text.filter(text.str.contains("[.,]")))
 
 
-def _with_points(text: pl.Series, mark: str) -> pl.Series:
+def _cast(text: pl.Series, mark: str) -> pl.Series:
     if mark != ",":
-        return text
+        return text.cast(pl.Float64, strict=False)
     # A point is no decimal mark here, so it must stop the cast.
-    return text.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
+    pointed = pl.first().str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
+    numbers = text.to_frame().lazy().select(pointed.cast(pl.Float64, strict=False))
+    return numbers.collect(engine="streaming").to_series()  # which uses all cores on one column
