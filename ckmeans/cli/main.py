@@ -1,11 +1,15 @@
 """Run a command, and turn what goes wrong into one line and an exit code."""
 
+import gc
+import os
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from ckmeans._messages import for_command
@@ -14,6 +18,7 @@ from ckmeans.cli.console import progress_bar, say
 
 # A shell reports a process that a signal ended as 128 plus the signal's number.
 _SIGNALLED = 128
+_BLAS_SPIN = "20"  # 2**20 cycles, which still bridges calls that follow one another
 
 
 class _Stopped(BaseException):
@@ -35,7 +40,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.simplefilter("always", UserWarning)
             warnings.simplefilter("ignore", DeprecationWarning)
             warnings.showwarning = note
-            import_module(f"ckmeans.cli.{args.command}").run(args)
+            # With arguments, this is a call from a program whose process it is.
+            load = _load_quickly if argv is None else import_module
+            load(f"ckmeans.cli.{args.command}").run(args)
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough.
         return _SIGNALLED + signal.SIGPIPE
@@ -52,6 +59,30 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"ckmeans: error: {for_command(error)}")
         return 1
     return 0
+
+
+def _load_quickly(command: str) -> ModuleType:
+    """Import a command's module, in a process that is the command's own."""
+    # Idle threads of OpenBLAS would spin for a tenth of a second, on cores that have other work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", _BLAS_SPIN)
+    # What the imports create lives until the exit, so looking for garbage in it is wasted.
+    gc.disable()
+    try:
+        if command.endswith((".fit", ".predict")) and "pandas" not in sys.modules:
+            _load_scikit_learn_alone()
+        return import_module(command)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _load_scikit_learn_alone() -> None:
+    """It works without pandas, but would spend a tenth of a second on loading it and PyArrow."""
+    sys.modules["pandas"] = None  # type: ignore[assignment]
+    try:
+        import_module("sklearn")
+    finally:
+        del sys.modules["pandas"]
 
 
 @contextmanager
