@@ -58,6 +58,7 @@ class Findings:
     used: ColumnsUsed
     choice: Choice | None
     has_structure: bool | None  # None if it was not judged
+    names: list[str]  # of the model's columns, as the reader knows them
     description: Any
     stability: Any
     outliers: Outliers | None
@@ -67,7 +68,7 @@ class Findings:
 def gather(args: Namespace, model: Any, choice: Choice | None, source: CommandInput) -> Findings:
     """Study a fitted model as far as the options ask."""
     in_full, X = bool(args.json or args.report), source.X
-    has_structure = None
+    names, has_structure = _terms(args.terms, model), None
     if choice is not None:
         has_structure = choice.has_structure
     elif hasattr(model, "has_structure_"):
@@ -89,7 +90,8 @@ def gather(args: Namespace, model: Any, choice: Choice | None, source: CommandIn
         used=_columns_used(model, source.features),
         choice=choice,
         has_structure=has_structure,
-        description=model.describe(names=_terms(args.terms, model)),
+        names=names,
+        description=model.describe(names=names),
         stability=ckmeans.stability(model, X) if in_full or args.stability else None,
         outliers=_outliers(model, source) if by_cell or args.outliers else None,
         profile=profile,

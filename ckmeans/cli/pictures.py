@@ -42,7 +42,7 @@ def _plots(found: Findings, features: Features) -> Iterator[tuple[str, Axes, str
         yield "profile", plot.profile(found.profile, max_lines=_PROFILE_LINES), caption
     yield (
         "discriminants",
-        plot.discriminants(model, features.X),
+        plot.discriminants(model, features.X, names=found.names),
         "Each point is a row; large clusters are thinned. Clusters that overlap here may differ "
         "in other ways.",
     )

@@ -1,6 +1,6 @@
 """Fisher's discriminants: the blends of columns that part the clusters best."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from .._checks import Floats
 from ..columns.raw import RawTable
 from ..columns.transforms import Transform
 from .canvas import short
-from .columns import coded, column_cells, column_names, is_categorical
+from .columns import coded, column_cells, is_categorical
 
 _RIDGE = 0.05  # of a column's variance: a category can have none at all inside the clusters
 _NAMED_COLUMNS = 3  # as many as fit along an axis
@@ -35,12 +35,12 @@ class _Term(NamedTuple):
 def best_directions(
     model: Any,
     table: RawTable,
-    columns: Sequence[int],
+    columns: Mapping[int, str],
     rows: NDArray[np.intp],
     labels: NDArray[Any],
 ) -> list[Direction]:
     """Up to two. Two clusters have only one discriminant, so the widest spread left comes next."""
-    terms = [term for j in columns for term in _terms(model, table, j, rows)]
+    terms = [term for j, name in columns.items() for term in _terms(model, table, j, name, rows)]
     terms = [term for term in terms if np.fmin.reduce(term.cells) < np.fmax.reduce(term.cells)]
     if not terms:
         return []
@@ -62,8 +62,8 @@ def best_directions(
     return [_named(places / places.std(), Z, terms) for places in found]
 
 
-def _terms(model: Any, table: RawTable, j: int, rows: NDArray[np.intp]) -> list[_Term]:
-    schema, name = model.state_.schema, short(column_names(model)[j], 24)
+def _terms(model: Any, table: RawTable, j: int, name: str, rows: NDArray[np.intp]) -> list[_Term]:
+    schema, name = model.state_.schema, short(name, 24)
     if not is_categorical(model, j):
         cells = table.numbers([j], schema.parse_text)[rows].astype(np.float64)
         if whole := schema.transform:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from .._checks import Floats
 from ..columns.raw import RawTable
+from ..columns.settings import renamed
 from ..explain import wording
 from .canvas import COLOURS, LITERAL, MARKERS, new_axes, short
 from .columns import (
@@ -76,17 +77,21 @@ def clusters(
     return ax
 
 
-def discriminants(model: Any, X: Any, ax: Axes | None = None, *, max_points: int = 4000) -> Axes:
+def discriminants(
+    model: Any, X: Any, ax: Axes | None = None, *, max_points: int = 4000, names: Any = None
+) -> Axes:
     """Scatter the rows of X on the two directions that part the clusters best.
 
     Each axis blends columns, as the model transformed them, and is named by the main ones. A table
-    of one or two columns needs no blend, and is drawn as `clusters` draws it.
+    of one or two columns needs no blend, and is drawn as `clusters` draws it. `names` names the
+    columns in a blend, as it does for `describe`.
     """
     columns = ranked_columns(model)[:_BLENDED_COLUMNS]
     directions = []
     if len(columns) > 2:
         table, rows, labels = _thinned(model, X, max_points)
-        directions = best_directions(model, table, columns, rows, labels)
+        names = column_names(model) if names is None else renamed(model.state_.schema, names).names
+        directions = best_directions(model, table, {j: names[j] for j in columns}, rows, labels)
     if len(directions) < 2:
         return clusters(model, X, ax, max_points=max_points)
     points = np.column_stack([direction.places for direction in directions])

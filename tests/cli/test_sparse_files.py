@@ -2,6 +2,9 @@
 
 import json
 
+import base64
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -54,7 +57,10 @@ def test_terms_are_named_in_the_text_and_the_report(shell, tmp_path):
     outcome = shell.ok("fit", "a.npz", "-k", 3, "--terms", "terms.txt", "--report", "r.html")
     top = np.ravel(TEXT[TOPIC == 0].mean(axis=0) - TEXT[TOPIC != 0].mean(axis=0)).argmax()
     assert f"<é{top}>" in outcome.out
-    assert f"&lt;é{top}&gt;" in (tmp_path / "r.html").read_text("utf-8")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert f"&lt;é{top}&gt;" in page
+    scatter = re.search(r'differ most" src="data:image/svg\+xml;base64,([^"]+)', page)[1]
+    assert "higher &lt;é" in base64.b64decode(scatter).decode()
     (tmp_path / "terms.txt").write_text("one\ntwo\n")
     assert "2 lines" in shell.run("fit", "a.npz", "-k", 3, "--terms", "terms.txt").err
 
