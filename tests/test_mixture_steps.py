@@ -5,6 +5,7 @@ from dataclasses import replace
 import mixture_oracle as oracle
 import numpy as np
 import pytest
+from mixture_samples import any_components, encoded
 from numpy.testing import assert_allclose
 from samples import each_covariance, letters, numbers, uncertain, with_gaps
 from scipy.special import logsumexp, softmax
@@ -23,36 +24,23 @@ LEAST_FLOOR = 1e-7  # all that a step without shrinkage adds to a variance
 GAUSSIAN = {"shrinks": False, "tails": np.inf}
 
 
-def encoded(X, weights=None, **settings):
-    """A fitted state, which says how X is read, and X's rows as it reads them."""
-    model = AdaptiveMixture(1, scale=False, covariance="diagonal", **settings).fit(X)
-    return model.state_.encode(RawTable(X), weights, 2)
-
-
 def one_step(space, table, start):
     scan = ExpectationMaximisation(space).scanner(table, len(start.shares), repeated=False)
     sums = scan(start)
     return sums, update.maximise(space, sums, start.probabilities, start.joint)
 
 
-def any_components(k, d, covariance, joint, n_slots=0):
-    """Components that overlap, and each one's whole covariance matrix."""
-    rng, joint = np.random.default_rng(d), np.array(joint, np.intp)
-    variances, blur = rng.uniform(1, 1 + 4 / d**0.5, (k, d)), 1 / d**0.5
-    model = Components(
-        rng.dirichlet(np.full(k, 9)), rng.normal(0, blur, (k, d)), variances, np.zeros((k, n_slots))
-    )
-    whole = variances[:, :, None] * np.eye(d)
-    if covariance == "diagonal":
-        return model, whole
-    roots = rng.normal(0, blur, (k if covariance == "own" else 1, len(joint), 2))
-    matrices = roots @ roots.transpose(0, 2, 1) + np.eye(len(joint))
-    whole[:, joint[:, None], joint] = matrices
-    return model._replace(joint=joint, covariances=matrices), whole
-
-
 # Rows, columns and clusters, around the tile (64), the padding (8) and the panels (96 and 320).
-SIZES = [(63, 2, 2), (64, 7, 7), (65, 8, 8), (129, 9, 9), (1100, 17, 17), (130, 97, 3)]
+SIZES = [
+    (63, 2, 2),
+    (96, 32, 4),
+    (97, 33, 5),
+    (64, 7, 7),
+    (65, 8, 8),
+    (129, 9, 9),
+    (1100, 17, 17),
+    (130, 97, 3),
+]
 WIDE = [(70, 1, 1), (70, 320, 2), (70, 321, 2), (129, 384, 3), (65, 385, 9)]
 FORMS = {"diagonal": "diag", "shared": "tied", "own": "full"}
 
@@ -122,6 +110,8 @@ def test_a_step_on_categories_is_stepmixs(instruction_set, n, d, k, gaps):
         ("own", 9, range(9)),
         ("shared", 11, [1, 4, 10]),
         ("own", 11, [0, 2, 3, 7]),
+        ("shared", 35, range(1, 35)),
+        ("own", 35, range(33)),
     ],
 )
 def test_the_e_step_marginalises_gaps_under_heavy_tails(instruction_set, covariance, d, joint):

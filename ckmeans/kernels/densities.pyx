@@ -10,7 +10,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY, M_PI, NAN, isinf, lgamma, log
-from libc.stdint cimport UINT32_MAX, uintptr_t
+from libc.stdint cimport UINT32_MAX, uint32_t
 from libc.string cimport memset
 
 from .bundles cimport find_bundles
@@ -65,7 +65,7 @@ cdef class Densities:
         )
         self.tile_doubles = (
             TILE * (2 * self.panel + STRIP + 5 * padded(n) + 4) + (2 * n + 1) * PADDING
-            + self.joint_padded * (self.joint_padded + 2)
+            + self.joint_padded * (self.joint_padded + 2) + self.bundles.n_bundles * TILE // 2
         )
         return 0
 
@@ -170,7 +170,6 @@ cdef class Densities:
         cdef Py_ssize_t n = self.n_clusters, per_cluster = TILE * self.clusters_padded
         tile.incomplete = 0
         tile.memberships.n_clusters, tile.memberships.tails = n, self.tails
-        tile.memberships.ahead.at = tile.memberships.ahead.end = 0
         fill(memory, 0, (2 * n + 1) * PADDING)
         tile.memberships.share_sums = carve(&memory, n * PADDING)
         tile.memberships.pull_sums = carve(&memory, n * PADDING)
@@ -185,6 +184,7 @@ cdef class Densities:
         tile.scores = carve(&memory, self.panel * TILE)
         tile.missing, tile.cells = carve(&memory, self.panel * TILE), carve(&memory, STRIP * TILE)
         tile.by_row, tile.likelihoods = carve(&memory, per_cluster), carve(&memory, per_cluster)
+        tile.patterns = <uint32_t*>carve(&memory, self.bundles.n_bundles * TILE // 2)
         tile.hole_factor = carve(&memory, self.joint_padded * self.joint_padded)
         tile.hole_values = carve(&memory, self.joint_padded)
         tile.holes = <Py_ssize_t*>carve(&memory, self.joint_padded)
@@ -198,11 +198,8 @@ cdef class Densities:
 
     cdef void measure(self, Tile* tile, Py_ssize_t first) noexcept nogil:
         """Fill the logs of the tile that starts at row `first`, less `log_normaliser`."""
-        cdef Py_ssize_t start = 0, alone, down = self.rows.numbers.row_stride
+        cdef Py_ssize_t start = 0, alone
         tile.first, tile.memberships.count = first, min(TILE, self.rows.n_rows - first)
-        if 0 < self.rows.numbers.column_stride <= down:
-            tile.memberships.ahead.at = <uintptr_t>self.rows.numbers.data + (first + TILE) * down
-            tile.memberships.ahead.end = tile.memberships.ahead.at + TILE * down
         vector().start_tile(&tile.memberships, self.constant, self.log_constant, self.dimensions,
                             self.rows.weights + first if self.rows.weights else NULL)
         while start < self.n_scores:
@@ -221,7 +218,8 @@ cdef class Densities:
                 self.take_out_missing(tile, start)
             start += self.panel
         if self.layout.n_nominal:
-            vector().add_pattern_logs(&self.bundles, first, tile.memberships.count,
+            vector().list_patterns(&self.bundles, first, tile.memberships.count, tile.patterns)
+            vector().add_pattern_logs(&self.bundles, tile.patterns, tile.memberships.count,
                                       self.pattern_logs, tile.memberships.logs)
         if self.layout.n_masses:
             self.add_uncertain_cells(tile)

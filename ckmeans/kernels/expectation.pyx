@@ -192,7 +192,7 @@ cdef class Expectation:
         if self.model.layout.n_nominal or self.model.layout.n_masses:
             vector().transpose_matrix(tile.memberships.shares, TILE, width,
                                       spanned(tile.memberships.count), tile.by_row, width)
-            vector().add_pattern_shares(&self.model.bundles, tile.first, tile.memberships.count,
+            vector().add_pattern_shares(&self.model.bundles, tile.patterns, tile.memberships.count,
                                         tile.by_row, sums.patterns)
         for column in range(self.model.layout.n_modes, self.model.layout.n_coded):
             self.add_focal_sets(tile, column, sums)

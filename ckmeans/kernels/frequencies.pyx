@@ -23,7 +23,7 @@ ctypedef struct Counts:
     Py_ssize_t n_clusters, n_columns, width  # the slots are padded
     const Py_ssize_t* starts  # of the columns
     double* own  # clusters x slots
-    double* imagined  # under option 1: as many rows as the column has values, shared as all rows are
+    double* imagined  # under option 1: a row for each value, shared out as all the rows are
 
 
 cdef Py_ssize_t frequency_doubles(Mixture mixture) noexcept nogil:

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 
 cdef extern from "vector.h" nogil:
@@ -81,9 +81,6 @@ cdef extern from "vector.h" nogil:
         const Py_ssize_t* place
         double* scores
 
-    ctypedef struct Ahead:
-        uintptr_t at, end
-
     ctypedef struct Memberships:
         Py_ssize_t n_clusters
         int count
@@ -97,7 +94,6 @@ cdef extern from "vector.h" nogil:
         double* share_sums
         double* pull_sums
         double* likelihood_sum
-        Ahead ahead
 
     ctypedef struct Bundles:
         const Matrix* codes
@@ -153,19 +149,20 @@ cdef extern from "vector.h" nogil:
                                   const double*, int, double*) noexcept nogil
         void start_tile(const Memberships*, const double*, const double*, double,
                         const double*) noexcept nogil
-        void add_distances(Memberships*, const double*, const double*, Py_ssize_t, const double*,
-                           Py_ssize_t) noexcept nogil
-        void log_densities(Memberships*) noexcept nogil
-        void memberships(Memberships*, bint) noexcept nogil
-        void add_pattern_logs(const Bundles*, Py_ssize_t, int, const double*,
+        void add_distances(const Memberships*, const double*, const double*, Py_ssize_t,
+                           const double*, Py_ssize_t) noexcept nogil
+        void log_densities(const Memberships*) noexcept nogil
+        void memberships(const Memberships*, bint) noexcept nogil
+        void list_patterns(const Bundles*, Py_ssize_t, int, uint32_t*) noexcept nogil
+        void add_pattern_logs(const Bundles*, const uint32_t*, int, const double*,
                               double*) noexcept nogil
-        void add_pattern_shares(const Bundles*, Py_ssize_t, int, const double*,
+        void add_pattern_shares(const Bundles*, const uint32_t*, int, const double*,
                                 double*) noexcept nogil
         void spread_slots(const Bundles*, const double*, double*) noexcept nogil
         void collect_slots(const Bundles*, double*, double*) noexcept nogil
         void add_dots(const double*, const double*, Py_ssize_t, Py_ssize_t, Py_ssize_t,
                       double*) noexcept nogil
-        void add_pulled_moments(Memberships*, const double*, Py_ssize_t, double*, double*,
+        void add_pulled_moments(const Memberships*, const double*, Py_ssize_t, double*, double*,
                                 Py_ssize_t) noexcept nogil
         void add_scatter(const double*, const double*, int, Py_ssize_t, double*,
                          Py_ssize_t) noexcept nogil

@@ -27,7 +27,7 @@ def has_coarse_screen():
 
 
 def use_isa(name):
-    """Switch instruction set. Results stay the same; only the speed changes."""
+    """Switch instruction set. Lloyd's results stay the same, and a mixture's last digits move."""
     global build, level
     if name not in available_isas():
         raise ValueError(

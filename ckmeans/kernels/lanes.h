@@ -26,7 +26,7 @@ typedef float half_floats __attribute__((vector_size(BYTES / 2), aligned(4), may
 typedef uint8_t bytes __attribute__((vector_size(BYTES), aligned(1), may_alias));
 typedef int32_t ints __attribute__((vector_size(BYTES), aligned(4), may_alias));
 typedef uint32_t unsigned_ints __attribute__((vector_size(BYTES)));
-/* A vector may alias its own elements anyway. With `may_alias`, GCC keeps each running sum twice. */
+/* It may alias doubles anyway. With `may_alias`, GCC would keep each running sum twice. */
 typedef double doubles __attribute__((vector_size(BYTES), aligned(8)));
 typedef int64_t longs __attribute__((vector_size(BYTES), aligned(8), may_alias));
 

@@ -114,7 +114,7 @@ cdef class Posterior:
                 self.logs[tile.first + r, k] = tile.memberships.logs[k * TILE + r] + normaliser
 
     cdef void write_labels(self, Tile* tile) noexcept nogil:
-        cdef Py_ssize_t at, r
+        cdef Py_ssize_t at
         cdef double* costs = tile.memberships.distances  # which have been used
         for at in range(self.model.n_clusters * TILE):
             costs[at] = -tile.memberships.logs[at]

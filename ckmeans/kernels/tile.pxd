@@ -1,4 +1,4 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from .isa cimport Memberships
 
@@ -15,6 +15,7 @@ ctypedef struct Tile:
     double* spare  # one line
     double* by_row  # TILE x padded clusters
     double* likelihoods  # the same, of one uncertain column
+    uint32_t* patterns  # a line for each bundle: where each row's pattern starts in a table
     double* hole_factor  # these three serve one row's missing joint columns
     double* hole_values
     Py_ssize_t* holes

@@ -29,7 +29,7 @@ const VectorOps VECTOR_BUILD = {
     add_product, transpose_matrix, scale_pulled_rows, logarithms, exponentials,
     widen_range, standard_scores, plain_scores, whiten, add_whitened_squares,
     start_tile, add_distances, log_densities, memberships,
-    add_pattern_logs, add_pattern_shares, spread_slots, collect_slots,
+    list_patterns, add_pattern_logs, add_pattern_shares, spread_slots, collect_slots,
     add_dots, add_pulled_moments, add_scatter, exponentiate, learn_prior, choose, log_gamma_gains,
     weigh_columns, weigh_rows,
     sparse_products,

@@ -94,9 +94,6 @@ typedef struct {
     double *scores;
 } Scoring;
 
-/* The addresses that are still to be fetched while the arithmetic runs. */
-typedef struct { uintptr_t at, end; } Ahead;
-
 /* One tile's rows against the components of a mixture. */
 typedef struct {
     ptrdiff_t n_clusters;
@@ -110,11 +107,10 @@ typedef struct {
     double *dimensions, *weights, *log_likelihoods;
     /* Sums over the tiles so far, each in PADDING parts: one for each cluster, and one in all. */
     double *share_sums, *pull_sums, *likelihood_sum;
-    Ahead ahead;
 } Memberships;
 
-/* The nominal columns, in the bundles of bundles.pxd. A table has a row of `width` clusters for each
-   slot, or for each pattern. */
+/* The nominal columns, in the bundles of bundles.pxd. A table has a row of `width` clusters for
+   each slot, or for each pattern. */
 typedef struct {
     const Matrix *codes;
     const ptrdiff_t *first_slot; /* of each column */
@@ -200,16 +196,18 @@ typedef struct {
     void (*start_tile)(const Memberships *tile, const double *distances, const double *logs,
                        double dimensions, const double *weights);
     /* A score z adds z * (linear + z * quadratic). Clusters' coefficients lie `down` apart. */
-    void (*add_distances)(Memberships *tile, const double *linear, const double *quadratic,
+    void (*add_distances)(const Memberships *tile, const double *linear, const double *quadratic,
                           ptrdiff_t down, const double *scores, ptrdiff_t n_columns);
     /* Add the distances' part to the logs. */
-    void (*log_densities)(Memberships *tile);
+    void (*log_densities)(const Memberships *tile);
     /* After that, find each row's log-likelihood, shares and pulls. */
-    void (*memberships)(Memberships *tile, int only_likelihood);
-    /* Add each row's patterns to its logs, which have `width` lines; or its shares to its patterns. */
-    void (*add_pattern_logs)(const Bundles *bundles, ptrdiff_t first, int count,
+    void (*memberships)(const Memberships *tile, int only_likelihood);
+    /* For each bundle, a line of where each row's pattern starts in a table. */
+    void (*list_patterns)(const Bundles *bundles, ptrdiff_t first, int count, uint32_t *offsets);
+    /* Add a row's patterns to its logs, which have `width` lines; or its shares to its patterns. */
+    void (*add_pattern_logs)(const Bundles *bundles, const uint32_t *offsets, int count,
                              const double *patterns, double *logs);
-    void (*add_pattern_shares)(const Bundles *bundles, ptrdiff_t first, int count,
+    void (*add_pattern_shares)(const Bundles *bundles, const uint32_t *offsets, int count,
                                const double *by_row, double *patterns);
     /* A pattern becomes the sum of its slots; or a slot that of its patterns, which are spoilt. */
     void (*spread_slots)(const Bundles *bundles, const double *slots, double *patterns);
@@ -218,7 +216,7 @@ typedef struct {
     void (*add_dots)(const double *left, const double *lines, ptrdiff_t down, ptrdiff_t n_lines,
                      ptrdiff_t length, double *totals);
     /* Add pull x z and pull x z^2 over the rows. Clusters' totals lie `down` apart. */
-    void (*add_pulled_moments)(Memberships *tile, const double *scores, ptrdiff_t n_columns,
+    void (*add_pulled_moments)(const Memberships *tile, const double *scores, ptrdiff_t n_columns,
                                double *sums, double *squares, ptrdiff_t down);
     /* Add pull x z z' over the rows to a lower triangle. */
     void (*add_scatter)(const double *pulls, const double *scores, int count, ptrdiff_t n,
@@ -231,7 +229,7 @@ typedef struct {
     /* gains[i] = the sum over the lines of log gamma(priors[i] + count) - log gamma(priors[i]). */
     void (*log_gamma_gains)(const double *priors, const double *counts, ptrdiff_t n_lines,
                             ptrdiff_t width, double *gains);
-    /* Sums of factor x deviation, or x its square: for each row, or for each column. All is padded. */
+    /* Sums of factor x deviation, or x its square, for each row or each column. All is padded. */
     void (*weigh_columns)(const Points *points, int squared, const double *factors, double *line);
     void (*weigh_rows)(const Points *points, int squared, const double *factors, double *totals);
     /* totals[k] = the sum over a row's entries of x * (linear + x * quadratic), each taken at

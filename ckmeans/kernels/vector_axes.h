@@ -16,7 +16,8 @@ INLINE void weigh_columns_of(const Points *p, int squared, const double *factors
         ptrdiff_t row[DOUBLES];
         EACH_VECTOR(DOUBLES) row[v] = i + v < p->count ? i + v : i;
         for (ptrdiff_t j = 0; j < whole; j += DOUBLES)
-            EACH_VECTOR(DOUBLES) sums[v] += deviations(p, row[v], j, DOUBLES, squared) * AT(factors, j);
+            EACH_VECTOR(DOUBLES)
+                sums[v] += deviations(p, row[v], j, DOUBLES, squared) * AT(factors, j);
         if (whole < p->n_columns)
             EACH_VECTOR(DOUBLES) sums[v] +=
                 deviations(p, row[v], whole, p->n_columns - whole, squared) * AT(factors, whole);
@@ -36,7 +37,8 @@ INLINE void weigh_stretch(int n_vectors, int n, const Points *p, int squared, pt
 {
     doubles sums[ABREAST] = {0};
     for (ptrdiff_t i = 0; i < p->count; i++)
-        EACH_VECTOR(n_vectors) sums[v] += deviations(p, i, j + v * DOUBLES, n, squared) * factors[i];
+        EACH_VECTOR(n_vectors)
+            sums[v] += deviations(p, i, j + v * DOUBLES, n, squared) * factors[i];
     EACH_VECTOR(n_vectors) AT(totals, j + v * DOUBLES) = sums[v];
 }
 

@@ -1,84 +1,76 @@
 /* A tile's nominal columns against tables that have the clusters across the lanes. */
 
-/* Rows whose sums stay in registers while the bundles go by. */
-enum { HELD_ROWS = 8 };
-
-typedef uint32_t Offsets[STRIP][TILE];
-
-/* A column's codes from the lowest in use: a pattern has one digit of this radix for each column. */
+/* A pattern has a digit for each column: its code, counted from the lowest in use. */
 INLINE ptrdiff_t radix(const Bundles *b, ptrdiff_t column)
 {
     return b->first_slot[column + 1] - b->first_slot[column] - b->lowest_code;
 }
 
 INLINE void list_typed_patterns(const Bundles *b, CellType type, ptrdiff_t first, int count,
-                                ptrdiff_t bundle, uint32_t *restrict offsets)
+                                uint32_t *restrict offsets)
 {
     const uint32_t lowest = b->lowest_code;
-    uint32_t step = b->width, found[TILE];
-    for (int r = 0; r < TILE; r++) found[r] = step * b->first_pattern[bundle];
-    for (ptrdiff_t c = b->first_column[bundle]; c < b->first_column[bundle + 1]; c++) {
-        const char *top = b->codes->data + c * b->codes->column_stride + first * cell_size(type);
-        for (int r = 0; r < count; r++) {
-            const uint32_t code = type == CODE8 ? ((const uint8_t *)top)[r] : ((const uint32_t *)top)[r];
-            found[r] += step * ((code > lowest ? code : lowest) - lowest);
+    uint32_t last_rows[TILE] = {0};
+    for (ptrdiff_t j = 0; j < b->n_bundles; j++, offsets += TILE) {
+        uint32_t step = b->width, found[TILE];
+        for (int r = 0; r < TILE; r++) found[r] = step * b->first_pattern[j];
+        for (ptrdiff_t c = b->first_column[j]; c < b->first_column[j + 1]; c++) {
+            const char *top =
+                b->codes->data + c * b->codes->column_stride + first * cell_size(type);
+            if (count < TILE) top = memcpy(last_rows, top, count * cell_size(type));
+            for (int r = 0; r < TILE; r++) {
+                uint32_t code = type == CODE8 ? (uint8_t)top[r] : ((const uint32_t *)top)[r];
+                found[r] += step * ((code > lowest ? code : lowest) - lowest);
+            }
+            step *= radix(b, c);
         }
-        step *= radix(b, c);
+        for (int r = 0; r < TILE; r++) offsets[r] = found[r];
     }
-    for (int r = 0; r < TILE; r++) offsets[r] = found[r];
 }
 
-/* Where each row's pattern starts in a table, for a strip of bundles. Returns how many they are. */
-static int list_patterns(const Bundles *b, ptrdiff_t first, int count, ptrdiff_t bundle,
-                         Offsets offsets)
+static void list_patterns(const Bundles *bundles, ptrdiff_t first, int count, uint32_t *offsets)
 {
-    const int n = b->n_bundles - bundle < STRIP ? b->n_bundles - bundle : STRIP;
-    for (int j = 0; j < n; j++)
-        if (b->codes->type == CODE32) list_typed_patterns(b, CODE32, first, count, bundle + j, offsets[j]);
-        else if (count < TILE) list_typed_patterns(b, CODE8, first, count, bundle + j, offsets[j]);
-        else list_typed_patterns(b, CODE8, first, TILE, bundle + j, offsets[j]);
-    return n;
+    const Bundles b = *bundles;
+    if (b.codes->type == CODE32) list_typed_patterns(&b, CODE32, first, count, offsets);
+    else if (count < TILE) list_typed_patterns(&b, CODE8, first, count, offsets);
+    else list_typed_patterns(&b, CODE8, first, TILE, offsets);
 }
 
-static void add_pattern_logs(const Bundles *bundles, ptrdiff_t first, int count,
+enum { HELD_ROWS = 8 }; /* whose sums stay in registers while the bundles go by */
+
+static void add_pattern_logs(const Bundles *bundles, const uint32_t *offsets, int count,
                              const double *patterns, double *logs)
 {
     const Bundles b = *bundles;
-    Offsets offsets __attribute__((aligned(BYTES)));
-    for (ptrdiff_t bundle = 0; bundle < b.n_bundles; bundle += STRIP) {
-        const int n = list_patterns(bundles, first, count, bundle, offsets);
-        for (ptrdiff_t k = 0; k < b.n_clusters; k += DOUBLES)
-            for (int r = 0; r < count; r += HELD_ROWS) {
-                doubles sums[HELD_ROWS] = {0};
-                for (int j = 0; j < n; j++)
-                    EACH_VECTOR(HELD_ROWS) sums[v] += AT(patterns + k, offsets[j][r + v]);
-                UNROLLED for (int i = 0; i < HELD_ROWS; i += DOUBLES) {
-                    transpose(sums + i);
-                    EACH_VECTOR(DOUBLES) AT(logs, (k + v) * TILE + r + i) += sums[i + v];
-                }
+    for (ptrdiff_t k = 0; k < b.n_clusters; k += DOUBLES)
+        for (int r = 0; r < count; r += HELD_ROWS) {
+            doubles sums[HELD_ROWS] = {0};
+            for (ptrdiff_t j = 0; j < b.n_bundles; j++)
+                EACH_VECTOR(HELD_ROWS) sums[v] += AT(patterns + k, offsets[j * TILE + r + v]);
+            UNROLLED for (int i = 0; i < HELD_ROWS; i += DOUBLES) {
+                transpose(sums + i);
+                EACH_VECTOR(DOUBLES) AT(logs, (k + v) * TILE + r + i) += sums[i + v];
             }
-    }
+        }
 }
 
 /* Adding to what was just stored takes over twice as long in 64 bytes as in 32. */
-enum { NARROW = DOUBLES < 4 ? DOUBLES : 4, ADDED_ROWS = 4 };
-typedef double narrow_doubles __attribute__((vector_size(8 * NARROW), aligned(8), may_alias));
+enum { NARROW = DOUBLES < 4 ? DOUBLES : 4 };
+typedef double narrow_doubles __attribute__((vector_size(8 * NARROW), aligned(8)));
+#define NARROW_AT(array, offset) (*(narrow_doubles *)((array) + (offset)))
 
-static void add_pattern_shares(const Bundles *bundles, ptrdiff_t first, int count,
+static void add_pattern_shares(const Bundles *bundles, const uint32_t *offsets, int count,
                                const double *by_row, double *patterns)
 {
     const Bundles b = *bundles;
-    Offsets offsets __attribute__((aligned(BYTES)));
-    for (ptrdiff_t bundle = 0; bundle < b.n_bundles; bundle += STRIP) {
-        const int n = list_patterns(bundles, first, count, bundle, offsets);
-        for (int r = 0; r < count; r += ADDED_ROWS)
-            for (ptrdiff_t k = 0; k < b.n_clusters; k += NARROW) {
-                narrow_doubles shares[ADDED_ROWS];
-                EACH_VECTOR(ADDED_ROWS) shares[v] = *(const narrow_doubles *)(by_row + (r + v) * b.width + k);
-                for (int j = 0; j < n; j++)
-                    EACH_VECTOR(ADDED_ROWS) *(narrow_doubles *)(patterns + k + offsets[j][r + v]) += shares[v];
-            }
-    }
+    for (int r = 0; r < count; r += ABREAST)
+        for (ptrdiff_t k = 0; k < b.n_clusters; k += NARROW) {
+            narrow_doubles shares[ABREAST];
+            EACH_VECTOR(ABREAST) shares[v] = NARROW_AT(by_row, (r + v) * b.width + k);
+            for (ptrdiff_t j = 0; j < b.n_bundles; j++)
+                EACH_VECTOR(ABREAST)
+                    NARROW_AT(patterns + k, offsets[j * TILE + r + v]) += shares[v];
+        }
 }
 
 /* Each column in turn repeats the patterns so far, once for each of its codes. */
@@ -116,12 +108,14 @@ static void collect_slots(const Bundles *bundles, double *patterns, double *slot
             for (ptrdiff_t k = 0; k < b.n_clusters; k += DOUBLES) {
                 for (ptrdiff_t digit = 0; digit < n_digits; digit++) {
                     doubles sum = {0};
-                    for (ptrdiff_t at = k; at < size; at += b.width) sum += AT(table, digit * size + at);
+                    for (ptrdiff_t at = k; at < size; at += b.width)
+                        sum += AT(table, digit * size + at);
                     AT(own, digit * b.width + k) = sum;
                 }
                 for (ptrdiff_t at = k; at < size && c > b.first_column[bundle]; at += b.width) {
                     doubles sum = {0};
-                    for (ptrdiff_t digit = 0; digit < n_digits; digit++) sum += AT(table, digit * size + at);
+                    for (ptrdiff_t digit = 0; digit < n_digits; digit++)
+                        sum += AT(table, digit * size + at);
                     AT(table, at) = sum;
                 }
             }

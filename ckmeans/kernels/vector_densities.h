@@ -23,14 +23,13 @@ static void start_tile(const Memberships *tile, const double *distances, const d
 
 INLINE void add_distances_to(int n_rows, const double *linear, const double *quadratic,
                              ptrdiff_t down, const double *scores, ptrdiff_t n_columns, int span,
-                             double *distances, Ahead *ahead)
+                             double *distances)
 {
     const int n_vectors = BLOCK_VECTORS;
     for (int r = 0; r < span; r += BLOCK_VECTORS * DOUBLES) {
         Block sum;
         EACH_IN_BLOCK sum[i][v] = LANES_AT(distances, i * TILE);
         for (ptrdiff_t j = 0; j < n_columns; j++) {
-            fetch_ahead(ahead, (n_rows + 1) / 2);
             EACH_IN_BLOCK {
                 const doubles z = LANES_AT(scores, j * TILE);
                 const doubles slope = multiply_add_doubles(z, all_doubles(quadratic[i * down + j]),
@@ -42,26 +41,22 @@ INLINE void add_distances_to(int n_rows, const double *linear, const double *qua
     }
 }
 
-static void add_distances(Memberships *tile, const double *linear, const double *quadratic,
+static void add_distances(const Memberships *tile, const double *linear, const double *quadratic,
                           ptrdiff_t down, const double *scores, ptrdiff_t n_columns)
 {
-    Ahead ahead = tile->ahead;
     for (ptrdiff_t k = 0; k < tile->n_clusters; k += BLOCK_ROWS)
         WITH_CONSTANT(tile->n_clusters - k, BLOCK_ROWS, add_distances_to, linear + k * down,
                       quadratic + k * down, down, scores, n_columns, spanned(tile->count),
-                      tile->distances + k * TILE, &ahead)
-    tile->ahead = ahead;
+                      tile->distances + k * TILE)
 }
 
-static void log_densities(Memberships *tile)
+static void log_densities(const Memberships *tile)
 {
     const Memberships m = *tile;
-    Ahead ahead = m.ahead;
     const double inverse_tails = 1 / m.tails;
     EACH_STRETCH(spanned(m.count))
         for (ptrdiff_t at = 0; at < m.n_clusters * TILE; at += TILE) {
             doubles x[ABREAST];
-            fetch_ahead(&ahead, ABREAST);
             EACH_VECTOR(ABREAST) x[v] = max_doubles(LANES_AT(m.distances, at), all_doubles(0));
             if (inverse_tails) {
                 EACH_VECTOR(ABREAST) LANES_AT(m.distances, at) = x[v] = 1 + x[v] * inverse_tails;
@@ -71,12 +66,10 @@ static void log_densities(Memberships *tile)
             EACH_VECTOR(ABREAST) LANES_AT(m.logs, at) = multiply_add_doubles(
                 x[v], all_doubles(-0.5), LANES_AT(m.logs, at));
         }
-    tile->ahead = ahead;
 }
 
 /* The odds against each row's best cluster go to `shares`, and their sum to `totals`. */
-INLINE void find_odds(const Memberships *m, int r, doubles best[ABREAST], doubles totals[ABREAST],
-                      Ahead *ahead)
+INLINE void find_odds(const Memberships *m, int r, doubles best[ABREAST], doubles totals[ABREAST])
 {
     const ptrdiff_t end = m->n_clusters * TILE;
     EACH_VECTOR(ABREAST) best[v] = all_doubles(-INFINITY), totals[v] = all_doubles(0);
@@ -84,7 +77,6 @@ INLINE void find_odds(const Memberships *m, int r, doubles best[ABREAST], double
         EACH_VECTOR(ABREAST) best[v] = max_doubles(LANES_AT(m->logs, at), best[v]);
     for (ptrdiff_t at = 0; at < end; at += TILE) {
         doubles behind[ABREAST], odds[ABREAST];
-        fetch_ahead(ahead, ABREAST);
         EACH_VECTOR(ABREAST) odds[v] = behind[v] =
             max_doubles(LANES_AT(m->logs, at) - best[v], all_doubles(-NIL_LOG_ODDS));
         take_exponentials(odds, ABREAST);
@@ -114,13 +106,12 @@ INLINE void share_out(const Memberships *m, int r, const doubles totals[ABREAST]
     }
 }
 
-static void memberships(Memberships *tile, int only_likelihood)
+static void memberships(const Memberships *tile, int only_likelihood)
 {
     const Memberships m = *tile;
-    Ahead ahead = m.ahead;
     EACH_STRETCH(spanned(m.count)) {
         doubles best[ABREAST], totals[ABREAST], sum = AT(m.likelihood_sum, 0);
-        find_odds(&m, r, best, totals, &ahead);
+        find_odds(&m, r, best, totals);
         if (!only_likelihood) share_out(&m, r, totals);
         take_logarithms(totals, ABREAST, FUSED);
         EACH_VECTOR(ABREAST) {
@@ -129,5 +120,4 @@ static void memberships(Memberships *tile, int only_likelihood)
         }
         AT(m.likelihood_sum, 0) = sum;
     }
-    tile->ahead = ahead;
 }

@@ -1,9 +1,10 @@
 /* The M step's choices among the options of a grid, with the items across the lanes. */
 
 #define PRIOR_COUNT 0.3 /* imagined items for each option, so that none is ruled out */
-enum { PRIOR_ROUNDS = 8 }; /* of EM; more would make the prior too sure of itself on a few columns */
+enum { PRIOR_ROUNDS = 8 }; /* of EM; more would make the prior too sure on a few columns */
 
-#define EACH_OPTION for (ptrdiff_t option = 0, at = i; option < o.n_options; option++, at += o.n_items)
+#define EACH_OPTION \
+    for (ptrdiff_t option = 0, at = i; option < o.n_options; option++, at += o.n_items)
 
 static void exponentiate(const Options *options)
 {
@@ -18,11 +19,12 @@ static void exponentiate(const Options *options)
 INLINE doubles marginal_likelihood(const Options o, const double *prior, ptrdiff_t i)
 {
     doubles total = {0};
-    EACH_OPTION total = multiply_add_doubles(all_doubles(prior[option]), AT(o.posterior, at), total);
+    EACH_OPTION
+        total = multiply_add_doubles(all_doubles(prior[option]), AT(o.posterior, at), total);
     return total;
 }
 
-/* A round's result does not depend on the scale of the prior, so only the last is made to sum to 1. */
+/* A round does not depend on the scale of its prior, so only the last is made to sum to 1. */
 static void learn_prior(const Options *options, double prior[MOST_OPTIONS])
 {
     const Options o = *options;
@@ -66,11 +68,13 @@ INLINE doubles shifted_log_gamma(doubles x, doubles *ratio)
     const doubles shifted = x + (double)SHIFT, inverse = 1 / shifted, square = inverse * inverse;
     const doubles ends = x * inverse * (1 - inverse);
     doubles series = all_doubles(terms[0]);
-    UNROLLED for (int term = 1; term < 5; term++) series = times_plus(series, square, terms[term], FUSED);
+    UNROLLED for (int term = 1; term < 5; term++)
+        series = times_plus(series, square, terms[term], FUSED);
     *ratio = ends * multiply_add_doubles(square, all_doubles(1 * 6), ends) *
              (multiply_add_doubles(square, all_doubles(2 * 5), ends) *
               multiply_add_doubles(square, all_doubles(3 * 4), ends));
-    return multiply_add_doubles(x - 0.5, logarithm(shifted), multiply_add_doubles(inverse, series, -x));
+    series = multiply_add_doubles(inverse, series, -x);
+    return multiply_add_doubles(x - 0.5, logarithm(shifted), series);
 }
 
 static void log_gamma_gains(const double *priors, const double *counts, ptrdiff_t n_lines,
@@ -86,6 +90,7 @@ static void log_gamma_gains(const double *priors, const double *counts, ptrdiff_
             product *= ratio;
             exponent += take_exponent(&product);
         }
-        AT(gains, i) = gain + (double)n_lines * log_at_prior - exponent * LOG_2 - logarithm(product);
+        const doubles log_product = exponent * LOG_2 + logarithm(product);
+        AT(gains, i) = gain + ((double)n_lines * log_at_prior - log_product);
     }
 }

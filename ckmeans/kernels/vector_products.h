@@ -5,7 +5,7 @@
 enum { BLOCK_ROWS = 4, BLOCK_VECTORS = BYTES == 64 ? 4 : 2 };
 typedef doubles Block[BLOCK_ROWS][BLOCK_VECTORS];
 
-#define EACH_IN_BLOCK UNROLLED for (int i = 0; i < n_rows; i++) UNROLLED for (int v = 0; v < n_vectors; v++)
+#define EACH_IN_BLOCK UNROLLED for (int i = 0; i < n_rows; i++) EACH_VECTOR(n_vectors)
 
 INLINE void multiply_block(doubles sum[][BLOCK_VECTORS], int n_rows, int n_vectors,
                            const double *left, ptrdiff_t left_down, ptrdiff_t left_across,
@@ -32,7 +32,8 @@ INLINE void add_blocks(int n_vectors, const Product *p, ptrdiff_t column)
 {
     for (ptrdiff_t row = p->lower_only ? column : 0; row < p->n_rows; row += BLOCK_ROWS) {
         /* Just under the diagonal, most of a wide block would be above it. */
-        int wanted = p->lower_only ? (int)((row + BLOCK_ROWS - 1 - column) / DOUBLES + 1) : n_vectors;
+        int wanted =
+            p->lower_only ? (int)((row + BLOCK_ROWS - 1 - column) / DOUBLES + 1) : n_vectors;
         if (p->n_rows - row == 1) add_block(1, n_vectors, p, row, column);
         else if (p->n_rows - row == 2) add_block(2, n_vectors, p, row, column);
         else if (p->n_rows - row == 3) add_block(3, n_vectors, p, row, column);

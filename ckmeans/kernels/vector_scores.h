@@ -1,14 +1,5 @@
 /* From a table's numbers to a tile of standard scores. */
 
-/* The steps on a tile each ask for a few lines of the next, so that memory is never idle. */
-INLINE void fetch_ahead(Ahead *ahead, int n_lines)
-{
-    if (ahead->at >= ahead->end) return;
-    UNROLLED for (int line = 0; line < n_lines; line++)
-        prefetch((const void *)ahead->at, line * CACHE_LINE);
-    ahead->at += n_lines * CACHE_LINE;
-}
-
 static void widen_range(const double *cells, int count, double *low, double *high)
 {
     doubles lowest = all_doubles(*low), highest = all_doubles(*high);
@@ -39,7 +30,7 @@ static void standard_scores(const double *cells, double origin, double scale, do
     }
 }
 
-/* These two return sums of the scores' squares, which any NaN, Inf or far cell shows in. */
+/* These two also sum the scores' squares, in which any NaN, Inf or far cell shows. */
 INLINE doubles score_down_columns(const Scoring *s, CellType type, int count, int span)
 {
     const ptrdiff_t size = cell_size(type), across = s->matrix->column_stride;
@@ -52,7 +43,8 @@ INLINE doubles score_down_columns(const Scoring *s, CellType type, int count, in
         UNROLLED for (int r = 0; r < span; r += DOUBLES) {
             const int n = count - r < DOUBLES ? count - r : DOUBLES;
             doubles z = {0};
-            if (n > 0) z = keep_first((load_cells(top + r * size, type, 1, 0, n) - origin) * scale, n);
+            if (n > 0)
+                z = keep_first((load_cells(top + r * size, type, 1, 0, n) - origin) * scale, n);
             if (r * size % CACHE_LINE == 0) prefetch(top, (TILE + r) * size);
             of_column = multiply_add_doubles(z, z, of_column);
             AT(line, r) = z;
@@ -62,28 +54,29 @@ INLINE doubles score_down_columns(const Scoring *s, CellType type, int count, in
     return squares;
 }
 
-INLINE void score_square_by_square(int n, const Scoring *s, CellType type, ptrdiff_t j,
-                                   doubles *squares)
+/* Cells are asked for at least so far ahead, which gives memory time to answer. */
+enum { ROWS_AHEAD = 16, BYTES_AHEAD = 8192 };
+
+INLINE void score_square(int n, const Scoring *s, CellType type, int r, ptrdiff_t j,
+                         doubles *squares)
 {
     const ptrdiff_t down = s->matrix->row_stride;
-    const char *corner = s->matrix->data + s->first * down + (s->column + j) * cell_size(type);
+    const char *at = s->matrix->data + (s->first + r) * down + (s->column + j) * cell_size(type);
     const doubles origin = load_cells((const char *)(s->origin + j), FLOAT64, 1, 0, n);
     const doubles scale = load_cells((const char *)(s->scale + j), FLOAT64, 1, 0, n);
-    double *line[DOUBLES];
-    EACH_VECTOR(n) line[v] = s->scores + (s->place[j + v] - s->column) * TILE;
-    for (int r = 0; r < TILE; r += DOUBLES) {
-        doubles z[DOUBLES], of_square = {0};
-        EACH_VECTOR(DOUBLES) {
-            z[v] = (load_cells(corner, type, 1, 0, n) - origin) * scale;
-            corner += down;
-        }
-        transpose(z);
-        EACH_VECTOR(n) {
-            of_square = multiply_add_doubles(z[v], z[v], of_square);
-            AT(line[v], r) = z[v];
-        }
-        *squares += of_square;
+    const ptrdiff_t ahead = ROWS_AHEAD * down > BYTES_AHEAD ? ROWS_AHEAD * down : BYTES_AHEAD;
+    doubles z[DOUBLES], of_square = {0};
+    EACH_VECTOR(DOUBLES) {
+        z[v] = (load_cells(at, type, 1, 0, n) - origin) * scale;
+        __builtin_prefetch((const void *)((uintptr_t)at + ahead));
+        at += down;
     }
+    transpose(z);
+    EACH_VECTOR(n) {
+        of_square = multiply_add_doubles(z[v], z[v], of_square);
+        AT(s->scores, (s->place[j + v] - s->column) * TILE + r) = z[v];
+    }
+    *squares += of_square;
 }
 
 INLINE int score_typed_cells(const Scoring *s, CellType type)
@@ -93,8 +86,9 @@ INLINE int score_typed_cells(const Scoring *s, CellType type)
         squares = s->count == TILE ? score_down_columns(s, type, TILE, TILE)
                                    : score_down_columns(s, type, s->count, spanned(s->count));
     else if (s->matrix->column_stride == cell_size(type) && s->count == TILE)
-        for (ptrdiff_t j = 0; j < s->n_columns; j += DOUBLES)
-            WITH_CONSTANT(s->n_columns - j, DOUBLES, score_square_by_square, s, type, j, &squares)
+        for (int r = 0; r < TILE; r += DOUBLES)
+            for (ptrdiff_t j = 0; j < s->n_columns; j += DOUBLES)
+                WITH_CONSTANT(s->n_columns - j, DOUBLES, score_square, s, type, r, j, &squares)
     else
         return 0;
     return lane_sum(squares) < (double)SCORE_REACH * SCORE_REACH;
@@ -103,5 +97,6 @@ INLINE int score_typed_cells(const Scoring *s, CellType type)
 static int plain_scores(const Scoring *scoring)
 {
     const Scoring s = *scoring;
-    return s.matrix->type == FLOAT64 ? score_typed_cells(&s, FLOAT64) : score_typed_cells(&s, FLOAT32);
+    if (s.matrix->type == FLOAT64) return score_typed_cells(&s, FLOAT64);
+    return score_typed_cells(&s, FLOAT32);
 }

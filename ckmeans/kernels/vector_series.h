@@ -24,7 +24,7 @@ INLINE doubles times_plus(doubles a, doubles b, double c, int fused)
     return a * b + c;
 }
 
-/* A positive, finite x is 2^e m, with m within a factor of root 2 from 1. Returns e, and leaves m. */
+/* A positive, finite x is 2^e m, with m within a factor of root 2 from 1. Return e, leave m. */
 INLINE doubles take_exponent(doubles *x)
 {
     unsigned_longs biased = ((unsigned_longs)*x + (ONE_BITS - ROOT_HALF_BITS)) >> MANTISSA_BITS;

@@ -13,7 +13,8 @@ INLINE void add_dots_with(int n, const double *left, const double *lines, ptrdif
     doubles sums[DOUBLES];
     EACH_VECTOR(n) sums[v] = AT(left, 0) * AT(lines, v * down);
     for (ptrdiff_t r = DOUBLES; r < length; r += DOUBLES)
-        EACH_VECTOR(n) sums[v] = multiply_add_doubles(AT(left, r), AT(lines, v * down + r), sums[v]);
+        EACH_VECTOR(n)
+            sums[v] = multiply_add_doubles(AT(left, r), AT(lines, v * down + r), sums[v]);
     add_lane_sums(totals, sums, n);
 }
 
@@ -26,16 +27,16 @@ static void add_dots(const double *left, const double *lines, ptrdiff_t down, pt
 }
 
 INLINE void add_moments_of(int n, const Memberships *m, const double *scores, double *sums,
-                           double *squares, ptrdiff_t down, Ahead *ahead)
+                           double *squares, ptrdiff_t down)
 {
     const int span = spanned(m->count);
     for (ptrdiff_t k = 0; k < m->n_clusters; k++) {
         doubles first[DOUBLES], second[DOUBLES];
         EACH_VECTOR(n) first[v] = second[v] = all_doubles(0);
         for (int r = 0; r < span; r += DOUBLES) {
-            fetch_ahead(ahead, 1);
             EACH_VECTOR(n) {
-                const doubles z = AT(scores, v * TILE + r), pulled = AT(m->distances, k * TILE + r) * z;
+                const doubles z = AT(scores, v * TILE + r);
+                const doubles pulled = AT(m->distances, k * TILE + r) * z;
                 first[v] += pulled;
                 second[v] = multiply_add_doubles(pulled, z, second[v]);
             }
@@ -45,15 +46,13 @@ INLINE void add_moments_of(int n, const Memberships *m, const double *scores, do
     }
 }
 
-static void add_pulled_moments(Memberships *tile, const double *scores, ptrdiff_t n_columns,
+static void add_pulled_moments(const Memberships *tile, const double *scores, ptrdiff_t n_columns,
                                double *sums, double *squares, ptrdiff_t down)
 {
     const Memberships m = *tile;
-    Ahead ahead = m.ahead;
     for (ptrdiff_t j = 0; j < n_columns; j += DOUBLES)
         WITH_CONSTANT(n_columns - j, DOUBLES, add_moments_of, &m, scores + j * TILE, sums + j,
-                      squares + j, down, &ahead)
-    tile->ahead = ahead;
+                      squares + j, down)
 }
 
 INLINE void add_scatter_along(int span, const double *pulls, const double *scores, ptrdiff_t n,

@@ -1,8 +1,9 @@
 /* The whitening of a covariance, and the squared lengths of a tile's rows under it. */
 
-#define PIVOT_SLIVER 1e-12 /* of its diagonal entry: a pivot that rounding has eaten is kept at this */
+/* A pivot that rounding has eaten is kept at this share of its diagonal entry, so none is 0. */
+#define PIVOT_SLIVER 1e-12
 
-/* The sum over j, from `first` up to `last`, of factors[j * down] times the vector at rows[j * down]. */
+/* The sum of factors[j * down] times the vector at rows[j * down], from `first` up to `last`. */
 INLINE doubles combine_rows(const double *factors, const double *rows, ptrdiff_t down,
                             ptrdiff_t first, ptrdiff_t last)
 {
@@ -19,7 +20,7 @@ INLINE doubles combine_rows(const double *factors, const double *rows, ptrdiff_t
     return sum;
 }
 
-/* With covariance U'U, the whitening is the inverse of U'. Row i of each follows from those above. */
+/* With covariance U'U, the whitening is the inverse of U'. Each row follows from those above. */
 static double whiten(const double *covariance, ptrdiff_t n, ptrdiff_t down, double *upper,
                      double *whitening)
 {
@@ -38,7 +39,8 @@ static double whiten(const double *covariance, ptrdiff_t n, ptrdiff_t down, doub
         for (ptrdiff_t c = 0; c <= diagonal; c += DOUBLES)
             AT(inverse, c) = combine_rows(upper + i, whitening + c, down, c, i) * -scale;
         AT(inverse, diagonal) = SELECT(on_diagonal, all_doubles(scale), AT(inverse, diagonal));
-        for (ptrdiff_t c = diagonal + DOUBLES; c < down; c += DOUBLES) AT(inverse, c) = all_doubles(0);
+        for (ptrdiff_t c = diagonal + DOUBLES; c < down; c += DOUBLES)
+            AT(inverse, c) = all_doubles(0);
         pivots = SELECT(on_diagonal, all_doubles(pivot), pivots);
         if (i == n - 1 || i == diagonal + DOUBLES - 1) {
             logs += logarithm(pivots);
