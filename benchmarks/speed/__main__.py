@@ -16,6 +16,7 @@ from . import combining, results, text
 from . import numeric_sections as numeric
 from . import other_sections as other
 from . import real_sections as real
+from .mixture_growth import mixture_growth
 from .runner import FASTEST, OURS, Runner
 
 SECTIONS = {
@@ -27,6 +28,7 @@ SECTIONS = {
         *(numeric.default, numeric.large, numeric.em, numeric.predict, numeric.transform),
         *(numeric.partial_fit, numeric.choose_k, numeric.layouts),
         *(text.sparse_iteration, text.text, text.sparse_growth),
+        mixture_growth,
         *(other.kmodes, other.kprototypes, other.farthest, other.belief, combining.combine),
         *(other.matlab, other.cli, other.imports),
         *(numeric.threads, numeric.one_core, numeric.avx2, numeric.scaling, other.roofline),

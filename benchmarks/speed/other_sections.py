@@ -159,10 +159,16 @@ def imports(seed: int) -> Iterator[Case]:
 def roofline(seed: int) -> Iterator[Case]:
     """Nearness to this machine's measured ceilings, where 1x is at the ceiling. A weighted distance
     counts two float32 multiply-adds per cell and cluster. An iteration reads 4 bytes a number or 1
-    a category; `predict` reads 8. Skipping rows, or a table that fits in cache, can exceed 1x."""
+    a category; `predict` reads 8. Skipping rows, or a table that fits in cache, can exceed 1x.
 
-    def case(label: str, data: dict, ours: Entry, multiply_adds: int, size: int) -> Case:
-        settings = {"multiply_adds": multiply_adds, "size": size}
+    EM works in float64 and reads 8 bytes a number. For each row and cluster it counts four
+    multiply-adds a number, or d (d + 1) under own covariances of d columns, and two a category.
+    Its logarithms and exponentials are not counted."""
+
+    def case(
+        label: str, data: dict, ours: Entry, multiply_adds: int, size: int, dtype: str = "float32"
+    ) -> Case:
+        settings = {"multiply_adds": multiply_adds, "size": size, "dtype": dtype}
         return Case(label, data, [ours, Entry("ceiling", OURS, "peak_tasks.ceiling", settings)])
 
     def iteration(estimator: str) -> Entry:
@@ -179,3 +185,18 @@ def roofline(seed: int) -> Iterator[Case]:
     data = inputs.uncertain(shape, seed)
     for estimator in ("KModes", "BeliefKModes"):
         yield case(f"{estimator} iteration, {title(shape)}", data, iteration(estimator), 0, n * d)
+    for covariance, shapes in [
+        ("diagonal", [(200_000, 32, 16), (50_000, 128, 32), (10**6, 16, 2)]),
+        ("own", [(200_000, 12, 8), (50_000, 64, 10)]),
+    ]:
+        settings = {"library": OURS, "covariance": covariance}
+        em = Entry(OURS, OURS, "numeric_tasks.em_iteration", settings)
+        for shape in shapes:
+            n, d, k = shape
+            data, label = inputs.correlated_blobs(shape, seed), f"EM, {covariance}, {title(shape)}"
+            work = n * k * d * (4 if covariance == "diagonal" else d + 1)
+            yield case(label, data, em, work, 8 * n * d, "float64")
+    n, d, k = shape = 500_000, 20, 8
+    data = inputs.with_start(datasets.categorical(*shape, seed)[0], k, seed)
+    em = Entry(OURS, OURS, "peak_tasks.latent_class_iteration")
+    yield case(f"EM, categorical, {title(shape)}", data, em, 2 * n * d * k, n * d, "float64")

@@ -1,4 +1,4 @@
-/* One core's ceilings, on the widest vectors that this machine has. */
+/* One core's ceilings, on the widest vectors that this machine has. NUMBER is float or double. */
 #include <stddef.h>
 
 #if defined(__AVX512F__)
@@ -9,18 +9,19 @@
 #define BYTES 16
 #endif
 
-typedef float vector __attribute__((vector_size(BYTES), aligned(4)));
-enum { LANES = BYTES / 4, CHAINS = 12 }; /* enough independent sums to hide the latency */
+typedef NUMBER vector __attribute__((vector_size(BYTES), aligned(sizeof(NUMBER))));
+enum { LANES = BYTES / sizeof(NUMBER) };
+enum { CHAINS = 12 }; /* enough independent sums to hide the latency */
 
-static float total(const vector *sums) {
-    float result = 0;
+static NUMBER total(const vector *sums) {
+    NUMBER result = 0;
     for (int c = 0; c < CHAINS; c++)
         for (int lane = 0; lane < LANES; lane++) result += sums[c][lane];
     return result;
 }
 
-/* Do `count` float32 multiply-adds. */
-float multiply_add(const float *values, size_t count) {
+/* Do `count` multiply-adds. */
+NUMBER multiply_add(const NUMBER *values, size_t count) {
     const vector *v = (const vector *)values;
     vector sums[CHAINS];
     for (int c = 0; c < CHAINS; c++) sums[c] = v[c];
@@ -29,8 +30,8 @@ float multiply_add(const float *values, size_t count) {
     return total(sums);
 }
 
-/* Read `count` float32 values, as several streams at once. */
-float read_all(const float *values, size_t count) {
+/* Read `count` values, as several streams at once. */
+NUMBER read_all(const NUMBER *values, size_t count) {
     const vector *v = (const vector *)values;
     size_t length = count / (LANES * CHAINS);
     vector sums[CHAINS] = {0};

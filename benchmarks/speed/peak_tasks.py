@@ -13,17 +13,21 @@ import numpy as np
 from . import coded_tasks, numeric_tasks
 from .worker import Run, difference, timed
 
+C_TYPES = {"float32": "float", "float64": "double"}
+
 
 @cache
-def _rates() -> tuple[float, float]:
-    """Float32 multiply-adds and bytes read, per second, on all cores."""
+def _rates(dtype: str) -> tuple[float, float]:
+    """Multiply-adds in that type and bytes read, per second, on all cores."""
     with tempfile.TemporaryDirectory() as folder:
         source, built = Path(__file__).with_name("peak.c"), Path(folder, "peak.so")
         flags = ["-O3", "-march=native", "-ffp-contract=fast", "-shared", "-fPIC"]
+        flags.append(f"-DNUMBER={C_TYPES[dtype]}")
         subprocess.run(["cc", *flags, source, "-o", built], check=True)
         probes = ctypes.CDLL(str(built))
     cores = len(os.sched_getaffinity(0))
-    blocks = np.full((cores, 2**28 // cores), 0.5, np.float32)  # 1 GiB: far beyond any cache
+    size = np.dtype(dtype).itemsize
+    blocks = np.full((cores, 2**30 // size // cores), 0.5, dtype)  # 1 GiB: far beyond any cache
 
     def rate(name: str, count: int) -> float:
         probe = getattr(probes, name)
@@ -35,14 +39,14 @@ def _rates() -> tuple[float, float]:
             ]
         return cores * count / min(run["seconds"] for run in runs)
 
-    return rate("multiply_add", 5 * 10**9), 4 * rate("read_all", blocks.shape[1])
+    return rate("multiply_add", 5 * 10**9), size * rate("read_all", blocks.shape[1])
 
 
-def ceiling(data: dict, multiply_adds: float, size: float) -> Run:
+def ceiling(data: dict, multiply_adds: float, size: float, dtype: str) -> Run:
     """The least time in which the machine could do so many multiply-adds and move `size` bytes."""
-    fma, bandwidth = _rates()
+    fma, bandwidth = _rates(dtype)
     seconds, note = max(
-        (multiply_adds / fma, f"FMA peak, {2 * fma / 1e9:.0f} GFLOP/s"),
+        (multiply_adds / fma, f"{dtype} FMA peak, {2 * fma / 1e9:.0f} GFLOP/s"),
         (size / bandwidth, f"memory, {bandwidth / 1e9:.0f} GB/s"),
     )
     return lambda: {"seconds": seconds, "megabytes": None, "note": note}
@@ -55,3 +59,17 @@ def iteration(data: dict, estimator: str) -> Run:
     else:
         short, long = (coded_tasks.belief(data, estimator, max_iter=m) for m in (1, 20))
     return difference(short, long, repeats=4)
+
+
+def latent_class_iteration(data: dict) -> Run:
+    """The same for a mixture of categories."""
+    from ckmeans import AdaptiveMixture
+
+    X, start = data["X"], data["start"]
+    settings = {"init": start, "tol": 0, "categorical": list(range(X.shape[1]))}
+
+    def fit_for(iterations: int) -> Run:
+        model = AdaptiveMixture(len(start), max_iter=iterations, **settings)
+        return lambda: {"iterations": int(model.fit(X).n_iter_)}
+
+    return difference(fit_for(1), fit_for(20), repeats=3)
