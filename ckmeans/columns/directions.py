@@ -23,6 +23,11 @@ def squared_lengths(numbers: Numbers, column_weights: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij,j->i", numbers, numbers, column_weights))
 
 
+def are_unit(squares: Floats) -> bool:
+    """Whether these squared lengths all look like 1, but for those of rows of zeros."""
+    return not np.count_nonzero(squares[~(np.abs(squares - 1) <= LOOKS_UNIT)])
+
+
 class Lengths(NamedTuple):
     """What some rows' lengths say of them."""
 
@@ -35,7 +40,7 @@ class Lengths(NamedTuple):
         squares = squared_lengths(numbers, counted)
         with np.errstate(over="ignore"):
             moments = np.array([len(squares), np.sqrt(squares).sum(), squares.sum()])
-        if not ((np.abs(squares - 1) <= LOOKS_UNIT) | (squares == 0)).all():
+        if not are_unit(squares):
             return cls(all_unit=False, any_oblique=False, moments=moments)
         if isinstance(numbers, SparseMatrix):
             n_entries = np.count_nonzero((counted > 0)[numbers.columns])

@@ -152,7 +152,9 @@ class AdaptiveKMeans(LloydClusterer, TakesGroups):
         return open_choices(settings, self.beta, self.scale)
 
     def _schema(self, plan: ColumnPlan, rows: InputSource) -> Schema:
-        schema = replace(plan.numbers_only(), groups=column_groups(self.column_groups, plan.rows))
+        schema = plan.numbers_only()
+        if groups := column_groups(self.column_groups, plan.rows):
+            schema = replace(schema, groups=groups)
         return with_row_form(schema, rows, plan, self._metric())
 
     def _metric(self) -> str:

@@ -36,7 +36,8 @@ def read_centres(centres: Any, schema: Schema, k: int) -> ParsedRows:
         raise ValueError(f"init must have X's columns in X's order: {schema.names!r:.300}.")
     try:
         # Centres are seldom mostly zeros, whatever the rows are.
-        parsed = replace(schema, sparse=False).read(rows, 1, learning=True)
+        dense = replace(schema, sparse=False) if schema.sparse else schema
+        parsed = dense.read(rows, 1, learning=True)
     except ValueError as error:
         raise ValueError(f"In init: {error}") from None
     if np.isinf(as_dense(parsed.numbers)).any():

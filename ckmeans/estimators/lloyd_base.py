@@ -81,8 +81,9 @@ class LloydClusterer(Clusterer):
             rows, choices, task.ks.start, task.init, self._n_starts(), task.limits, task.rng
         )
         stats = ClusterStats(run.stats.sums, run.stats.reference)
-        fitted = FittedLloyd(rows.schema, lloyd.metric, stats, *self._history(run), run.model)
-        fitted = replace(fitted, start_rows=start_rows)
+        fitted = FittedLloyd(
+            rows.schema, lloyd.metric, stats, *self._history(run), run.model, start_rows=start_rows
+        )
         return Found(fitted, run.converged, len(rows.source), run.scan.labels)
 
     @property

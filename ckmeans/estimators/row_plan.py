@@ -9,7 +9,7 @@ import numpy as np
 from .._checks import Floats
 from .._messages import Advice, advised, warn
 from ..columns import sparse
-from ..columns.directions import Lengths
+from ..columns.directions import Lengths, are_unit, squared_lengths
 from ..columns.raw import RawTable
 from ..columns.schema import Schema
 from ..columns.sparse import Filling
@@ -30,8 +30,11 @@ _CHOOSE_METRIC = Advice(
 def with_row_form(schema: Schema, rows: InputSource, plan: ColumnPlan, metric: str) -> Schema:
     """The schema, with its `sparse` and `length_weights` settled."""
     head = plan.rows
-    first = None if head.sparse is not None else _numbers(schema, head.head(FIRST_ROWS))
-    may_be_sparse = sparse.is_mostly_zeros(0, 0, len(schema.numeric)) and (
+    is_wide = sparse.is_mostly_zeros(0, 0, len(schema.numeric))
+    first = None
+    if head.sparse is None and (is_wide or metric == "auto"):
+        first = _numbers(schema, head.head(FIRST_ROWS))
+    may_be_sparse = is_wide and (
         first is None or np.count_nonzero(first) < PLAINLY_FILLED * first.size
     )
     if may_be_sparse and _suits_sparse(schema, rows, head.sparse):
@@ -44,7 +47,7 @@ def with_row_form(schema: Schema, rows: InputSource, plan: ColumnPlan, metric: s
 
 
 def _are_directions(schema: Schema, rows: InputSource, first: Any, counted: Floats) -> bool:
-    if not (schema.sparse or first is None or Lengths.of(first, counted).all_unit):
+    if not (schema.sparse or first is None or are_unit(squared_lengths(first, counted))):
         return False
     blocks = rows if schema.sparse else in_dense_blocks(rows)
     lengths: Lengths = blocks.map(partial(_lengths, schema, counted), Lengths.pooled)[0]
