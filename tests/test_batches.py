@@ -98,3 +98,18 @@ def test_a_typo_in_a_later_batch_takes_no_cluster(cls, size):
     centres = getattr(model, "cluster_centroids_", None)
     centres = model.cluster_centers_ if centres is None else centres
     assert np.sort(centres[:, 0]) == pytest.approx([0, 0, 5], abs=0.4)
+
+
+@each_taker_of_numbers
+@pytest.mark.parametrize("size", [3, 200])
+@pytest.mark.parametrize("column", ["counted", "constant", "without weight"])
+def test_an_infinite_cell_in_a_later_batch_is_named_wherever_it_is(cls, size, column):
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    X[:, 1] *= column != "constant"
+    model = cls(2, column_weights=[1, column != "without weight", 1]).partial_fit(X[:200])
+    before, batch = model.state_, X[200 : 200 + size]
+    batch[0], batch[2, 1] = np.nan, np.inf
+    for rows, place in (batch, 2), (batch[1:], 1):
+        with pytest.raises(ValueError, match=rf"(?i)row {place}, column 1.* is infinite"):
+            model.partial_fit(rows)
+    assert model.state_ is before

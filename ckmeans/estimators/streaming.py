@@ -12,6 +12,7 @@ from ..columns.encoded import EncodedTable, join_tables
 from ..columns.raw import RawTable
 from ..columns.schema import Schema
 from ..explain.keeper import PortraitKeeper
+from ..kernels.spreads import all_finite
 from ..models.batches import is_surprising, matching
 from ..models.fitted import Fitted
 
@@ -34,19 +35,23 @@ def with_batch(
     generator: Callable[[], np.random.Generator],
 ) -> Learned:
     fitted, as_given = before.encode_as_given(rows, weights, n_threads, learning=True)
-    as_given.refuse_infinity()
     table = fitted.schema.transformed(as_given).without_blank_rows(fitted.metric.multiplicity)
     cost, labels, widened = 0.0, None, fitted
+    meeting = fitted.meeting(table) if len(table) else None  # which refuses an infinite cell
+    new = meeting.stats if meeting else None
     # Sparse rows can open a cluster without a refit.
-    may_surprise = len(table) > 0 and not fitted.schema.sparse
-    refitted = may_surprise and is_surprising(fitted, table, keeper.at_last_fit)
+    refitted = (
+        new is not None
+        and not fitted.schema.sparse
+        and is_surprising(fitted, new, table.weights, keeper.at_last_fit)
+    )
     if refitted:
         fitted = _refitted(fitted, keeper, as_given, refit, generator())
         cost = fitted.total_cost(fitted.schema.transformed(as_given))
-    elif len(table):
+    elif meeting:
         with np.errstate(over="ignore", invalid="ignore"):
-            fitted, cost, labels = fitted.absorbed(table)
-        if not np.isfinite(fitted.stats.sums).all():
+            fitted, cost, labels = meeting.absorbed()
+        if not all_finite(fitted.stats.sums):
             raise ValueError("This batch is too far beyond the first for float64. Rescale X.")
     if labels is None or len(table) < rows.shape[0]:
         labels = fitted.own_labels(n_threads, rows)

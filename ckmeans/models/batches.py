@@ -13,75 +13,42 @@ from scipy.special import ndtri, xlogy
 from .._checks import Floats, Indices
 from ..columns.coded import UNCERTAIN
 from ..columns.encoded import CellList, EncodedTable
+from ..kernels.surprise import is_lopsided, is_plain, numeric_surprise
 from ..statistics.clusters import ClusterStats
-from ..statistics.counting import count_labelled
 from .fitted import Fitted
 
-# A cluster's new rows must differ in some column by so many nats each, and so many in all. The
-# first is a shift of one standard deviation, and the second is beyond chance in any table.
-SURPRISE_PER_ROW, SURPRISE = 0.5, 25
-# By chance, new rows' shares of k clusters differ from the model's by (k - 1) / 2 nats in all, and
-# by k + LOPSIDED about once in 20,000 times.
-LOPSIDED = 7
-GROWTH = 0.1  # of a cluster's size; asking for as much makes refits ever rarer in a long stream
-LEAST_VARIANCE = 1e-12  # of the table's, or of a unit: what a constant column is taken to have
 STAND_INS = 4096  # in all, at most, unless there are very many clusters
 LEAST_STAND_INS = 32  # for a cluster that has as many rows
 COARSE = 1e-3  # a column with more rounding variance than this has at most about 30 values
 ON_GRID = 1e-6  # of a step
 
 
-def is_surprising(fitted: Fitted, batch: EncodedTable, at_last_fit: ClusterStats | None) -> bool:
-    """Whether the rows that some cluster would get differ plainly from those that it has."""
-    old, metric, (labels, _) = fitted.stats, fitted.metric, fitted.nearest(batch)
-    if _is_lopsided(at_last_fit or old, old, labels, batch.row_weights):
-        return True
-    new = count_labelled(batch, labels, old.reference, metric.unit)
-    row_weight = min(1.0, float(batch.row_weights.mean()))
-    for rows, nats in _numeric_surprise(fitted, new), _coded_surprise(fitted, new):
-        # The old rows must be enough to be surprised by, as well as the new.
-        support = np.minimum(rows / row_weight, old.members[:, None])
-        total = support * nats
-        # A small batch, spread over several clusters, may show it only in all of them together.
-        for count, found in (support, total), (support.sum(axis=0), total.sum(axis=0)):
-            if (found > np.maximum(SURPRISE_PER_ROW * count, SURPRISE)).any():
-                return True
-    return False
-
-
-def _is_lopsided(
-    at_fit: ClusterStats, now: ClusterStats, labels: NDArray[np.int32], weights: Floats
+def is_surprising(
+    fitted: Fitted, new: ClusterStats, weights: Floats | None, at_last_fit: ClusterStats | None
 ) -> bool:
-    """Whether the rows since a fit swell a few clusters, as the next class of a sorted table does.
+    """Whether the rows that some cluster would get differ plainly from those that it has.
 
-    Their cells may not show it: the class can be near, come a few rows at a time, or be pulled in
-    with the far cells.
+    `new` counts them, and `weights` are theirs.
     """
-    k, usual = len(now.sizes), at_fit.sizes + weights.mean()
-    added = np.maximum(now.sizes - at_fit.sizes, 0) + np.bincount(labels, weights, k)
-    shares = added / added.sum()
-    nats = xlogy(shares, shares * usual.sum() / usual).sum()
-    # Rows of unequal weight tell as much as fewer equal ones.
-    n_rows = (now.members - at_fit.members).sum() + 1 / np.square(weights / weights.sum()).sum()
-    is_plain = nats > max(SURPRISE_PER_ROW, (k + LOPSIDED) / n_rows)
-    return bool(is_plain and (added > GROWTH * at_fit.sizes).any())
-
-
-def _numeric_surprise(fitted: Fitted, new: ClusterStats) -> tuple[Floats, Floats]:
-    """Clusters x columns: new rows, and how much worse than an old one each fits the old bell."""
-    old, metric, d = fitted.stats, fitted.metric, fitted.metric.n_numeric
-    overall = np.square(metric.std * metric.unit)
-    rounding = (metric.rounding_variance[:d] + LEAST_VARIANCE) * np.where(overall > 0, overall, 1)
-    variance = (old.squares + overall) / (old.present + 1) + rounding
-    shift = (new.reference - old.reference) * metric.unit
-    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
-        nats = ((new.squares / new.present + shift * shift) / variance - 1) / 2
-    dropped = np.isin(fitted.schema.numeric, fitted.schema.dropped)
-    return new.present, np.where((new.present > 0) & ~dropped, nats, 0)
+    old, metric, schema = fitted.stats, fitted.metric, fitted.schema
+    if weights is None:
+        mean_weight, n_rows = 1.0, new.members.sum()
+    else:
+        # Rows of unequal weight tell as much as fewer equal ones.
+        mean_weight, n_rows = weights.mean(), 1 / np.square(weights / weights.sum()).sum()
+    if is_lopsided((at_last_fit or old).sums, old.sums, new.sums, mean_weight, n_rows):
+        return True
+    rows, nats = numeric_surprise(old, new, metric.std, metric.unit, metric.rounding_variance)
+    if len(schema.dropped):
+        nats[:, np.isin(schema.numeric, schema.dropped)] = 0
+    row_weight = min(1.0, mean_weight)
+    if is_plain(rows, nats, old.members, row_weight):
+        return True
+    return bool(schema.coded) and is_plain(*_coded_surprise(fitted, new), old.members, row_weight)
 
 
 def _coded_surprise(fitted: Fitted, new: ClusterStats) -> tuple[Floats, Floats]:
-    """The same for categories, by the divergence of the new frequencies from the old."""
+    """Clusters x columns: new rows, and the divergence of their frequencies from the old."""
     spans = list(fitted.schema.histogram_slots.values())
     rows, nats = np.zeros((2, fitted.n_clusters, len(spans)))
     for j, span in enumerate(spans):

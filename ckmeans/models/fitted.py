@@ -1,6 +1,7 @@
 """What every fitted model has and does, whichever algorithm made it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -49,6 +50,13 @@ class Absorbed(NamedTuple):
     labels: NDArray[np.int32] | None
 
 
+class Meeting(NamedTuple):
+    """A model has looked at a batch, and may yet absorb it."""
+
+    stats: ClusterStats | None  # of the rows that each cluster would get, unless they are sparse
+    absorbed: Callable[[], Absorbed]  # which may overwrite those
+
+
 @dataclass(frozen=True, eq=False)
 class Fitted(ABC):
     schema: Schema
@@ -80,7 +88,7 @@ class Fitted(ABC):
     def total_cost(self, table: EncodedTable) -> float: ...
 
     @abstractmethod
-    def absorbed(self, batch: EncodedTable) -> Absorbed: ...
+    def meeting(self, batch: EncodedTable) -> Meeting: ...
 
     def renumbered(self, order: Indices) -> Self:
         """The same clusters, of which the first is now the one that was `order[0]`."""

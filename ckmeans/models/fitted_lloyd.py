@@ -10,12 +10,11 @@ from .._checks import Floats, Indices
 from ..algorithms.lloyd.algorithm import Lloyd
 from ..algorithms.lloyd.model import Prototypes, total_cost
 from ..algorithms.lloyd.scan import nearest
-from ..algorithms.loop import absorb
 from ..columns.encoded import EncodedTable
 from ..kernels.sweep import all_distances
 from ..sources import InMemory
 from ..statistics.clusters import Summary, scattered
-from .fitted import Absorbed, Fitted, Widening
+from .fitted import Absorbed, Fitted, Meeting, Widening
 from .sparse_batches import with_batch
 
 
@@ -45,16 +44,21 @@ class FittedLloyd(Fitted):
     def total_cost(self, table: EncodedTable) -> float:
         return total_cost(table, self.prototypes, self.metric.geometry)
 
-    def absorbed(self, batch: EncodedTable) -> Absorbed:
+    def meeting(self, batch: EncodedTable) -> Meeting:
         lloyd, source = Lloyd(self.metric), InMemory(batch)
         scan = source.scanner(lloyd, self.n_clusters)
-        if batch.is_sparse:
-            stats = with_batch(self.stats, batch, self.metric, self.n_iter)
+        new = None if batch.is_sparse else scan(self.prototypes)
+
+        def absorbed() -> Absorbed:
+            if new is None:
+                stats = with_batch(self.stats, batch, self.metric, self.n_iter)
+            else:
+                stats = lloyd.merge([self.stats, new])
             model = lloyd.update(source, self.prototypes, stats)
-            cost = scan(model).cost
+            cost = lloyd.cost(source, model, scan(model))
             return Absorbed(replace(self, prototypes=model, stats=stats), cost, scan.labels)
-        run = absorb(lloyd, source, scan, self.prototypes, self.stats)
-        return Absorbed(replace(self, prototypes=run.model, stats=run.stats), run.cost, scan.labels)
+
+        return Meeting(new, absorbed)
 
     def renumbered(self, order: Indices) -> Self:
         return replace(super().renumbered(order), prototypes=self.prototypes.select(order))

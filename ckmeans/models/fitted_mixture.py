@@ -1,6 +1,7 @@
 """A fitted mixture."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,8 @@ from ..kernels import posterior
 from ..kernels.densities import cholesky
 from ..sources import InMemory
 from ..statistics.clusters import Summary, merge, scattered
-from .fitted import Absorbed, Fitted, Widening
+from ..statistics.counting import count_labelled
+from .fitted import Absorbed, Fitted, Meeting, Widening
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,11 @@ class FittedMixture(Fitted):
     def total_cost(self, table: EncodedTable) -> float:
         return -float((self._log_likelihoods(table) * table.row_weights).sum())
 
-    def absorbed(self, batch: EncodedTable) -> Absorbed:
+    def meeting(self, batch: EncodedTable) -> Meeting:
+        new = count_labelled(batch, self.nearest(batch)[0], self.stats.reference, self.metric.unit)
+        return Meeting(new, partial(self._absorbed, batch))
+
+    def _absorbed(self, batch: EncodedTable) -> Absorbed:
         algorithm, source = ExpectationMaximisation(self.space), InMemory(batch)
         scan = source.scanner(algorithm, self.n_clusters)
         run = absorb(algorithm, source, scan, self.components, self.sums)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._checks import Floats, Indices
+from ..kernels.pooling import add_stats
 from ..kernels.rows import Layout
 from ..kernels.summary import summarise
 from ..kernels.tally import recentre
@@ -106,29 +107,15 @@ def scattered(array: Floats, places: Indices, width: int) -> Floats:
 
 
 def merge(parts: Sequence[ClusterStats], unit: Floats) -> ClusterStats:
-    """Pool the statistics of several blocks, in the order given (Chan, Golub and LeVeque 1979)."""
+    """Pool the statistics of several blocks, in the order given."""
     first = parts[0]
     total = ClusterStats(first.sums.copy(), first.reference.copy(), first.cost, first.fingerprint)
     n, d = total.reference.shape
     for part in parts[1:]:
-        # Shift the lighter side's moments to the heavier's point, which then moves little.
-        reference = np.where(total.present >= part.present, total.reference, part.reference)
-        total = ClusterStats(
-            _shifted(total, reference, unit) + _shifted(part, reference, unit),
-            reference,
-            total.cost + part.cost,
-            (total.fingerprint + part.fingerprint) % 2**64,
-        )
+        sums, reference = map(np.ascontiguousarray, (part.sums, part.reference))
+        add_stats(total.sums, total.reference, sums, reference, unit)
+        total.cost += part.cost
+        total.fingerprint = (total.fingerprint + part.fingerprint) % 2**64
         no_floor, no_peaks = np.zeros(d), np.zeros((n, d + 1))
         recentre(total.sums, total.reference, unit, no_floor, no_peaks)
     return total
-
-
-def _shifted(stats: ClusterStats, reference: Floats, unit: Floats) -> Floats:
-    moved = ClusterStats(stats.sums.copy(), reference)
-    present = stats.present
-    shift = np.where(present > 0, stats.reference - reference, 0) * unit
-    _, deviations, squares = moved.moments
-    squares += shift * (2 * deviations + present * shift)
-    deviations += present * shift
-    return moved.sums

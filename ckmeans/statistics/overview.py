@@ -126,12 +126,7 @@ def _joined(spans: list[_Span]) -> _Span:
 
 
 def _moments(source: Source, near: Floats, unit: Floats) -> ClusterStats:
-    return source.reduce(partial(_merged, unit), count, None, near, unit)
-
-
-def _merged(unit: Floats, parts: list[ClusterStats]) -> ClusterStats:
-    with np.errstate(invalid="ignore", over="ignore"):  # the caller looks for Inf and NaN
-        return merge(parts, unit)
+    return source.reduce(partial(merge, unit=unit), count, None, near, unit)
 
 
 def _largest(table: EncodedTable) -> Floats:
