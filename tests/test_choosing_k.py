@@ -163,3 +163,12 @@ def test_three_small_tiers_ten_times_apart_are_found(seed):
     tier = np.arange(60) % 3
     X = np.random.default_rng(seed).lognormal(0, 0.25, (60, 2)) * 10.0 ** tier[:, None]
     assert AdaptiveMixture().fit(X).cluster_sizes_.tolist() == [20, 20, 20]
+
+
+def test_categories_alone_get_a_finite_score_for_each_k(instruction_set):
+    groups = np.arange(60) % 3
+    chances = np.where(np.arange(30) % 3 == groups[:, None], 0.5, 0.02)
+    bought = np.random.default_rng(1).random(chances.shape) < chances
+    model = AdaptiveMixture().fit(np.where(bought, "yes", "no"))
+    assert np.isfinite(list(model.scores_.values())).all()
+    assert model.n_clusters_ == 3 and model.has_structure_

@@ -12,12 +12,12 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from .. import report
-from . import combining, results, text
+from . import combining, results, summary, text
 from . import numeric_sections as numeric
 from . import other_sections as other
 from . import real_sections as real
 from .mixture_growth import mixture_growth
-from .runner import FASTEST, OURS, Runner
+from .runner import OURS, Runner
 
 SECTIONS = {
     section.__name__: section
@@ -34,21 +34,6 @@ SECTIONS = {
         *(numeric.threads, numeric.one_core, numeric.avx2, numeric.scaling, other.roofline),
     )
 }
-# Targets for geometric means: the sections, the peer and the ratio.
-MEANS = [
-    (["real_kmeans"], real.TEN_STARTS, 3),
-    (["real_kmeans"], "KMeans()", None),
-    (["real_mixture"], "mclust", 15),
-    (["real_classes"], "StepMix", 30),
-    (["real_choice"], real.BY_BIC, 2),
-    (["many_clusters"], "BKMeans", 5),
-    (["fit64"], numeric.LLOYD, 2),
-    (["fit64", "shapes64"], FASTEST, 3),
-    (["fit32", "shapes32"], FASTEST, 2),
-    (["sparse_iteration"], FASTEST, 2),
-    (["text"], "KMeans(n_init=10)", 2),
-    (["default"], "KMeans(n_init=10)", 3),
-]
 PACKAGES = "numpy|scikit-learn.*|faiss-cpu|kmodes|kluster.fudge|fasterkmodes|pandas|polars"
 
 
@@ -103,12 +88,11 @@ def main() -> None:
             print(f"\nMeasured in {time.perf_counter() - start:.0f} s.")
             if arguments.json:
                 arguments.json.write_text(json.dumps(output, indent=1))
-    print()
-    for sections, peer, least in MEANS:
-        chosen = [record for record in records if record["section"] in sections]
-        if chosen and not arguments.ours:
-            names = " and ".join(dict.fromkeys(record["section"] for record in chosen))
-            print(f"- {names}. {results.mean(chosen, peer, least)}")
+    if lines := list(summary.lines(records)):
+        print("\n## Summary\n\nRatios are geometric means.\n")
+        report.header(*summary.COLUMNS)
+        for line in lines:
+            report.row(line.cells())
 
 
 if __name__ == "__main__":

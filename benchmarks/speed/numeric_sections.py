@@ -15,7 +15,7 @@ from .runner import FASTEST, OURS, Case, Entry
 
 SKLEARN = "scikit-learn"
 LLOYD = "scikit-learn Lloyd"
-PER_ITERATION = {"float64": 2, "float32": 1}
+PER_ITERATION = {"float64": 1, "float32": None}  # for each shape; the summary has the means
 
 
 def _entry(name: str, library: str, task: str, **settings: Any) -> Entry:
@@ -55,7 +55,7 @@ def _default(label: str, data: dict, ten_starts: bool = True) -> Case:
         _entry("AdaptiveMixture", OURS, "default_fit", mixture=True),
         _entry("KMeans()", SKLEARN, "default_fit"),
     ]
-    targets = {"KMeans()": 2 if len(data["X"]) >= 10**6 else None}
+    targets = {"KMeans()": 3 if len(data["X"]) >= 10**6 else None}
     if ten_starts:
         entries.append(_entry("KMeans(n_init=10)", SKLEARN, "default_fit", n_init=10))
         targets["KMeans(n_init=10)"] = 1
@@ -102,7 +102,7 @@ def em(seed: int) -> Iterator[Case]:
     """One EM iteration of `AdaptiveMixture` against `GaussianMixture`, from the same centres: a
     long fit less a short one, over the iterations between them, so that no set-up counts. The
     columns all correlate, so both sides hold matrices of the same size."""
-    for covariance, target in [("diagonal", 4), ("shared", None), ("own", 10)]:
+    for covariance, target in [("diagonal", 5), ("shared", None), ("own", 15)]:
         entries = _pair("em_iteration", covariance=covariance)
         for shape in EM_SHAPES:
             data = inputs.correlated_blobs(shape, seed)

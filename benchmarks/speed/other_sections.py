@@ -100,7 +100,7 @@ def matlab(seed: int) -> Iterator[Case]:
     peer = "the original in Octave" if original else "matlab_reference/ in Octave"
     tables = [
         ("iris", datasets.load_bundled("iris"), 100, 10.0),
-        (title((10**5, 32, 16)), datasets.blobs(10**5, 32, 16, seed), 20, 200.0),
+        (title((10**5, 32, 16)), datasets.blobs(10**5, 32, 16, seed), 20, 300.0),
     ]
     for name, (X, labels), steps, target in tables:
         k = int(labels.max()) + 1
@@ -145,7 +145,7 @@ def cli(seed: int) -> Iterator[Case]:
         source, out = Path(folder, "table.csv"), Path(folder, "clustered.csv")
         pl.DataFrame(datasets.blobs(*shape, seed)[0]).write_csv(source, float_precision=4)
         arguments = ["fit", str(source), "-k", "8", "--out", str(out)]
-        yield Case(title(shape), arguments, entries, {FASTEST: 2})
+        yield Case(title(shape), arguments, entries, {FASTEST: 4})
 
 
 def imports(seed: int) -> Iterator[Case]:

@@ -1,6 +1,5 @@
 """Ratios, verdicts and table rows, all from the records that the JSON file holds."""
 
-from statistics import fmean, geometric_mean
 from typing import Any
 
 from .runner import FASTEST
@@ -24,7 +23,7 @@ def targets(record: Record) -> dict[str, float | None]:
 def cells(record: Record) -> list[str]:
     (_, ours), *peers = record["results"].items()
     peers.sort(key=lambda peer: peer[1].get("seconds", float("inf")))
-    verdicts = [_verdict(ratio(record, p), p, least) for p, least in targets(record).items()]
+    verdicts = [verdict(ratio(record, p), p, least) for p, least in targets(record).items()]
     if any("error" in result for _, result in peers):
         verdicts.append("a peer is absent")
     if record["memory_limit"] and ours.get("megabytes", 0) > record["memory_limit"]:
@@ -38,33 +37,19 @@ def cells(record: Record) -> list[str]:
     ]
 
 
-def mean(records: list[Record], peer: str, least: float | None) -> str:
-    """With the range, and each side's mean ARI on the cases where both have one."""
-    ratios = [value for record in records if (value := ratio(record, peer))]
-    value = geometric_mean(ratios) if ratios else None
-    text = f"Geometric mean of {len(ratios)} of {len(records)}: {_verdict(value, peer, least)}"
-    if ratios:
-        text += f", from {_number(min(ratios))}x to {_number(max(ratios))}x"
-    pairs = [(next(iter(r["results"].values())), r["results"].get(peer, {})) for r in records]
-    if scores := [(a["ari"], b["ari"]) for a, b in pairs if "ari" in a and "ari" in b]:
-        ours, theirs = map(fmean, zip(*scores, strict=True))
-        text += f"; ARI {ours:.3f} against {theirs:.3f}, on {len(scores)}"
-    return text
-
-
-def _verdict(value: float | None, peer: str, least: float | None) -> str:
+def verdict(value: float | None, peer: str, least: float | None) -> str:
     if value is None:
         return "not measured"
-    text = f"**{_number(value)}x**" + ("" if peer == FASTEST else f" {peer}")
+    text = f"**{number(value)}x**" + ("" if peer == FASTEST else f" {peer}")
     if least is None:
         return text
-    return f"{text} ({_number(least)}x: {'met' if value >= least else 'MISSED'})"
+    return f"{text} ({number(least)}x: {'met' if value >= least else 'MISSED'})"
 
 
 def _result(result: Record) -> str:
     if "error" in result:
         return result["error"]
-    facts = [f"{_number(1000 * result['seconds'])} ms"]
+    facts = [f"{number(1000 * result['seconds'])} ms"]
     if result["megabytes"] is not None:
         facts.append(f"{result['megabytes']:,.0f} MB")
     if result.get("iterations"):
@@ -76,5 +61,5 @@ def _result(result: Record) -> str:
     return ", ".join(facts + ([result["note"]] if "note" in result else []))
 
 
-def _number(value: float) -> str:
+def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

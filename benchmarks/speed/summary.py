@@ -38,6 +38,7 @@ ROWS = [
     Row("Iteration, sparse", "sparse_iteration", FASTEST, "KMeans", target=2),
     Row("EM iteration, diagonal", "em", FASTEST, "GaussianMixture", "diagonal", 5),
     Row("EM iteration, full covariances", "em", FASTEST, "GaussianMixture", "own", 15),
+    Row("EM iteration, shared covariance", "em", FASTEST, "GaussianMixture", "shared"),
     Row("predict", "predict", FASTEST, "KMeans"),
     Row("partial_fit", "partial_fit", FASTEST, "MiniBatchKMeans"),
     Row("kmeans_adaptatif_pondere", "matlab", FASTEST, "the original, in Octave", "pondere"),

@@ -169,7 +169,9 @@ cdef class Densities:
         cdef Tile tile
         cdef Py_ssize_t n = self.n_clusters, per_cluster = TILE * self.clusters_padded
         tile.incomplete = 0
-        tile.memberships.n_clusters, tile.memberships.tails = n, self.tails
+        tile.memberships.n_clusters = n
+        # With no scores there are no distances, and a row pulls with its whole share.
+        tile.memberships.tails = self.tails if self.n_scores else INFINITY
         fill(memory, 0, (2 * n + 1) * PADDING)
         tile.memberships.share_sums = carve(&memory, n * PADDING)
         tile.memberships.pull_sums = carve(&memory, n * PADDING)

@@ -1,8 +1,7 @@
 """Sparse matrices and embeddings through the command."""
 
-import json
-
 import base64
+import json
 import re
 
 import numpy as np
