@@ -76,7 +76,9 @@ def looked_up(indices: NDArray[Any], value_of: Callable[[int], Any]) -> Factor:
 
 def renumber(codes: Codes, new: Any) -> Codes:
     """Replace code i by `new[i - 1]`."""
-    return np.asarray(recode([codes], [np.insert(new, 0, 0)], 1)[0])
+    table = np.zeros(len(new) + 1, np.int32)
+    table[1:] = new
+    return np.asarray(recode([codes], [table], 1)[0])
 
 
 def code_type(n_codes: int) -> type:

@@ -24,12 +24,15 @@ cdef enum:
     GLANCE_ROWS = 296
     MARK_BITS = 11
     MARK_WORDS = 1 << (MARK_BITS - 6)
+    GLANCE_COLUMNS = 64  # at a time: their marks fit the nearest cache
+    LEAD_ROWS = 6  # fetched ahead, since the rows of a wide table lie too far apart to be foreseen
     KEY_BYTES = 8  # a cell up to this size is its own key; a longer one is hashed
 
 FEW_VALUES = FEW
 
 cdef extern from * nogil:
     int count_bits "__builtin_popcountll"(uint64_t)
+    void prefetch "__builtin_prefetch"(const void*)
 
 ctypedef fused code_type:
     uint8_t
@@ -133,7 +136,10 @@ cdef class Finder:
             + (sizeof(uint64_t) + sizeof(Py_ssize_t)) * (self.capacity + 1)
         )
         self.scratch = Buffer(n_threads * self.group * self.table_bytes)
-        self.counts = np.empty(d, np.intp)
+        self.counts = np.zeros(d, np.intp)
+        if self.codes == NULL and self.matrix.n_rows >= GLANCE_ROWS:
+            parallel_for(<Task>Finder.glance, <void*>self,
+                         (d + GLANCE_COLUMNS - 1) // GLANCE_COLUMNS, n_threads)
         return parallel_for(<Task>Finder.task, <void*>self, n_tasks, n_threads)
 
     cdef void task(self, Py_ssize_t task, int worker) noexcept nogil:
@@ -146,7 +152,7 @@ cdef class Finder:
             seen[i].key = <uint64_t*>(memory + i * self.table_bytes)
             seen[i].first_row = <Py_ssize_t*>(seen[i].key + self.capacity + 1)
             seen[i].slots = <int32_t*>(seen[i].first_row + self.capacity + 1)
-            if self.codes == NULL and self.has_plainly_many(column + i):
+            if self.counts[column + i]:
                 seen[i].count, n_open = self.capacity + 1, n_open - 1
             else:
                 memset(seen[i].slots, 0, sizeof(int32_t) << self.bits)
@@ -170,25 +176,38 @@ cdef class Finder:
             return (<const double*>cell)[0] + 0.0
         return (<const float*>cell)[0] + 0.0
 
-    cdef bint has_plainly_many(self, Py_ssize_t column) noexcept nogil:
-        """Numbers whose hashes differ are distinct, and marking hashes takes no branch."""
-        cdef const char* column_start = self.matrix.data + column * self.matrix.column_stride
-        cdef uint64_t marks[MARK_WORDS]
+    cdef void glance(self, Py_ssize_t task, int _worker) noexcept nogil:
+        """Settle the columns whose first rows plainly have many numbers.
+
+        Numbers whose hashes differ are distinct, and marking hashes takes no branch.
+        """
+        cdef Py_ssize_t row, i, word, n_marked, first = task * GLANCE_COLUMNS
+        cdef Py_ssize_t n = min(GLANCE_COLUMNS, self.matrix.n_columns - first)
+        cdef Py_ssize_t down = self.matrix.row_stride, across = self.matrix.column_stride
+        cdef uint64_t marks[MARK_WORDS][GLANCE_COLUMNS]
+        cdef double[GLANCE_COLUMNS] low, high
+        cdef const char* cell
         cdef uint64_t place
-        cdef Py_ssize_t row, i, n_marked = 0
-        cdef double x, low = INFINITY, high = -INFINITY
-        if self.matrix.n_rows < GLANCE_ROWS:
-            return False
+        cdef double x
         memset(marks, 0, sizeof(marks))
+        for i in range(n):
+            low[i], high[i] = INFINITY, -INFINITY
         for row in range(GLANCE_ROWS):
-            x = self.number(column_start + row * self.matrix.row_stride)
-            low, high = min(low, x), max(high, x)
-            place = hashed(key_of(<const char*>&x, sizeof(double)), MARK_BITS)
-            marks[place >> 6] |= <uint64_t>(not isnan(x)) << (place & 63)
-        for i in range(MARK_WORDS):
-            n_marked += count_bits(marks[i])
-        self.bounds[0, column], self.bounds[1, column] = low, high
-        return n_marked > FEW
+            cell = self.matrix.data + row * down + first * across
+            for i in range(n):
+                prefetch(<const void*>(<size_t>cell + LEAD_ROWS * down))
+                x = self.number(cell)
+                low[i], high[i] = min(low[i], x), max(high[i], x)
+                place = hashed(key_of(<const char*>&x, sizeof(double)), MARK_BITS)
+                marks[place >> 6][i] |= <uint64_t>(not isnan(x)) << (place & 63)
+                cell += across
+        for i in range(n):
+            n_marked = 0
+            for word in range(MARK_WORDS):
+                n_marked += count_bits(marks[word][i])
+            if n_marked > FEW:
+                self.counts[first + i] = FEW + 1
+                self.bounds[0, first + i], self.bounds[1, first + i] = low[i], high[i]
 
     cdef void visit(self, CodeTable* seen, Py_ssize_t column, Py_ssize_t first,
                     Py_ssize_t last) noexcept nogil:
