@@ -155,30 +155,6 @@ cdef double potential(const double* distances, const double* closest, const doub
     return total
 
 
-def densities(Rows rows not None, const double[::1] sums not None):
-    """For each row, how often its coded cells occur in the table that `sums` counts."""
-    cdef Layout layout = rows.layout
-    cdef double[::1] density = np.zeros(rows.n_rows)
-    cdef Py_ssize_t column, row, i, cell
-    cdef double[::1] counts = np.array(sums[layout.histogram:])
-    expect_shape("sums", sums.shape, layout.width, -1)
-    cdef double* table
-    for column in range(layout.n_modes):
-        table = &counts[layout.first_slot[column]]
-        table[0] = 0  # missing cells are not alike
-        for row in range(rows.n_rows):
-            density[row] += table[rows.code(row, column)]
-    for column in range(layout.n_modes, layout.n_coded):
-        table = &counts[layout.first_slot[layout.n_modes]]
-        for row in range(rows.n_rows):
-            cell = rows.cell(row, column)
-            for i in range(rows.cells.start[cell], rows.cells.start[cell + 1]):
-                density[row] += (
-                    rows.cells.commitment[cell] * rows.cells.mass[i] * table[rows.cells.slot[i]]
-                )
-    return density.base
-
-
 @cython.final
 cdef class Grouping:
     """How well each numeric column falls into groups by itself.

@@ -11,9 +11,8 @@ from ..algorithms.lloyd.metric import Metric
 from ..algorithms.lloyd.model import smallest_distances
 from ..algorithms.loop import TIE
 from ..columns.encoded import EncodedTable
-from ..kernels.seeding import GreedyDraws, densities
+from ..kernels.seeding import GreedyDraws
 from ..kernels.sweep import all_distances, reduce_distances
-from ..statistics.counting import count
 
 FARTHEST_EXACT_ROWS = 50_000  # all their pairs take a few seconds
 PAIR_BLOCK = 128  # rows measured against all others in one pass
@@ -43,22 +42,6 @@ def greedy_plus_plus(
         best, drawn = draws.advance(distances, uniform[step], table.n_threads)
         chosen[step], candidates = candidates[best], drawn.ravel()
     return chosen.T
-
-
-def cao(table: EncodedTable, metric: Metric, k: int, _: np.random.Generator) -> Indices:
-    """Dense rows, far from those taken (Cao, Liang and Bai 2009)."""
-    density = np.ones(len(table))
-    if table.codes is not None:
-        density = densities(
-            table.rows, count(table, None, metric.typical.centres, metric.unit).sums[0]
-        )
-    rows = [_first_largest(density)]
-    closest = np.full(len(table), np.inf)
-    while len(rows) < k:
-        model = metric.from_rows(table, rows[-1:])
-        np.minimum(closest, smallest_distances(table, model, metric.between_rows), out=closest)
-        rows.append(_first_largest(closest * density))
-    return np.array(rows)
 
 
 def huang(table: EncodedTable, metric: Metric, k: int, rng: np.random.Generator) -> Indices:
