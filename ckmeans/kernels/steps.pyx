@@ -1,7 +1,5 @@
 """A scan of Lloyd's algorithm, and whole runs of it with no Python between the steps."""
 
-import numpy as np
-
 cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport uint64_t
