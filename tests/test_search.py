@@ -63,3 +63,10 @@ def test_plain_kmeans_finds_every_one_of_many_groups_where_restarts_do_not(seed)
     model = AdaptiveKMeans(100, weighting="none", scale=False, random_state=seed)
     assert cost(model.fit_predict(X)) <= cost(groups)
     assert cost(KMeans(100, n_init=3, random_state=seed).fit_predict(X)) > 1.02 * cost(groups)
+
+
+def test_runs_are_told_apart_under_weights_beyond_float32():
+    X = numbers(np.random.default_rng(0), 300, 3)
+    model = AdaptiveKMeans(7, beta=2, scale=True, random_state=0)
+    heavy = model.fit(X, sample_weight=np.full(len(X), 1e20)).labels_
+    assert_array_equal(model.fit(X, sample_weight=np.full(len(X), 1e60)).labels_, heavy)

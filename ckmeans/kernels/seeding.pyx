@@ -3,7 +3,7 @@
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY, isnan
+from libc.math cimport INFINITY, frexp, isnan, ldexp
 from libc.stdint cimport int32_t
 
 from .pool cimport Task, parallel_for
@@ -230,8 +230,15 @@ cdef class Grouping:
             self.scores[column] = best / within_one
 
 
+cpdef double roughly(double figure) noexcept:
+    """Without the last digits, which rounding decides."""
+    cdef int exponent
+    cdef float mantissa = frexp(figure, &exponent)
+    return ldexp(mantissa, exponent)
+
+
 def signature(const double[:, ::1] sums not None, Py_ssize_t n_numeric):
-    """Each cluster's size and sums of squares as one float32, in rising order."""
+    """Each cluster's size and sums of squares as one rough figure, in rising order."""
     cdef Py_ssize_t k, i, first_square = MOMENTS + 2 * n_numeric
     cdef double total
     cdef list figures = []
@@ -240,6 +247,6 @@ def signature(const double[:, ::1] sums not None, Py_ssize_t n_numeric):
         total = sums[k, MEMBERS]
         for i in range(first_square, sums.shape[1]):
             total += sums[k, i] if i < first_square + n_numeric else sums[k, i] * sums[k, i]
-        figures.append(<float>total)
+        figures.append(roughly(total))
     figures.sort()
     return tuple(figures)

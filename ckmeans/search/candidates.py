@@ -6,7 +6,7 @@ It also cannot compare two distances.
 
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
-from math import ceil, frexp, ldexp
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.loop import Limits
 from ..algorithms.mixture.model import DIAGONAL, SHARED
 from ..columns.encoded import EncodedTable
+from ..kernels.seeding import roughly
 from ..statistics.clusters import ClusterStats
 from .evidence import gain
 from .mixture_search import n_starts
@@ -76,12 +77,6 @@ def view_for_start(
         top = _better(top, contest.from_centres(centres))
     assert top is not None
     return top.view
-
-
-def _rounded(cost: float) -> float:
-    """Without the last digits, which rounding decides."""
-    mantissa, exponent = frexp(cost)
-    return ldexp(float(np.float32(mantissa)), exponent)
 
 
 def _better(earlier: Candidate | None, later: Candidate) -> Candidate:
@@ -155,5 +150,5 @@ def _cheaper(runs: list[LloydRun]) -> list[LloydRun]:
     different: dict[Hashable, LloydRun] = {}
     for run in runs:
         different.setdefault(identity(run.stats), run)
-    rising = sorted(different.values(), key=lambda run: _rounded(run.cost))
+    rising = sorted(different.values(), key=lambda run: roughly(run.cost))
     return rising[: ceil(RATED_SHARE * len(runs))]

@@ -14,6 +14,7 @@ from ..algorithms.mixture.update import maximised
 from ..columns.encoded import numeric_table
 from ..kernels.expectation import expect
 from ..kernels.mixture import Mixture
+from ..kernels.seeding import roughly
 from ..kernels.trials import run_trials
 from ..sources import InMemory
 from ..statistics.overview import overview
@@ -54,11 +55,11 @@ def best_mixture(
 
 
 def _different(pool: Iterable[Mixture]) -> Iterable[Mixture]:
-    """The first of those that have the same clusters, as far as float32 tells."""
+    """The first of those that have the same clusters, however they are numbered."""
     seen: dict[Hashable, Mixture] = {}
     for bells in pool:
         sizes = MixtureStats(*bells.sums()).sizes.tolist()
-        seen.setdefault(np.array([bells.price, *sorted(sizes)], np.float32).tobytes(), bells)
+        seen.setdefault(tuple(map(roughly, [bells.price, *sorted(sizes)])), bells)
     return seen.values()
 
 
