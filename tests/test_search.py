@@ -8,6 +8,7 @@ from sklearn.cluster import KMeans
 
 from ckmeans import AdaptiveKMeans, AdaptiveMixture, KModes, KPrototypes
 from ckmeans.algorithms.lloyd import quick_run
+from ckmeans.search import runs
 
 
 def numbers(rng, n, d, gaps=0.0):
@@ -38,17 +39,33 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_runs_side_by_side_give_the_bits_of_the_general_loop(case, seed, monkeypatch):
     model, X = CASES[case](np.random.default_rng(seed))
-    batches, run_all = [], quick_run.run_all
+    ended, run = [], quick_run.QuickStarts.run
     monkeypatch.setattr(
-        quick_run, "run_all", lambda runs, n: (batches.append(runs), run_all(runs, n))
+        quick_run.QuickStarts, "run", lambda *given: ended.append(run(*given)) or ended[-1]
     )
     quick = model.set_params(random_state=seed, n_jobs=3).fit(X).transform(X)
-    assert max(sum(run.finished for run in batch) for batch in batches) > 1
-    history, batches[:] = model.objective_history_, []
+    assert max(sum(map(bool, batch)) for batch in ended) > 1
+    history, ended[:] = model.objective_history_, []
     monkeypatch.setattr(quick_run, "MOST_CELLS", 0)
     assert_array_equal(model.fit(X).transform(X), quick)
     assert_array_equal(model.objective_history_, history)
-    assert not any(batches)
+    assert not ended
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_start_ends_the_same_after_other_starts_as_in_a_run_of_its_own(case, monkeypatch):
+    model, X = CASES[case](np.random.default_rng(7))
+    endings, from_rows = [], runs.Runs.from_rows
+    monkeypatch.setattr(
+        runs.Runs, "from_rows", lambda *given: (endings.append(e) or e for e in from_rows(*given))
+    )
+    model.set_params(random_state=7, n_jobs=2).fit(X)
+    assert len(endings) > 2
+    for ending in endings:
+        alone = ending.make_run()
+        assert ending.cost == alone.cost
+        assert_array_equal(ending.stats.sums, alone.stats.sums)
+        assert_array_equal(ending.stats.reference, alone.stats.reference)
 
 
 @pytest.mark.parametrize("seed", range(3))

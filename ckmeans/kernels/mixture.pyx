@@ -202,7 +202,6 @@ cdef class Mixture:
             copy_out(self.histogram, (n, self.scores.n_slots)), self.log_likelihood,
         )
 
-    @property
-    def separating_shares(self):
-        """For each score, from 0 to 1, how sure the last M step was that the means differ."""
-        return copy_out(self.kept_shares, self.scores.n_scores)
+    def separating(self, double least_share):
+        """A byte for each score: whether the last M step kept more than this share of its means."""
+        return bytes([self.kept_shares[j] > least_share for j in range(self.scores.n_scores)])

@@ -4,136 +4,168 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY, frexp, isnan, ldexp
-from libc.stdint cimport int32_t
 
+from .distance cimport Distances, Geometry
 from .pool cimport Task, parallel_for
-from .rows cimport MEMBERS, MOMENTS, Buffer, Layout, Rows, expect_shape
+from .rows cimport MEMBERS, MOMENTS, Layout, expect_shape
+from .sweep cimport ALL, Sweep
 
 cdef enum:
     FEWEST_THREADED_ROWS = 513  # a draw among fewer does not repay waking a thread
     PARTIAL_SUMS = 8  # independent sums that vectorise, fixed so that the bits are too
 
-cdef enum:
-    FEWEST_GROUPS = 10  # a column may have more lumps than the table has clusters
-    MOST_GROUPS = 32  # the search for the best groups costs the cube of this
-    BINS_PER_GROUP = 5  # enough for a border to fall between two lumps
-    MOST_BINS = BINS_PER_GROUP * MOST_GROUPS
-    MOST_GROUPED_ROWS = 1500  # a sample of up to this many fills the bins well enough
-
 # A candidate must win by this share, so that rounding does not choose between equal ones.
 cdef double TIE_TOLERANCE = 1e-9
-# A run of empty bins gets this share of the weight so far, and this much more, as its divisor: its
-# own weight is only rounding, or 0.
-cdef double LEAST_RUN_SHARE = 1e-12
-cdef double LEAST_RUN_WEIGHT = 1e-300
 
 
 def rows_as_modes(Rows rows not None, const Py_ssize_t[::1] chosen not None, typical):
     """The chosen rows as centres, modes and masses. `typical`, if given, fills missing cells."""
+    return on_rows(rows, chosen, None if typical is None else Typical(rows.layout, *typical))[0]
+
+
+cdef tuple on_rows(Rows rows, const Py_ssize_t[::1] chosen, Typical typical):
+    """Those arrays, and for dense rows the summary through which they can be written again."""
     cdef Layout layout = rows.layout
-    cdef Py_ssize_t k, j, i, row, cell, first, n = chosen.shape[0]
+    cdef Py_ssize_t n = chosen.shape[0]
+    check_rows(rows, chosen)
+    coded = np.empty((n, layout.n_modes), np.int32), np.zeros((n, layout.n_masses))
+    if rows.sparse is not None:
+        return (rows.sparse[np.asarray(chosen)].dense(), *coded), None
+    arrays = np.empty((n, layout.n_numeric)), *coded
+    cdef Summary summary = Summary(layout, *arrays, np.empty((n, layout.n_columns)))
+    if n:
+        put_rows(summary, rows, &chosen[0], typical)
+    return arrays, summary
+
+
+cdef int check_rows(Rows rows, const Py_ssize_t[::1] chosen) except -1:
+    cdef Py_ssize_t i
+    for i in range(chosen.shape[0]):
+        if not 0 <= chosen[i] < rows.n_rows:
+            raise IndexError(f"Row {chosen[i]} lies outside the table.")
+    return 0
+
+
+cdef void put_rows(Summary out, Rows rows, const Py_ssize_t* chosen,
+                   Typical typical) noexcept nogil:
+    """Put a cluster on each of the chosen dense rows. The masses must be 0 beforehand."""
+    cdef Py_ssize_t k, j, i, row, cell, first
     cdef double commitment
     cdef bint fill = typical is not None
-    if rows.sparse is not None:
-        return rows.sparse[np.asarray(chosen)].dense(), np.empty((n, 0), np.int32), np.empty((n, 0))
-    result = (np.empty((n, layout.n_numeric)), np.empty((n, layout.n_modes), np.int32),
-              np.zeros((n, layout.n_masses)))
-    cdef double[:, ::1] centres = result[0], masses = result[2]
-    cdef int32_t[:, ::1] modes = result[1]
-    cdef const double[:, ::1] typical_centre, typical_masses
-    cdef const int32_t[:, ::1] typical_mode
-    if fill:
-        typical_centre, typical_mode, typical_masses = typical[0], typical[1], typical[2]
-        expect_shape("typical centres", typical_centre.shape, 1, layout.n_numeric)
-        expect_shape("typical modes", typical_mode.shape, 1, layout.n_modes)
-        expect_shape("typical masses", typical_masses.shape, 1, layout.n_masses)
-    for k in range(n):
+    for k in range(out.centres.shape[0]):
         row = chosen[k]
-        if not 0 <= row < rows.n_rows:
-            raise IndexError(f"Row {row} lies outside the table.")
-        for j in range(layout.n_numeric):
-            centres[k, j] = rows.number(row, j)
-            if fill and isnan(centres[k, j]):
-                centres[k, j] = typical_centre[0, j]
-        for j in range(layout.n_modes):
-            modes[k, j] = rows.code(row, j)
-            if fill and modes[k, j] == 0:
-                modes[k, j] = typical_mode[0, j]
-        for j in range(layout.n_modes, layout.n_coded):
-            cell, first = rows.cell(row, j), layout.first_mass(j)
+        for j in range(rows.layout.n_numeric):
+            out.centres[k, j] = rows.number(row, j)
+            if fill and isnan(out.centres[k, j]):
+                out.centres[k, j] = typical.centres[0, j]
+        for j in range(rows.layout.n_modes):
+            out.modes[k, j] = rows.code(row, j)
+            if fill and out.modes[k, j] == 0:
+                out.modes[k, j] = typical.modes[0, j]
+        for j in range(rows.layout.n_modes, rows.layout.n_coded):
+            cell, first = rows.cell(row, j), rows.layout.first_mass(j)
             commitment = rows.cells.commitment[cell]
             for i in range(rows.cells.start[cell], rows.cells.start[cell + 1]):
-                masses[k, rows.cells.slot[i]] = rows.cells.mass[i] * (1 if fill else commitment)
+                out.masses[k, rows.cells.slot[i]] = rows.cells.mass[i] * (1 if fill else commitment)
             if fill and commitment == 0:
-                for i in range(first, first + layout.n_slots(j)):
-                    masses[k, i] = typical_masses[0, i]
-    return result
+                for i in range(first, first + rows.layout.n_slots(j)):
+                    out.masses[k, i] = typical.masses[0, i]
 
 
 @cython.final
 cdef class GreedyDraws:
     """Greedy k-means++ (Arthur and Vassilvitskii 2007), for several starts side by side."""
 
+    cdef Rows rows
+    cdef Geometry geometry
+    cdef Typical typical
+    cdef int n_threads
+    cdef Summary model  # a cluster on each candidate, start after start
+    cdef Sweep sweep
     cdef const double[::1] weights
-    cdef double[:, ::1] closest, cumulative
-    cdef const double[:, ::1] distances, uniform
-    cdef Py_ssize_t[:, ::1] drawn
-    cdef Py_ssize_t[::1] best
+    cdef const double[:, :, ::1] uniform
+    cdef double[:, ::1] closest, cumulative, distances
+    cdef Py_ssize_t[:, ::1] chosen
+    cdef Py_ssize_t[::1] candidates, drawn
+    cdef Py_ssize_t step
 
-    def __init__(self, const double[::1] weights not None, Py_ssize_t n_starts):
-        self.weights = weights
-        self.closest = np.full((n_starts, weights.shape[0]), INFINITY)
-        self.cumulative = np.empty((n_starts, weights.shape[0]))
+    def __init__(self, Rows rows not None, const double[::1] row_weights not None,
+                 Geometry geometry not None, typical, int n_threads):
+        expect_shape("row weights", row_weights.shape, max(rows.n_rows, 1), -1)
+        expect_shape("row weights", row_weights.shape, rows.n_rows, -1)
+        self.rows, self.weights, self.geometry = rows, row_weights, geometry
+        self.typical = Typical(rows.layout, *typical)
+        self.n_threads = n_threads
 
-    def advance(self, const double[:, ::1] distances not None,
-                const double[:, ::1] uniform not None, int n_threads):
-        """Keep each start's best candidate, and draw its next ones.
+    def draw(self, column_weights, const Py_ssize_t[::1] first_rows not None,
+             const double[:, :, ::1] uniform not None):
+        """The rows of each start: starts x clusters.
 
-        `distances` has a row per candidate, start after start. Returns the place of each start's
-        best among them, and a row for each uniform number.
+        A start has its own column weights and first row. `uniform` has a number for each cluster,
+        start and candidate.
         """
-        cdef Py_ssize_t n_starts = self.closest.shape[0], n = self.weights.shape[0]
-        cdef Py_ssize_t n_candidates = max(distances.shape[0] // max(n_starts, 1), 1)
-        # Every start needs as many candidates, at least one, and the table at least one row.
-        expect_shape("distances", distances.shape, n_candidates * n_starts, max(n, 1))
-        expect_shape("distances", distances.shape, distances.shape[0], n)
-        expect_shape("uniform", uniform.shape, n_starts, uniform.shape[1])
-        self.distances, self.uniform = distances, uniform
-        self.best = np.empty(n_starts, np.intp)
-        self.drawn = np.empty((n_starts, uniform.shape[1]), np.intp)
-        if n < FEWEST_THREADED_ROWS:
-            n_threads = 1
-        parallel_for(<Task>GreedyDraws.task, <void*>self, n_starts, n_threads)
-        return self.best.base, self.drawn.base
+        cdef Py_ssize_t n_starts = first_rows.shape[0], n_trials = uniform.shape[2]
+        cdef int n_threads = self.n_threads if self.rows.n_rows >= FEWEST_THREADED_ROWS else 1
+        expect_shape("uniform", &uniform.shape[1], max(n_starts, 1), max(n_trials, 1))
+        expect_shape("first rows", first_rows.shape, len(column_weights), -1)
+        self.uniform, self.candidates = uniform, np.array(first_rows)
+        self.closest = np.empty((n_starts, self.rows.n_rows))
+        self.cumulative = np.empty((n_starts, self.rows.n_rows))
+        self.chosen = chosen = np.empty((n_starts, uniform.shape[0]), np.intp)
+        self.drawn = np.empty(n_starts * n_trials, np.intp)
+        self.closest[:, :] = INFINITY
+        for self.step in range(uniform.shape[0]):
+            if self.step == 1:
+                column_weights = column_weights.repeat(n_trials, axis=0)
+                self.candidates = np.empty(n_starts * n_trials, np.intp)
+            if self.step:
+                self.candidates[:] = self.drawn
+            self.measure(column_weights)
+            parallel_for(<Task>GreedyDraws.task, <void*>self, n_starts, n_threads)
+        return chosen
+
+    cdef int measure(self, column_weights) except -1:
+        """From each candidate to every row. Only dense, certain rows can move a model in place."""
+        if self.step > 1 and self.model is not None and not self.rows.layout.n_masses:
+            put_rows(self.model, self.rows, &self.candidates[0], self.typical)
+            self.sweep.distances.prepare()
+        else:
+            arrays, self.model = on_rows(self.rows, self.candidates, self.typical)
+            distances = Distances(self.rows, self.geometry, *arrays, column_weights, self.n_threads)
+            self.distances = out = np.empty((len(column_weights), self.rows.n_rows))
+            self.sweep = Sweep(distances, out.T, ALL)
+        return self.sweep.run(self.n_threads)
 
     cdef void task(self, Py_ssize_t start, int _worker) noexcept nogil:
+        """Keep the start's best candidate, and draw its next ones."""
         cdef Py_ssize_t i, candidate, low, high, n = self.weights.shape[0]
         cdef Py_ssize_t count = self.distances.shape[0] // self.closest.shape[0]
         cdef double total, lowest = INFINITY
         cdef double* closest = &self.closest[start, 0]
         cdef double* cumulative = &self.cumulative[start, 0]
         cdef const double* weights = &self.weights[0]
-        self.best[start] = start * count
+        cdef Py_ssize_t best = start * count, n_trials = self.uniform.shape[2]
         for candidate in range(start * count, (start + 1) * count):
             total = potential(&self.distances[candidate, 0], closest, weights, n)
             if total < lowest * (1 - TIE_TOLERANCE):
-                lowest, self.best[start] = total, candidate
-        cdef const double* chosen = &self.distances[self.best[start], 0]
+                lowest, best = total, candidate
+        self.chosen[start, self.step] = self.candidates[best]
+        cdef const double* chosen = &self.distances[best, 0]
         total = 0
         for i in range(n):
             closest[i] = min(closest[i], chosen[i])
             total += weights[i] * closest[i]
             cumulative[i] = total
-        for candidate in range(self.uniform.shape[1]):
+        for candidate in range(n_trials):
             # Bisect for the first row whose cumulative cost exceeds the drawn share of the total.
             low, high = 0, n - 1
             while low < high:
                 i = (low + high) // 2
-                if cumulative[i] > self.uniform[start, candidate] * total:
+                if cumulative[i] > self.uniform[self.step, start, candidate] * total:
                     high = i
                 else:
                     low = i + 1
-            self.drawn[start, candidate] = low
+            self.drawn[start * n_trials + candidate] = low
 
 
 cdef double potential(const double* distances, const double* closest, const double* weights,
@@ -153,81 +185,6 @@ cdef double potential(const double* distances, const double* closest, const doub
     for lane in range(1, PARTIAL_SUMS):
         total += part[lane]
     return total
-
-
-@cython.final
-cdef class Grouping:
-    """How well each numeric column falls into groups by itself.
-
-    That is the least, over k from 2, of k * k times the share of its variance left within k groups:
-    1 for a uniform column, more for a bell, near 0 for separate lumps. The groups are the best runs
-    of equal-width bins, on about a thousand rows.
-    """
-
-    cdef Rows rows
-    cdef double[::1] scores
-    cdef Py_ssize_t groups, bins
-    cdef Buffer scratch
-
-    def of(self, Rows rows not None, Py_ssize_t n_clusters, int n_threads):
-        rows.require_dense()
-        self.groups = min(max(n_clusters, FEWEST_GROUPS), MOST_GROUPS)
-        self.bins = BINS_PER_GROUP * self.groups
-        cdef Py_ssize_t n_runs = (self.bins + 1) * (self.bins + 1)
-        self.scratch = Buffer(sizeof(double) * max(n_threads, 1) * n_runs)
-        self.rows, self.scores = rows, np.ones(rows.layout.n_numeric)
-        parallel_for(<Task>Grouping.task, <void*>self, rows.layout.n_numeric, n_threads)
-        return self.scores.base
-
-    cdef void task(self, Py_ssize_t column, int worker) noexcept nogil:
-        cdef Py_ssize_t i, j, k, step = 1 + self.rows.n_rows // MOST_GROUPED_ROWS
-        cdef Py_ssize_t n = (self.rows.n_rows + step - 1) // step
-        cdef double x, weight, low = INFINITY, high = -INFINITY, squares = 0
-        cdef double count[MOST_BINS + 1]
-        cdef double total[MOST_BINS + 1]
-        cdef double explained[MOST_BINS + 1]
-        cdef Py_ssize_t bins = self.bins
-        cdef double* run_score = <double*>self.scratch.data + worker * (bins + 1) * (bins + 1)
-        for i in range(n):
-            x = self.rows.number(i * step, column)
-            if not isnan(x):
-                low, high = min(low, x), max(high, x)
-        if not 0 < high - low < INFINITY:
-            return
-
-        # Bin the cells, scaled to run from 0 to 1. Bins are numbered from 1.
-        for i in range(bins + 1):
-            count[i] = total[i] = 0
-        for i in range(n):
-            x = (self.rows.number(i * step, column) - low) / (high - low)
-            if 0 <= x <= 1:
-                weight = self.rows.weights[i * step] if self.rows.weights else 1
-                j = 1 + min(<int>(x * bins), bins - 1)
-                count[j] += weight
-                total[j] += weight * x
-                squares += weight * x * x
-
-        # Make the bins cumulative, and score each run of bins i + 1 to j by the part of the sum of
-        # squares that its mean explains.
-        for j in range(1, bins + 1):
-            count[j] += count[j - 1]
-            total[j] += total[j - 1]
-            for i in range(j):
-                x = total[j] - total[i]
-                weight = max(count[j] - count[i], LEAST_RUN_SHARE * count[j] + LEAST_RUN_WEIGHT)
-                run_score[i * (bins + 1) + j] = x * x / weight
-            explained[j] = run_score[j]
-
-        # After the round for k, explained[j] is the most that k groups explain of the first j bins.
-        cdef double within_one = squares - explained[bins], best = INFINITY
-        for k in range(2, self.groups + 1):
-            for i in range(bins - 1, 0, -1):
-                x = explained[i]
-                for j in range(i + 1, bins + 1):
-                    explained[j] = max(explained[j], x + run_score[i * (bins + 1) + j])
-            best = min(best, k * k * max(squares - explained[bins], 0.0))
-        if within_one > 0:
-            self.scores[column] = best / within_one
 
 
 cpdef double roughly(double figure) noexcept:

@@ -1,7 +1,9 @@
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
-from .._checks import Floats
+from .._checks import Floats, Indices
 from .assign import Labels, Tiles
 from .counter import Counter
 from .distance import Distances, Geometry
@@ -31,7 +33,6 @@ class Steps:
     finished: bool
     converged: bool
     confirmed: bool
-    held: tuple[Floats, Floats] | None
     costs: list[float]
     def __init__(
         self,
@@ -43,6 +44,10 @@ class Steps:
         max_iter: int,
         tol: float,
     ) -> None: ...
+
+class Relay:
+    def __init__(self, make_steps: Callable[[], Steps], n_threads: int) -> None: ...
+    def run(self, rows: Indices, weights: Floats, warm_ups: Indices) -> tuple[Floats, Floats]: ...
 
 def run_all(runs: list[Steps], n_threads: int) -> None: ...
 def shrunk_to_overall(

@@ -1,15 +1,19 @@
 """A scan of Lloyd's algorithm, and whole runs of it with no Python between the steps."""
 
+import numpy as np
+
 cimport cython
-from libc.math cimport fabs
+from libc.math cimport NAN, fabs
 from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
 from .assign cimport Assignment, Labels, Tiles
 from .counter cimport Counter
 from .distance cimport Distances, Geometry
 from .formulas cimport power, to_power_weights
-from .pool cimport ALONE, each
+from .pool cimport ALONE, Task, each, parallel_for
 from .rows cimport MEMBERS, Buffer, Layout, Rows, expect_shape
+from .seeding cimport check_rows, put_rows
 from .summary cimport Summary, Typical, write_summary
 
 cdef enum:
@@ -97,14 +101,13 @@ cdef class Steps:
     cdef Rule rule
     cdef Distances distances
     cdef Summary summary
-    cdef double[:, ::1] weights, held_sums, held_reference
+    cdef double[:, ::1] weights
     cdef Buffer memory
     cdef double* history
     cdef uint64_t* fingerprints
     cdef Py_ssize_t n_held, n_cautious, max_iter, n_iter
     cdef double tol
     cdef readonly bint finished, converged, confirmed
-    cdef readonly tuple held  # the sums and their reference, at the last of the held updates
 
     def __init__(self, Scan scan not None, Rule rule not None, model, Py_ssize_t n_held,
                  Py_ssize_t n_cautious, Py_ssize_t max_iter, double tol):
@@ -120,26 +123,50 @@ cdef class Steps:
         self.memory = Buffer((sizeof(double) + sizeof(uint64_t)) * (MOST_ITERATIONS + 1))
         self.history = <double*>self.memory.data
         self.fingerprints = <uint64_t*>(self.history + MOST_ITERATIONS + 1)
-        if n_held:
-            self.held = scan.counter.sums.copy(), scan.counter.reference.copy()
-            self.held_sums, self.held_reference = self.held
 
     @property
     def costs(self):
         """The cost of the start, and after each iteration."""
         return [self.history[i] for i in range(self.n_iter + 1)]
 
-    cdef int run(self) except -1 nogil:
-        cdef Py_ssize_t k, i
-        if not self.warm_up(self.n_held, HOLD):
-            return 0
-        for k in range(self.weights.shape[0] if self.n_held else 0):
-            for i in range(self.held_sums.shape[1]):
-                self.held_sums[k, i] = self.scan.counter.sum_view[k, i]
-            for i in range(self.held_reference.shape[1]):
-                self.held_reference[k, i] = self.scan.counter.reference_view[k, i]
-        self.finished = self.warm_up(self.n_cautious, CAUTIOUS) and self.converge()
+    cdef bint is_light(self) noexcept:
+        return MOST_SEPARATE_EFFORT >= (
+            self.distances.rows.n_rows * self.weights.shape[0] * self.weights.shape[1]
+        )
+
+    cdef int take_threads(self, int n_threads) except -1:
+        """Before a run. Runs that are ALONE go side by side, so they may only read the tiles."""
+        self.scan.aim_at(self.distances, n_threads)
+        if n_threads == ALONE and self.scan.tiles is not None:
+            self.scan.tiles.fill(self.rule.geometry)
         return 0
+
+    cdef void start_again(self, const Py_ssize_t* rows, const double[::1] weights) noexcept nogil:
+        cdef Py_ssize_t k
+        put_rows(self.summary, self.distances.rows, rows, self.rule.typical)
+        for k in range(self.weights.shape[0]):
+            self.weights[k, :] = weights
+        self.distances.prepare()
+        self.distances.saw_missing = self.scan.labels.complete = False
+        self.scan.count_afresh, self.n_iter, self.converged = True, 0, False
+
+    cdef int run(self, double* held) except -1 nogil:
+        """`held`, unless NULL, gets the statistics at the last of the held updates."""
+        self.finished = self.warm_up(self.n_held, HOLD)
+        if held and self.n_held:
+            self.copy_statistics(held)
+        if self.finished:
+            self.finished = self.warm_up(self.n_cautious, CAUTIOUS) and self.converge()
+        return 0
+
+    cdef void copy_statistics(self, double* out) noexcept nogil:
+        """The sums, and then their reference."""
+        cdef Py_ssize_t n = self.weights.shape[0]
+        cdef Py_ssize_t n_sums = n * self.distances.layout.width
+        memcpy(out, &self.scan.counter.sum_view[0, 0], sizeof(double) * n_sums)
+        if self.distances.layout.n_numeric:
+            memcpy(out + n_sums, &self.scan.counter.reference_view[0, 0],
+                   sizeof(double) * n * self.distances.layout.n_numeric)
 
     cdef bint warm_up(self, Py_ssize_t n_steps, int manner) except -1 nogil:
         cdef Py_ssize_t step
@@ -197,25 +224,88 @@ def run_all(list runs not None, int n_threads):
     """Take each `Steps` to its end. Several light ones get a thread each."""
     cdef Steps steps
     cdef list light = []
-    cdef bint is_light
     for steps in runs:
-        is_light = len(runs) > 1 and MOST_SEPARATE_EFFORT >= (
-            steps.distances.rows.n_rows * steps.weights.shape[0] * steps.weights.shape[1]
-        )
-        steps.scan.aim_at(steps.distances, ALONE if is_light else max(n_threads, 1))
-        if not is_light:
-            steps.run()
-            continue
-        light.append(steps)
-        if steps.scan.tiles is not None:
-            steps.scan.tiles.fill(steps.rule.geometry)
+        if len(runs) > 1 and steps.is_light():
+            steps.take_threads(ALONE)
+            light.append(steps)
+        else:
+            steps.take_threads(max(n_threads, 1))
+            steps.run(NULL)
     each(run_alone, light, n_threads)
     for steps in runs:
         steps.scan.assignment, steps.scan.counter.n_threads = None, max(n_threads, 1)
 
 
 cdef void run_alone(void* steps) noexcept nogil:
-    (<Steps>steps).run()
+    (<Steps>steps).run(NULL)
+
+
+@cython.final
+cdef class Relay:
+    """Many starts, which take turns in a few `Steps`: making one costs more than a small run.
+
+    `make_steps` gives a new one on the same table, with the same rule and number of clusters.
+    """
+
+    cdef object make_steps
+    cdef list runners
+    cdef Buffer pointers
+    cdef int n_threads
+    cdef const Py_ssize_t[:, ::1] rows, warm_ups
+    cdef const double[:, ::1] weights
+    cdef double[:, :, ::1] statistics
+    cdef double[::1] costs
+
+    def __init__(self, make_steps, int n_threads):
+        self.make_steps, self.n_threads = make_steps, max(n_threads, 1)
+        self.runners = []
+        self.pointers = Buffer(sizeof(void*) * self.n_threads)
+
+    def run(self, rows, weights, warm_ups):
+        """Each start has its rows, its column weights, and its counts of held and cautious steps.
+
+        Returns the costs, which are NaN where a run gave up, and starts x (final, held) statistics.
+        """
+        cdef Py_ssize_t i, n = len(rows)
+        cdef Steps first = self.runner(0)
+        cdef Layout layout = first.distances.layout
+        cdef Py_ssize_t k = first.weights.shape[0]
+        self.rows, self.weights, self.warm_ups = rows, weights, warm_ups
+        expect_shape("start rows", self.rows.shape, n, k)
+        expect_shape("start weights", self.weights.shape, n, layout.n_columns)
+        expect_shape("warm-ups", self.warm_ups.shape, n, 2)
+        for i in range(n):
+            check_rows(first.distances.rows, self.rows[i])
+        self.costs = costs = np.empty(n)
+        self.statistics = statistics = np.empty((n, 2, k * (layout.width + layout.n_numeric)))
+        if first.is_light():
+            for i in range(min(n, self.n_threads)):
+                self.runner(i).take_threads(ALONE)
+            parallel_for(<Task>Relay.task, <void*>self, n, self.n_threads)
+        else:
+            first.take_threads(self.n_threads)
+            for i in range(n):
+                self.run_in(first, i)
+        return costs, statistics
+
+    cdef Steps runner(self, Py_ssize_t number):
+        cdef Steps steps
+        if number == len(self.runners):
+            steps = self.make_steps()
+            self.runners.append(steps)
+            (<void**>self.pointers.data)[number] = <void*>steps
+        return self.runners[number]
+
+    cdef void task(self, Py_ssize_t start, int worker) noexcept nogil:
+        self.run_in(<Steps>(<void**>self.pointers.data)[worker], start)
+
+    cdef int run_in(self, Steps steps, Py_ssize_t start) except -1 nogil:
+        steps.start_again(&self.rows[start, 0], self.weights[start])
+        steps.n_held, steps.n_cautious = self.warm_ups[start, 0], self.warm_ups[start, 1]
+        steps.run(&self.statistics[start, 1, 0])
+        steps.copy_statistics(&self.statistics[start, 0, 0])
+        self.costs[start] = steps.scan.cost if steps.finished else NAN
+        return 0
 
 
 def shrunk_to_overall(Layout layout not None, summary, const double[:, ::1] sums not None, typical,

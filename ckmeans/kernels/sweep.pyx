@@ -6,13 +6,8 @@ cimport cython
 from libc.math cimport sqrt
 from libc.string cimport memcpy
 
-from .distance cimport Batch, Distances
 from .isa cimport TILE, vector
 from .pool cimport Task, parallel_for
-from .rows cimport Buffer
-
-cdef enum:
-    SMALLEST, LARGEST, SUM, SUM_OF_ROOTS, ALL
 
 # A tile's effort is its clusters times its columns, each with an overhead.
 cdef enum:
@@ -25,11 +20,10 @@ cdef enum:
 REDUCTIONS = {"smallest": SMALLEST, "largest": LARGEST, "sum": SUM, "sum of roots": SUM_OF_ROOTS}
 
 
-def all_distances(Distances distances not None, int n_threads, bint by_cluster=False):
-    """Rows x clusters, or with `by_cluster` clusters x rows."""
-    cdef Py_ssize_t n = distances.rows.n_rows, k = distances.n_clusters
-    out = np.empty((k, n) if by_cluster else (n, k))
-    Sweep(distances, out.T if by_cluster else out, ALL).run(n_threads)
+def all_distances(Distances distances not None, int n_threads):
+    """Rows x clusters."""
+    out = np.empty((distances.rows.n_rows, distances.n_clusters))
+    Sweep(distances, out, ALL).run(n_threads)
     return out
 
 
@@ -41,15 +35,8 @@ def reduce_distances(Distances distances not None, str reduction, int n_threads)
 
 
 @cython.final
-@cython.internal
 cdef class Sweep:
-    cdef Distances distances
-    cdef double[:, :] out
-    cdef int reduction
-    cdef Buffer scratch
-    cdef Py_ssize_t task_rows
-
-    def __cinit__(self, Distances distances, double[:, :] out, int reduction):
+    def __cinit__(self, Distances distances not None, double[:, :] out not None, int reduction):
         cdef Py_ssize_t tile_effort = (
             (distances.n_clusters + CLUSTER_OVERHEAD)
             * (distances.rows.row_effort() + COLUMN_OVERHEAD)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
+from ..algorithms.lloyd.algorithm import Lloyd, starts_from_labels
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.loop import Limits
 from ..algorithms.mixture.model import DIAGONAL, SHARED
@@ -22,7 +22,7 @@ from .evidence import gain
 from .mixture_search import n_starts
 from .moves import improved_by_swaps
 from .restarts import Restarts, identity
-from .runs import Start, run_each
+from .runs import Ending, ending_of, run_each
 from .views import LabelArray, Trial, View, best
 
 MARGIN = 1.0  # nats by which a candidate must beat those before it
@@ -35,7 +35,7 @@ RATED_SHARE = 0.4  # of a distance's runs; a costlier one seldom has the most ev
 class Candidate(NamedTuple):
     view: View
     lloyd: Lloyd
-    run: LloydRun
+    ending: Ending
     trial: Trial  # the mixture that rates it
 
 
@@ -64,7 +64,9 @@ def best_candidate(
             plain = _better(plain, candidate)
     assert top is not None
     # With no evidence for any clusters, learned weights would only fix on chance.
-    return plain if plain and gain(top.trial, views, RATED_BY) <= 0 else top
+    if plain and plain is not top and gain(top.trial, views, RATED_BY) <= 0:
+        return plain
+    return top
 
 
 def view_for_start(
@@ -108,19 +110,22 @@ class _Contest:
         for lloyd in self.first, *self._other_lloyds(with_learning=False):
             restarts = Restarts(lloyd, self.view.table, self.k, self.limits, rng)
             count = n_init if lloyd is self.first else fewer
-            runs += [(lloyd, run) for run in _cheaper(list(restarts.runs("auto", count)))]
-            held += [(lloyd, stats) for stats in restarts.held]
+            endings = list(restarts.endings("auto", count))
+            runs += [(lloyd, ending) for ending in _cheaper(endings)]
+            held += [(lloyd, ending.held) for ending in endings if ending.held]
         self._enter(runs, held)
 
     def run_from(self, labels: LabelArray) -> None:
         """A run under each distance."""
         table, lloyds = self.view.table, [self.first, *self._other_lloyds(with_learning=True)]
-        starts = [Start(lloyd, lloyd.from_labels(table, labels, self.k)) for lloyd in lloyds]
-        self._enter([(lloyd, run) for lloyd, run, _ in run_each(table, starts, self.limits)])
+        endings = run_each(
+            table, lloyds, starts_from_labels(lloyds, table, labels, self.k), self.limits
+        )
+        self._enter(list(zip(lloyds, endings, strict=True)))
 
     def from_centres(self, centres: EncodedTable) -> Candidate:
         start = self.view.rows.start_at(centres, self.first.metric)
-        self._enter([(self.first, self.first.run(self.view.source, start, self.limits))])
+        self._enter([(self.first, ending_of(self.first.run(self.view.source, start, self.limits)))])
         return self.candidates[-1]
 
     def _other_lloyds(self, *, with_learning: bool) -> list[Lloyd]:
@@ -131,7 +136,7 @@ class _Contest:
         return [self._others[i] for i in sorted(self._others)]
 
     def _enter(
-        self, runs: list[tuple[Lloyd, LloydRun]], held: Sequence[tuple[Lloyd, ClusterStats]] = ()
+        self, runs: list[tuple[Lloyd, Ending]], held: Sequence[tuple[Lloyd, ClusterStats]] = ()
     ) -> None:
         """Rate the runs. `held` clusters are no candidates, but may lead the swaps to one."""
         labellings = [*((lloyd, run.stats) for lloyd, run in runs), *held]
@@ -145,9 +150,9 @@ class _Contest:
             self.candidates.append(Candidate(self.view, lloyd, run, self._ratings[key]))
 
 
-def _cheaper(runs: list[LloydRun]) -> list[LloydRun]:
+def _cheaper(runs: list[Ending]) -> list[Ending]:
     """The cheapest of the runs that differ, in order."""
-    different: dict[Hashable, LloydRun] = {}
+    different: dict[Hashable, Ending] = {}
     for run in runs:
         different.setdefault(identity(run.stats), run)
     rising = sorted(different.values(), key=lambda run: roughly(run.cost))

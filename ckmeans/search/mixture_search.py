@@ -19,7 +19,7 @@ from ..kernels.trials import run_trials
 from ..sources import InMemory
 from ..statistics.overview import overview
 from .moves import grown, improved_by_swaps, thinned
-from .restarts import PLAN, Restarts, cheapest, distinct
+from .restarts import PLAN, Restarts, distinct
 from .views import LabelArray, Trial, View, best
 
 START_LIMITS = Limits(max_iter=50, tol=1e-4)  # a start need not have settled to the last row
@@ -121,11 +121,11 @@ def _weighted_runs(view: View, k: int, count: int, rng: np.random.Generator) -> 
     """The cheapest run first, then the others, then the starts while their weights were held."""
     metric = view.rows.metric(WEIGHTED)
     restarts = Restarts(Lloyd(metric), view.table, k, START_LIMITS, rng)
-    found = [run.stats for run in restarts.runs("auto", n_starts(view, k, count))]
+    endings = restarts.endings("auto", n_starts(view, k, count))
+    found, held = zip(*((ending.stats, ending.held) for ending in endings), strict=True)
     cheapest = min(found, key=lambda stats: stats.cost)
-    return [
-        view.bells(stats, metric.unit) for stats in distinct([cheapest, *found, *restarts.held])
-    ]
+    labellings = distinct([cheapest, *found, *filter(None, held)])
+    return [view.bells(stats, metric.unit) for stats in labellings]
 
 
 def _best_by_each_form(
@@ -150,8 +150,6 @@ def plain_labellings(
     restarts = Restarts(Lloyd(metric), table, k, START_LIMITS, rng)
     n_runs = min(RUNS_WITH_CATEGORIES, count) if len(ones) > view.space.n_scores else 1
     for _ in range(n_runs):
-        labels = cheapest(
-            restarts.runs("k-means++", n_starts(view, k, count // n_runs))
-        ).scan.labels
+        labels = restarts.cheapest_run("k-means++", n_starts(view, k, count // n_runs)).scan.labels
         assert labels is not None
         yield labels

@@ -82,19 +82,20 @@ def find_prototypes(
         search = partial(
             best_candidate, distances=distances, k=k, n_init=n_init, limits=limits, rng=rng
         )
-        (view, lloyd, run, _), _, stages = on_enough_rows(rows, k, search, attrgetter("trial"), rng)
+        winner, _, stages = on_enough_rows(rows, k, search, attrgetter("trial"), rng)
+        view, lloyd, run = winner.view, winner.lloyd, winner.ending.make_run()
         rows = whole_rows(view, rows, stages)
         if not stages.is_final:
             lloyd = Lloyd(rows.metric(lloyd.metric.settings))
     elif is_searched and not (lloyd.metric.learns or rows.schema.coded):
         stages = staged(rows.source, lloyd.metric, max(sample_size(k), PLAIN_ROWS * k), rng)
         n_starts = min(n_init, ceil(PLAIN_CLUSTERS / k))
-        run = cheapest(Restarts(lloyd, stages.table, k, JUDGING, rng).runs("auto", n_starts))
+        run = Restarts(lloyd, stages.table, k, JUDGING, rng).cheapest_run("auto", n_starts)
         run = breathed(lloyd, source := InMemory(stages.table), run, rng)
         run = lloyd.run(source, run.model, limits)
     else:
         stages = staged(rows.source, lloyd.metric, sample_size(k), rng)
-        run = cheapest(Restarts(lloyd, stages.table, k, limits, rng).runs(init, n_init))
+        run = Restarts(lloyd, stages.table, k, limits, rng).cheapest_run(init, n_init)
     if not stages.is_final:
         run = stages.refine(partial(lloyd.run, limits=limits, report=True), run.model)
     if init not in FIXED_STARTS:

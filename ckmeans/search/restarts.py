@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import cycle, islice
+from typing import TypeVar
 
 import numpy as np
 
 from .. import progress
-from .._checks import Floats
+from .._checks import Floats, Indices
 from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
 from ..algorithms.loop import TIE, Limits
 from ..columns.encoded import EncodedTable
@@ -15,8 +16,9 @@ from ..kernels.seeding import signature
 from ..statistics.clusters import ClusterStats
 from . import start_weights, starts
 from .cao import cao
-from .runs import Ending, Start, run_each
+from .runs import Ending, Runs
 
+Costed = TypeVar("Costed", Ending, LloydRun)
 DRAWN_AT_ONCE = 4  # starts, which share each pass over the rows
 RUN_AT_ONCE = 8  # starts, which on a small table get a thread each
 # Where the column weights of successive starts come from, with init="auto".
@@ -33,60 +35,59 @@ class Restarts:
     def __init__(
         self, lloyd: Lloyd, table: EncodedTable, k: int, limits: Limits, rng: np.random.Generator
     ) -> None:
-        self.lloyd, self.metric, self.table = lloyd, lloyd.metric, table
-        self.k, self.limits, self.rng = k, limits, rng
-        self.held: list[ClusterStats] = []  # the clusters of each start while its weights were held
+        self.metric, self.table = lloyd.metric, table
+        self.k, self.rng, self._runs = k, rng, Runs(lloyd, table, k, limits)
 
-    def runs(self, init: str, n_init: int) -> Iterator[LloydRun]:
+    def endings(self, init: str, n_init: int) -> Iterator[Ending]:
         if init in DRAWN_STARTS:
-            endings = self._run(self._drawn_by(init) for _ in range(n_init))
+            found = self._run(init, [self.metric.uniform_weights] * n_init)
         else:
-            endings = self._planned(init, n_init)
-        for done, (_, run, held) in enumerate(endings, 1):
+            found = self._planned(init, n_init)
+        for done, ending in enumerate(found, 1):
             progress.report("start", done, n_init)
-            if held:
-                self.held.append(held)
-            yield run
+            yield ending
 
-    def _run(self, drawn: Iterator[Start]) -> Iterator[Ending]:
-        while batch := list(islice(drawn, RUN_AT_ONCE)):
-            yield from run_each(self.table, batch, self.limits)
-
-    def _drawn_by(self, init: str) -> Start:
-        rows = DRAWN_STARTS[init](self.table, self.metric, self.k, self.rng)
-        return Start(self.lloyd, self.metric.from_rows(self.table, rows))
+    def cheapest_run(self, init: str, n_init: int) -> LloydRun:
+        return cheapest(self.endings(init, n_init)).make_run()
 
     def _planned(self, init: str, n_init: int) -> Iterator[Ending]:
         table, metric, k = self.table, self.metric, self.k
-        plan = Counter({"uniform": n_init})
-        if init == "auto" and metric.learns and k > 1:
-            plan = Counter(islice(cycle(PLAN), n_init))
+        if not (init == "auto" and metric.learns and k > 1):
+            yield from self._run(init, [metric.uniform_weights] * n_init)
+            return
+        plan = Counter(islice(cycle(PLAN), n_init))
         weights = [metric.uniform_weights] * plan["uniform"]
         if plan["grouping"]:
             weights += [start_weights.by_grouping(table, metric, k)] * plan["grouping"]
         if plan["correlation"]:
             weights += [start_weights.by_correlation(table, metric)] * plan["correlation"]
         lowest, best_stats = np.inf, None
-        for ending in self._run(self._drawn_under(weights)):
-            if best_stats is None or ending.run.cost < lowest * (1 - TIE):
-                lowest, best_stats = ending.run.cost, ending.run.stats
+        for ending in self._run(init, weights):
+            if best_stats is None or ending.cost < lowest * (1 - TIE):
+                lowest, best_stats = ending.cost, ending.stats
             yield ending
         if plan["learned"] and best_stats:
             learned = start_weights.by_explained_share(table, metric, best_stats)
-            yield from self._run(self._drawn_under([learned] * plan["learned"]))
+            yield from self._run(init, [learned] * plan["learned"])
 
-    def _drawn_under(self, weights: list[Floats]) -> Iterator[Start]:
-        """One greedy k-means++ start under each of these column weights."""
-        table, metric = self.table, self.metric
+    def _run(self, init: str, weights: list[Floats]) -> Iterator[Ending]:
+        """One start under each of these column weights."""
+        for first in range(0, len(weights), RUN_AT_ONCE):
+            batch = weights[first : first + RUN_AT_ONCE]
+            yield from self._runs.from_rows(self._drawn(init, batch), batch)
+
+    def _drawn(self, init: str, weights: list[Floats]) -> list[Indices]:
+        table, metric, k, rng = self.table, self.metric, self.k, self.rng
+        if init in DRAWN_STARTS:
+            return [DRAWN_STARTS[init](table, metric, k, rng) for _ in weights]
+        chosen: list[Indices] = []
         for first in range(0, len(weights), DRAWN_AT_ONCE):
-            batch = weights[first : first + DRAWN_AT_ONCE]
-            chosen = starts.greedy_plus_plus(table, metric, self.k, self.rng, np.array(batch))
-            for rows, own in zip(chosen, batch, strict=True):
-                is_guided = own is not metric.uniform_weights
-                yield Start(self.lloyd, metric.from_rows(table, rows, own), is_guided)
+            batch = np.array(weights[first : first + DRAWN_AT_ONCE])
+            chosen.extend(starts.greedy_plus_plus(table, metric, k, rng, batch))
+        return chosen
 
 
-def cheapest(runs: Iterable[LloydRun]) -> LloydRun:
+def cheapest(runs: Iterable[Costed]) -> Costed:
     """Of runs that cost the same, the earliest."""
     best = None
     for run in runs:

@@ -5,9 +5,19 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
+from .._checks import Floats, Indices
 from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
 from ..algorithms.lloyd.model import Prototypes
-from ..algorithms.lloyd.quick_run import QuickRun, can_be_quick, finish
+from ..algorithms.lloyd.quick_run import (
+    NO_WARM_UP,
+    QuickRun,
+    QuickStarts,
+    WarmUp,
+    can_be_quick,
+    finish,
+)
 from ..algorithms.loop import Limits, converge, iterate
 from ..columns.encoded import EncodedTable
 from ..sources import InMemory
@@ -19,41 +29,84 @@ GENTLE_STEPS = 10  # iterations over which it lets go of them, on a crowded tabl
 CROWDED = 10  # rows per cluster and column, below which chance quirks matter
 
 
-class Start(NamedTuple):
-    lloyd: Lloyd
-    model: Prototypes
-    is_guided: bool = False  # it was drawn under guessed column weights
-
-
 class Ending(NamedTuple):
-    lloyd: Lloyd
-    run: LloydRun
-    held: ClusterStats | None  # a guided start's clusters, while its weights were held
+    """Where a run ended. Most runs lose, so the model and labels are made only when asked for."""
+
+    cost: float
+    stats: ClusterStats
+    make_run: Callable[[], LloydRun]
+    held: ClusterStats | None = None  # a guided start's clusters, while its weights were held
 
 
-def run_each(table: EncodedTable, starts: Sequence[Start], limits: Limits) -> Iterator[Ending]:
+def ending_of(run: LloydRun, held: ClusterStats | None = None) -> Ending:
+    return Ending(run.cost, run.stats, lambda: run, held)
+
+
+def run_each(
+    table: EncodedTable, lloyds: Sequence[Lloyd], starts: Sequence[Prototypes], limits: Limits
+) -> Iterator[Ending]:
+    """One run under each distance."""
     quick = {
-        i: QuickRun(table, start.lloyd.metric, start.model, limits, _warm_up(table, start))
-        for i, start in enumerate(starts)
-        if can_be_quick(table, start.lloyd.metric)
+        i: QuickRun(table, lloyd.metric, starts[i], limits)
+        for i, lloyd in enumerate(lloyds)
+        if can_be_quick(table, lloyd.metric)
     }
     finish(quick.values(), table.n_threads)
-    for i, start in enumerate(starts):
+    for i, lloyd in enumerate(lloyds):
         run = quick[i].result() if i in quick else None
-        yield Ending(start.lloyd, run, quick[i].held) if run else _slowly(table, start, limits)
+        yield ending_of(run) if run else _slowly(table, lloyd, starts[i], limits)
 
 
-def _warm_up(table: EncodedTable, start: Start) -> tuple[int, int]:
-    """How many updates hold the weights, and how many then let go of them."""
-    if not start.is_guided:
-        return 0, 0
-    # With many columns for its rows, a cluster holds on to them by its chance quirks.
-    return HOLD, GENTLE_STEPS if CROWDED * start.model.centres.size > len(table) else 0
+class Runs:
+    """Runs under one distance, each from k rows and one set of column weights."""
+
+    def __init__(self, lloyd: Lloyd, table: EncodedTable, k: int, limits: Limits) -> None:
+        self.lloyd, self.table, self.limits = lloyd, table, limits
+        self._quick = None
+        if can_be_quick(table, lloyd.metric):
+            self._quick = QuickStarts(table, lloyd.metric, k, limits)
+        # With many columns for its rows, a cluster holds on to them by its chance quirks.
+        is_crowded = CROWDED * k * table.layout.n_numeric > len(table)
+        self._guided = HOLD, GENTLE_STEPS if is_crowded else 0
+
+    def from_rows(self, rows: Sequence[Indices], weights: Sequence[Floats]) -> Iterator[Ending]:
+        """A start whose weights are not the uniform ones is guided: it keeps them for a while."""
+        lloyd, table, limits = self.lloyd, self.table, self.limits
+        uniform = lloyd.metric.uniform_weights
+        warm_ups = [NO_WARM_UP if own is uniform else self._guided for own in weights]
+        if warm_ups == [NO_WARM_UP]:  # a lone run wins, and so would be made twice
+            yield from run_each(table, [lloyd], [lloyd.metric.from_rows(table, rows[0])], limits)
+            return
+        found: Sequence[tuple[ClusterStats, ClusterStats | None] | None] = [None] * len(rows)
+        if self._quick:
+            found = self._quick.run(np.array(rows, np.intp), np.array(weights), warm_ups)
+        for own_rows, own, warm_up, ended in zip(rows, weights, warm_ups, found, strict=True):
+            if ended:
+                stats, held = ended
+                yield Ending(stats.cost, stats, partial(self._again, own_rows, own, warm_up), held)
+            else:
+                start = lloyd.metric.from_rows(table, own_rows, own)
+                yield _slowly(table, lloyd, start, limits, warm_up)
+
+    def _again(self, rows: Indices, weights: Floats, warm_up: WarmUp) -> LloydRun:
+        metric, table = self.lloyd.metric, self.table
+        quick = QuickRun(
+            table, metric, metric.from_rows(table, rows, weights), self.limits, warm_up
+        )
+        finish([quick], table.n_threads)
+        run = quick.result()
+        assert run is not None
+        return run
 
 
-def _slowly(table: EncodedTable, start: Start, limits: Limits) -> Ending:
-    (lloyd, model, _), source, held = start, InMemory(table), None
-    n_held, n_gentle = _warm_up(table, start)
+def _slowly(
+    table: EncodedTable,
+    lloyd: Lloyd,
+    model: Prototypes,
+    limits: Limits,
+    warm_up: WarmUp = NO_WARM_UP,
+) -> Ending:
+    source, held, (n_held, n_gentle) = InMemory(table), None, warm_up
     scan = source.scanner(lloyd, len(model.weights))
     if n_held:
         holding = partial(lloyd.update, source, hold_weights=True)
@@ -61,7 +114,7 @@ def _slowly(table: EncodedTable, start: Start, limits: Limits) -> Ending:
         held = ClusterStats(stats.sums.copy(), stats.reference.copy())
     if n_gentle:
         model, _ = _warmed_up(model, scan, partial(_cautious_update, lloyd, source), n_gentle)
-    return Ending(lloyd, converge(lloyd, source, scan, model, limits), held)
+    return ending_of(converge(lloyd, source, scan, model, limits), held)
 
 
 def _cautious_update(

@@ -7,7 +7,7 @@ from ..algorithms.lloyd.metric import Metric, plain_geometry
 from ..columns.encoded import EncodedTable, numeric_table
 from ..kernels import steps
 from ..kernels.distance import Distances
-from ..kernels.seeding import Grouping
+from ..kernels.grouping import Grouping
 from ..kernels.sweep import all_distances
 from ..statistics.clusters import ClusterStats, Summary
 

@@ -12,7 +12,7 @@ from ..algorithms.lloyd.model import smallest_distances
 from ..algorithms.loop import TIE
 from ..columns.encoded import EncodedTable
 from ..kernels.seeding import GreedyDraws
-from ..kernels.sweep import all_distances, reduce_distances
+from ..kernels.sweep import reduce_distances
 
 FARTHEST_EXACT_ROWS = 50_000  # all their pairs take a few seconds
 PAIR_BLOCK = 128  # rows measured against all others in one pass
@@ -29,19 +29,13 @@ def greedy_plus_plus(
 ) -> Indices:
     """One start for each row of column `weights`, drawn side by side: starts x k."""
     n_starts, trials = len(weights), 2 + int(math.log(k))
-    row_weights = table.row_weights
-    draws = GreedyDraws(row_weights, n_starts)
     uniform = rng.random((k, n_starts, trials))
-    running = row_weights.cumsum()
-    candidates = running.searchsorted(rng.random(n_starts) * running[-1])
-    per_trial = weights.repeat(trials, axis=0)
-    chosen = np.empty((k, n_starts), np.intp)
-    for step in range(k):
-        model = metric.from_rows(table, candidates, per_trial if step else weights)
-        distances = all_distances(model.measuring(table, metric.unsmoothed), table.n_threads, True)
-        best, drawn = draws.advance(distances, uniform[step], table.n_threads)
-        chosen[step], candidates = candidates[best], drawn.ravel()
-    return chosen.T
+    running = table.row_weights.cumsum()
+    first_rows = running.searchsorted(rng.random(n_starts) * running[-1])
+    draws = GreedyDraws(
+        table.rows, table.row_weights, metric.unsmoothed, metric.typical, table.n_threads
+    )
+    return draws.draw(weights, first_rows, uniform)
 
 
 def huang(table: EncodedTable, metric: Metric, k: int, rng: np.random.Generator) -> Indices:

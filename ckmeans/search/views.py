@@ -240,9 +240,9 @@ class View:
         """Only the scores that correlate, or that part the clusters, pay for a covariance."""
         if not len(self._may_join):
             return self._may_join
-        separating = diagonal.separating_shares[self._may_join] > SEPARATES
-        if (key := separating.tobytes()) not in self._joints:
+        if (key := diagonal.separating(SEPARATES)) not in self._joints:
             joint = self._may_join
+            separating = np.frombuffer(key, bool)[joint]
             if not separating.all():
                 joint = joint[separating | self._correlated]
             gaps = self._whole_sums.moments[2, 0, joint].sum() / self._whole_sums.sizes[0]

@@ -74,9 +74,7 @@ class Lloyd:
         return converge(self, source, scan, start, limits, report=report)
 
     def from_labels(self, table: EncodedTable, labels: NDArray[np.integer], k: int) -> Prototypes:
-        anywhere = self.metric.from_rows(table, np.zeros(k, np.intp))
-        stats = count_labelled(table, labels.astype(np.int32), anywhere.centres, self.metric.unit)
-        return self.update(InMemory(table), anywhere, stats)
+        return starts_from_labels([self], table, labels, k)[0]
 
     def _refilled(
         self,
@@ -102,6 +100,20 @@ class Lloyd:
                 weights = metric.next_weights(np.zeros_like(fresh.weights), fresh.weights)
             model.overwrite(refilled, fresh._replace(weights=weights))
         return model
+
+
+def starts_from_labels(
+    lloyds: Sequence[Lloyd], table: EncodedTable, labels: NDArray[np.integer], k: int
+) -> list[Prototypes]:
+    """The model of these clusters under each distance. The rows are counted once for each unit."""
+    anywhere = lloyds[0].metric.from_rows(table, np.zeros(k, np.intp))
+    counts: dict[bytes, ClusterStats] = {}
+    for unit in (lloyd.metric.unit for lloyd in lloyds):
+        if unit.tobytes() not in counts:
+            stats = count_labelled(table, labels.astype(np.int32), anywhere.centres, unit)
+            counts[unit.tobytes()] = stats
+    source = InMemory(table)
+    return [lloyd.update(source, anywhere, counts[lloyd.metric.unit.tobytes()]) for lloyd in lloyds]
 
 
 class _Stopping:

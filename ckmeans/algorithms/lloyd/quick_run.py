@@ -4,10 +4,14 @@ Each takes the same steps as `loop.converge`, to the same bits, but only on the 
 empty cluster or a cycle it gives up, and the caller starts again the general way.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from math import isnan
 
+import numpy as np
+
+from ..._checks import Floats, Indices
 from ...columns.encoded import EncodedTable
-from ...kernels.steps import Steps, run_all
+from ...kernels.steps import Relay, Steps, run_all
 from ...statistics.clusters import ClusterStats
 from ..loop import Limits, Run
 from .metric import Metric
@@ -15,6 +19,8 @@ from .model import Prototypes
 from .scan import Scanner
 
 MOST_CELLS = 2**19  # a scan of more takes so long that giving up would be dear, and Python is cheap
+WarmUp = tuple[int, int]  # so many updates with the weights held, and then so many cautious ones
+NO_WARM_UP = 0, 0
 
 
 def can_be_quick(table: EncodedTable, metric: Metric) -> bool:
@@ -25,15 +31,13 @@ def can_be_quick(table: EncodedTable, metric: Metric) -> bool:
 
 
 class QuickRun:
-    """It first makes so many updates with the weights held, and then so many cautious ones."""
-
     def __init__(
         self,
         table: EncodedTable,
         metric: Metric,
         start: Prototypes,
         limits: Limits,
-        warm_up: tuple[int, int] = (0, 0),
+        warm_up: WarmUp = NO_WARM_UP,
     ) -> None:
         centres, modes, masses, weights = start
         self.model = Prototypes(centres.copy(), modes.copy(), masses, weights.copy())
@@ -42,11 +46,6 @@ class QuickRun:
         self.steps = Steps(
             self.scan.kernel, rule, self.model, *warm_up, limits.max_iter, limits.tol
         )
-
-    @property
-    def held(self) -> ClusterStats | None:
-        """The clusters at the last of the held updates."""
-        return self.steps.held and ClusterStats(*self.steps.held)
 
     def result(self) -> Run[Prototypes, ClusterStats] | None:
         """After `finish`. None if it gave up."""
@@ -68,3 +67,30 @@ class QuickRun:
 
 def finish(runs: Iterable[QuickRun], n_threads: int) -> None:
     run_all([run.steps for run in runs], n_threads)
+
+
+class QuickStarts:
+    """Runs from many starts, of which only the statistics are kept."""
+
+    def __init__(self, table: EncodedTable, metric: Metric, k: int, limits: Limits) -> None:
+        self.shape = k, table.layout.width, table.layout.n_numeric
+        anywhere = metric.from_rows(table, np.zeros(k, np.intp))
+        self.relay = Relay(lambda: QuickRun(table, metric, anywhere, limits).steps, table.n_threads)
+
+    def run(
+        self, rows: Indices, weights: Floats, warm_ups: Sequence[WarmUp]
+    ) -> list[tuple[ClusterStats, ClusterStats | None] | None]:
+        """Each start's clusters at its end, and at its last held update; None if it gave up."""
+        costs, found = self.relay.run(rows, weights, np.array(warm_ups, np.intp))
+        n, (k, width, d) = len(rows), self.shape
+        sums = found[..., : k * width].reshape(n, 2, k, width)
+        reference = found[..., k * width :].reshape(n, 2, k, d)
+        return [
+            None
+            if isnan(cost)
+            else (
+                ClusterStats(sums[i, 0], reference[i, 0], cost),
+                ClusterStats(sums[i, 1], reference[i, 1]) if warm_ups[i][0] else None,
+            )
+            for i, cost in enumerate(costs.tolist())
+        ]
