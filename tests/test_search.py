@@ -64,6 +64,7 @@ def test_a_start_ends_the_same_after_other_starts_as_in_a_run_of_its_own(case, m
     for ending in endings:
         alone = ending.make_run()
         assert ending.cost == alone.cost
+        assert_array_equal(ending.labels, alone.scan.labels)
         assert_array_equal(ending.stats.sums, alone.stats.sums)
         assert_array_equal(ending.stats.reference, alone.stats.reference)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport NAN, fabs
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
 from .assign cimport Assignment, Labels, Tiles
@@ -255,6 +255,7 @@ cdef class Relay:
     cdef const double[:, ::1] weights
     cdef double[:, :, ::1] statistics
     cdef double[::1] costs
+    cdef int32_t[:, ::1] labels
 
     def __init__(self, make_steps, int n_threads):
         self.make_steps, self.n_threads = make_steps, max(n_threads, 1)
@@ -264,7 +265,7 @@ cdef class Relay:
     def run(self, rows, weights, warm_ups):
         """Each start has its rows, its column weights, and its counts of held and cautious steps.
 
-        Returns the costs, which are NaN where a run gave up, and starts x (final, held) statistics.
+        Returns each one's cost (NaN if it gave up), labels, and final and held statistics.
         """
         cdef Py_ssize_t i, n = len(rows)
         cdef Steps first = self.runner(0)
@@ -277,6 +278,7 @@ cdef class Relay:
         for i in range(n):
             check_rows(first.distances.rows, self.rows[i])
         self.costs = costs = np.empty(n)
+        self.labels = labels = np.empty((n, first.distances.rows.n_rows), np.int32)
         self.statistics = statistics = np.empty((n, 2, k * (layout.width + layout.n_numeric)))
         if first.is_light():
             for i in range(min(n, self.n_threads)):
@@ -286,7 +288,7 @@ cdef class Relay:
             first.take_threads(self.n_threads)
             for i in range(n):
                 self.run_in(first, i)
-        return costs, statistics
+        return costs, labels, statistics
 
     cdef Steps runner(self, Py_ssize_t number):
         cdef Steps steps
@@ -304,6 +306,8 @@ cdef class Relay:
         steps.n_held, steps.n_cautious = self.warm_ups[start, 0], self.warm_ups[start, 1]
         steps.run(&self.statistics[start, 1, 0])
         steps.copy_statistics(&self.statistics[start, 0, 0])
+        memcpy(&self.labels[start, 0], &steps.scan.labels.current[0],
+               sizeof(int32_t) * self.labels.shape[1])
         self.costs[start] = steps.scan.cost if steps.finished else NAN
         return 0
 

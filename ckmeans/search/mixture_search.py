@@ -19,7 +19,7 @@ from ..kernels.trials import run_trials
 from ..sources import InMemory
 from ..statistics.overview import overview
 from .moves import grown, improved_by_swaps, thinned
-from .restarts import PLAN, Restarts, distinct
+from .restarts import PLAN, Restarts, cheapest, distinct
 from .views import LabelArray, Trial, View, best
 
 START_LIMITS = Limits(max_iter=50, tol=1e-4)  # a start need not have settled to the last row
@@ -123,8 +123,8 @@ def _weighted_runs(view: View, k: int, count: int, rng: np.random.Generator) -> 
     restarts = Restarts(Lloyd(metric), view.table, k, START_LIMITS, rng)
     endings = restarts.endings("auto", n_starts(view, k, count))
     found, held = zip(*((ending.stats, ending.held) for ending in endings), strict=True)
-    cheapest = min(found, key=lambda stats: stats.cost)
-    labellings = distinct([cheapest, *found, *filter(None, held)])
+    first = min(found, key=lambda stats: stats.cost)
+    labellings = distinct([first, *found, *filter(None, held)])
     return [view.bells(stats, metric.unit) for stats in labellings]
 
 
@@ -150,6 +150,4 @@ def plain_labellings(
     restarts = Restarts(Lloyd(metric), table, k, START_LIMITS, rng)
     n_runs = min(RUNS_WITH_CATEGORIES, count) if len(ones) > view.space.n_scores else 1
     for _ in range(n_runs):
-        labels = restarts.cheapest_run("k-means++", n_starts(view, k, count // n_runs)).scan.labels
-        assert labels is not None
-        yield labels
+        yield cheapest(restarts.endings("k-means++", n_starts(view, k, count // n_runs))).labels

@@ -6,12 +6,14 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._checks import Floats, Indices
 from ..algorithms.lloyd.algorithm import Lloyd, LloydRun
 from ..algorithms.lloyd.model import Prototypes
 from ..algorithms.lloyd.quick_run import (
     NO_WARM_UP,
+    Outcome,
     QuickRun,
     QuickStarts,
     WarmUp,
@@ -30,16 +32,18 @@ CROWDED = 10  # rows per cluster and column, below which chance quirks matter
 
 
 class Ending(NamedTuple):
-    """Where a run ended. Most runs lose, so the model and labels are made only when asked for."""
+    """Where a run ended. Most runs lose, so the whole run is made only when it is asked for."""
 
     cost: float
+    labels: NDArray[np.int32]
     stats: ClusterStats
+    held: ClusterStats | None  # a guided start's clusters, while its weights were held
     make_run: Callable[[], LloydRun]
-    held: ClusterStats | None = None  # a guided start's clusters, while its weights were held
 
 
 def ending_of(run: LloydRun, held: ClusterStats | None = None) -> Ending:
-    return Ending(run.cost, run.stats, lambda: run, held)
+    assert run.scan.labels is not None
+    return Ending(run.cost, run.scan.labels, run.stats, held, lambda: run)
 
 
 def run_each(
@@ -77,13 +81,12 @@ class Runs:
         if warm_ups == [NO_WARM_UP]:  # a lone run wins, and so would be made twice
             yield from run_each(table, [lloyd], [lloyd.metric.from_rows(table, rows[0])], limits)
             return
-        found: Sequence[tuple[ClusterStats, ClusterStats | None] | None] = [None] * len(rows)
+        found: Sequence[Outcome | None] = [None] * len(rows)
         if self._quick:
             found = self._quick.run(np.array(rows, np.intp), np.array(weights), warm_ups)
         for own_rows, own, warm_up, ended in zip(rows, weights, warm_ups, found, strict=True):
             if ended:
-                stats, held = ended
-                yield Ending(stats.cost, stats, partial(self._again, own_rows, own, warm_up), held)
+                yield Ending(ended.stats.cost, *ended, partial(self._again, own_rows, own, warm_up))
             else:
                 start = lloyd.metric.from_rows(table, own_rows, own)
                 yield _slowly(table, lloyd, start, limits, warm_up)

@@ -6,8 +6,10 @@ empty cluster or a cycle it gives up, and the caller starts again the general wa
 
 from collections.abc import Iterable, Sequence
 from math import isnan
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._checks import Floats, Indices
 from ...columns.encoded import EncodedTable
@@ -69,8 +71,14 @@ def finish(runs: Iterable[QuickRun], n_threads: int) -> None:
     run_all([run.steps for run in runs], n_threads)
 
 
+class Outcome(NamedTuple):
+    labels: NDArray[np.int32]
+    stats: ClusterStats
+    held: ClusterStats | None  # the clusters at the last update that held the weights, if any did
+
+
 class QuickStarts:
-    """Runs from many starts, of which only the statistics are kept."""
+    """Runs from many starts, whose models are not kept."""
 
     def __init__(self, table: EncodedTable, metric: Metric, k: int, limits: Limits) -> None:
         self.shape = k, table.layout.width, table.layout.n_numeric
@@ -79,16 +87,17 @@ class QuickStarts:
 
     def run(
         self, rows: Indices, weights: Floats, warm_ups: Sequence[WarmUp]
-    ) -> list[tuple[ClusterStats, ClusterStats | None] | None]:
-        """Each start's clusters at its end, and at its last held update; None if it gave up."""
-        costs, found = self.relay.run(rows, weights, np.array(warm_ups, np.intp))
+    ) -> list[Outcome | None]:
+        """None stands for a run that gave up."""
+        costs, labels, found = self.relay.run(rows, weights, np.array(warm_ups, np.intp))
         n, (k, width, d) = len(rows), self.shape
         sums = found[..., : k * width].reshape(n, 2, k, width)
         reference = found[..., k * width :].reshape(n, 2, k, d)
         return [
             None
             if isnan(cost)
-            else (
+            else Outcome(
+                labels[i],
                 ClusterStats(sums[i, 0], reference[i, 0], cost),
                 ClusterStats(sums[i, 1], reference[i, 1]) if warm_ups[i][0] else None,
             )
