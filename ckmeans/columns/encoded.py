@@ -103,7 +103,11 @@ class EncodedTable:
         return np.asarray(self.numbers.squared_lengths(multiplicity) == 0)
 
     def take(self, rows: Indices | slice) -> "EncodedTable":
-        numbers = self.numbers[rows]
+        numbers = self.numbers
+        is_packed = isinstance(numbers, np.ndarray) and numbers.flags.c_contiguous
+        # `take` is quicker, but would first copy a whole array of any other layout.
+        by_take = is_packed and not isinstance(rows, slice)
+        numbers = numbers.take(rows, axis=0) if by_take else numbers[rows]
         codes, cells = self.codes, list(self.cells)
         if codes is not None:
             codes = codes[:, rows].copy() if isinstance(rows, slice) else codes.take(rows, axis=1)
