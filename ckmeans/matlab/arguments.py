@@ -1,5 +1,6 @@
 """Read arguments as MATLAB and `scipy.io.loadmat` give them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from .._config import thread_count
 from .._messages import BadRow
 from ..columns.encoded import EncodedTable, numeric_table
 from ..columns.raw import RawTable
+from ..columns.sparse import MOST_DENSE_CELLS, is_scipy_sparse
 
 
 def unwrapped(name: str, value: Any) -> Any:
@@ -18,14 +20,18 @@ def unwrapped(name: str, value: Any) -> Any:
         value = value.item()
     if isinstance(value, np.ndarray) and value.dtype.names:
         raise ValueError(f"{name} is a struct. Pass one of its fields: {value.dtype.names}.")
+    # A dict of columns is a table. `loadmat` makes other dicts, of a file and of a struct.
+    if isinstance(value, dict) and any(np.ndim(part) != 1 for part in value.values()):
+        names = tuple(key for key in value if not str(key).startswith("__"))
+        raise ValueError(f"{name} is a struct or a whole file. Pass one of its parts: {names}.")
     return value
 
 
 def matrix(X: Any) -> EncodedTable:
-    """`double(X)`. A vector is one column, and float32 is widened as it is read."""
+    """`full(double(X))`. A vector is one column, and float32 is widened as it is read."""
     X = unwrapped("X", X)
-    if hasattr(X, "toarray"):
-        raise TypeError("X is a sparse matrix. Pass X.toarray() instead.")
+    if is_scipy_sparse(X):
+        X = _full(X)
     if isinstance(X, list | tuple) and all(np.ndim(cell) == 0 for cell in X):
         X = [[cell] for cell in X]
     elif getattr(X, "ndim", 2) < 2:
@@ -34,6 +40,15 @@ def matrix(X: Any) -> EncodedTable:
     if 0 in source.shape:
         raise ValueError(f"X is empty: its shape is {source.shape}. It needs a row and a column.")
     return numeric_table(source.numbers(range(source.shape[1])), thread_count())
+
+
+def _full(X: Any) -> Any:
+    if math.prod(X.shape) > MOST_DENSE_CELLS:
+        raise ValueError(
+            f"X is a sparse matrix of shape {X.shape}, and at most {MOST_DENSE_CELLS:,} cells are "
+            "filled in. Pass X.toarray() if it fits in memory, or use AdaptiveKMeans."
+        )
+    return X.toarray()
 
 
 def refuse_non_finite(table: EncodedTable) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._checks import choice, whole
-from .arguments import positions
+from .arguments import positions, unwrapped
 
 # Both use the Mersenne Twister: MATLAB seeds it with a number, and Octave with an array.
 SEEDS: dict[str, int | list[int]] = {"matlab": 5489, "octave": [0]}
@@ -27,6 +27,9 @@ def start_rows(start: str | ArrayLike, n: int, k: int) -> NDArray[np.int32]:
     """The rows that the argument `start` names, counted from 0."""
     if k > n:
         raise ValueError(f"K is {k}, but X has only {n} rows. K must lie in 1..n.")
+    start = unwrapped("start", start)
+    if isinstance(start, np.ndarray) and start.dtype.kind == "U" and start.size == 1:
+        start = start.item()  # text, as `loadmat` gives it
     if isinstance(start, str):
         start = randperm(n, k, choice("start", start, SEEDS))
     return positions("start", start, k, n, "n")

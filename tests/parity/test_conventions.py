@@ -77,18 +77,26 @@ def test_arguments_may_come_straight_from_loadmat(tmp_path):
 @pytest.mark.parametrize("options", [{}, {"squeeze_me": True}, {"simplify_cells": True}])
 def test_arguments_may_be_fields_of_a_struct(options, tmp_path):
     fields = {"X": IRIS, "K": 3.0, "rows": [1.0, 51.0, 101.0]}
-    savemat(tmp_path / "in.mat", {"s": fields})
+    savemat(tmp_path / "in.mat", {"s": fields | {"S": sparse.csc_matrix(IRIS), "by": "octave"}})
     s = loadmat(tmp_path / "in.mat", **options)["s"]
     assert_identical(
         kmeans_adaptatif_pondere(s["X"], s["K"], start=s["rows"]),
         kmeans_adaptatif_pondere(IRIS, 3, start=[1, 51, 101]),
     )
+    assert_identical(
+        kmeans_adaptatif_pondere(s["S"], s["K"], start=s["by"]),
+        kmeans_adaptatif_pondere(IRIS, 3, start="octave"),
+    )
 
 
-def test_a_whole_struct_is_refused_with_its_fields(tmp_path):
+@pytest.mark.parametrize("options", [{}, {"simplify_cells": True}])
+def test_a_whole_struct_or_file_is_refused_with_its_parts(options, tmp_path):
     savemat(tmp_path / "in.mat", {"s": {"mesures": IRIS}})
+    mat = loadmat(tmp_path / "in.mat", **options)
     with pytest.raises(ValueError, match=r"X is a struct.*mesures"):
-        kmeans_adaptatif_pondere(loadmat(tmp_path / "in.mat")["s"], 3)
+        kmeans_adaptatif_pondere(mat["s"], 3)
+    with pytest.raises(ValueError, match=r"whole file.*\('s',\)"):
+        kmeans_adaptatif_pondere(mat, 3)
 
 
 @pytest.mark.parametrize("shape", [(-1, 1), (1, -1)])
@@ -173,7 +181,7 @@ BAD_TABLES = {
     "no rows": (np.empty((0, 4)), "(?i)empty|no rows|at least"),
     "no columns": (np.empty((150, 0)), "(?i)empty|no columns|at least"),
     "complex": (IRIS + 1j, "(?i)complex"),
-    "sparse": (sparse.csr_matrix(IRIS), "(?i)sparse"),
+    "sparse": (sparse.coo_matrix((150, 10**6)), "sparse.*toarray"),
     "three dimensions": (np.ones((150, 2, 2)), "(?i)dimension|shape"),
 }
 
