@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._checks import Floats
 from .bins import Binned, significant_digits
 
-ABOVE, AT_MOST, AMONG, NOT_AMONG = OPERATORS = ">", "<=", "in", "not in"
+ABOVE, AT_MOST, AMONG, NOT_AMONG = ">", "<=", "in", "not in"
 MOST_TESTS = 4  # the two ends of a range are two tests
 MOST_COLUMNS = 3
 MOST_VALUES = 3  # named in one test

@@ -95,9 +95,8 @@ def discriminants(
     if len(directions) < 2:
         return clusters(model, X, ax, max_points=max_points)
     points = np.column_stack([direction.places for direction in directions])
-    if all(is_categorical(model, j) for j in columns) or 2 * len(np.unique(points[:, 0])) < len(
-        rows
-    ):
+    many_coincide = 2 * len(np.unique(points[:, 0])) < len(rows)
+    if many_coincide or all(is_categorical(model, j) for j in columns):
         points += np.random.default_rng(0).normal(0, _BLUR, points.shape)
     ax = new_axes(ax, 7.2, 5.4)
     _draw(ax, points, labels)

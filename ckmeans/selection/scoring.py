@@ -11,7 +11,7 @@ from ..algorithms.mixture.model import COVARIANCES
 from ..columns.encoded import EncodedTable, join_tables
 from ..columns.raw import RawTable
 from ..columns.schema import Schema, Vocabulary, united
-from ..models.fitted import Fitted, Widening
+from ..models.fitted import Fitted
 from ..search.evidence import score
 from ..search.sampling import draw_evenly
 from ..search.scaling import scaled
@@ -54,9 +54,7 @@ def _labelled_sample(fitted: Fitted, rows: InputSource) -> tuple[Fitted, Encoded
     lengths, found = zip(
         *rows.map(partial(_survey, fitted.schema, rows.block_threads)), strict=True
     )
-    schema = fitted.schema.extended(united(found), learning=False)
-    if schema is not fitted.schema:
-        fitted = fitted.widened(Widening(schema, *fitted.schema.slots_in(schema), learning=False))
+    fitted = fitted.with_values(united(found), learning=False)
     parts = rows.map(partial(_draw, fitted, rows.block_threads, SCORED_ROWS / sum(lengths)))
     table = join_tables([table for table, _ in parts])
     table = replace(table, weights=None, n_threads=rows.n_threads, part=0)

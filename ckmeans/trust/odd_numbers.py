@@ -1,7 +1,5 @@
 """How far a row's numbers lie from its cluster, as multiples of what is allowed."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtri, stdtrit
@@ -79,8 +77,7 @@ class NumberJudge:
         limits = np.full(len(self.counted), self.cell_limit)
         table = as_given
         if (transform := self.transform) is not None:
-            endless = np.full(len(limits), np.inf)
-            table = replace(transform, low=-endless, high=endless).apply(as_given)
+            table = transform.unlimited.apply(as_given)
             limits[transform.width != 0] = min(LOG_DEVIATIONS, self.cell_limit)
         deviations = (table.numbers - self.means[labels]) * self.metric.inverse_std
         present = ~np.isnan(deviations) & self.counted
