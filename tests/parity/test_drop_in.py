@@ -141,15 +141,6 @@ def test_python_is_found_with_no_help_from_the_path(run, drop_in, tmp_path, monk
     assert failure(PATH=path) == "no error\n"
 
 
-@pytest.mark.parametrize("program", ["Scripts/python.exe", "python.exe"])
-def test_python_is_found_in_folders_laid_out_as_on_windows(program, run, drop_in, tmp_path):
-    folder = tmp_path / "prefix/Lib/site-packages/ckmeans/matlab/drop_in"
-    shutil.copytree(drop_in, folder)
-    fake_python(tmp_path / "prefix" / program, "echo from the environment")
-    call = caught(["calcul_poids_entropie(1, [], 1, 1, 0)"])
-    assert "from the environment" in run(call, folder, CKMEANS_PYTHON="")
-
-
 def test_matlabs_own_libraries_are_kept_from_python(run, tmp_path):
     python = fake_python(tmp_path / "python", 'echo "[$LD_LIBRARY_PATH]"')
     script = "setenv('LD_LIBRARY_PATH', [matlabroot '/sys/os/glnxa64:/my libraries']);\n"

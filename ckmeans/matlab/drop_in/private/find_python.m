@@ -9,25 +9,14 @@ end
 
 here = fileparts(mfilename('fullpath'));
 note = fullfile(here, 'python.txt');  % left by `ckmeans matlab-path`, if this folder needs it
-% This folder otherwise lies in PREFIX/lib/python3.N/site-packages, or PREFIX\Lib\site-packages.
-on_unix = regexp(here, '^(.*)/lib[^/]*/(python[^/]+)/[^/]+-packages/', 'tokens', 'once');
-on_windows = regexp(here, '^(.*)[\\/][Ll]ib[\\/]site-packages[\\/]', 'tokens', 'once');
+% This folder is otherwise PREFIX/lib/python3.N/site-packages/ckmeans/matlab/drop_in/private.
+installed = regexp(here, '^(.*)/lib[^/]*/(python[^/]+)/[^/]+-packages/', 'tokens', 'once');
 if exist(note, 'file')
     python = fileread(note);
-elseif ~isempty(on_unix)
-    python = fullfile(on_unix{1}, 'bin', on_unix{2});
-elseif ~isempty(on_windows)
-    python = fullfile(on_windows{1}, 'Scripts', 'python.exe');  % a virtual environment
-    if ~exist(python, 'file')
-        python = fullfile(on_windows{1}, 'python.exe');
-    end
+elseif ~isempty(installed)
+    python = fullfile(installed{1}, 'bin', installed{2});
 end
-
-if exist(python, 'file')
-    return
-elseif ispc()
-    python = 'python';  % python3 is usually only a link to the Microsoft Store there
-else
+if ~exist(python, 'file')
     python = 'python3';
 end
 end
