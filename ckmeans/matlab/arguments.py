@@ -31,8 +31,8 @@ def matrix(X: Any) -> EncodedTable:
     """`full(double(X))`. A vector is one column, and float32 is widened as it is read."""
     X = unwrapped("X", X)
     if is_scipy_sparse(X):
-        X = _full(X)
-    if isinstance(X, list | tuple) and all(np.ndim(cell) == 0 for cell in X):
+        _check_fillable(X)
+    elif isinstance(X, list | tuple) and all(np.ndim(cell) == 0 for cell in X):
         X = [[cell] for cell in X]
     elif getattr(X, "ndim", 2) < 2:
         X = np.reshape(np.asanyarray(X), (-1, 1))
@@ -42,13 +42,12 @@ def matrix(X: Any) -> EncodedTable:
     return numeric_table(source.numbers(range(source.shape[1])), thread_count())
 
 
-def _full(X: Any) -> Any:
+def _check_fillable(X: Any) -> None:
     if math.prod(X.shape) > MOST_DENSE_CELLS:
         raise ValueError(
             f"X is a sparse matrix of shape {X.shape}, and at most {MOST_DENSE_CELLS:,} cells are "
             "filled in. Pass X.toarray() if it fits in memory, or use AdaptiveKMeans."
         )
-    return X.toarray()
 
 
 def refuse_non_finite(table: EncodedTable) -> None:
