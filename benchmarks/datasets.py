@@ -153,8 +153,8 @@ def load_bundled(name: str) -> Labelled:
     return getattr(datasets, f"load_{name}")(return_X_y=True)
 
 
-def load_texts(folder: str | Path | None) -> dict[str, Labelled]:
-    """The TF-IDF of each collection of counts in the group `text`."""
+def load_texts(folder: str | Path | None, raw: bool = False) -> dict[str, Labelled]:
+    """The TF-IDF of each collection in the group `text`, or its `raw` counts."""
     from scipy import sparse
     from sklearn.feature_extraction.text import TfidfTransformer
 
@@ -164,7 +164,8 @@ def load_texts(folder: str | Path | None) -> dict[str, Labelled]:
             counts = sparse.csr_matrix(
                 (file["data"], file["indices"], file["indptr"]), file["shape"]
             )
-            texts[path.stem] = TfidfTransformer().fit_transform(counts), file["label"]
+            rows = counts.astype(float) if raw else TfidfTransformer().fit_transform(counts)
+            texts[path.stem] = rows, file["label"]
     if not texts:
         raise FileNotFoundError(f"no NAME.npz in {_home('text', folder)}")
     return texts

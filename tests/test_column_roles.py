@@ -155,10 +155,15 @@ def test_dotted_dates_in_an_array_of_text_are_no_numbers():
     assert fitted(KPrototypes, X).column_roles_ == {0: "number", 1: "date"}
 
 
-def test_codes_that_must_be_read_as_numbers_are_pointed_out():
-    X = PLAIN.assign(postcode=75001 + GROUPS, flag=GROUPS > 0)
-    (note,) = said(lambda: fitted(AdaptiveKMeans, X))[1]
-    assert note.startswith("Column 'postcode' looks like codes") and "flag" not in note
+def test_codes_are_left_out_where_they_would_be_read_as_numbers():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(2, size=400)
+    X = pd.DataFrame({"size": rng.normal(5 * groups), "zip": rng.choice([25000, 45000], 400)})
+    model, (note,) = said(lambda: AdaptiveKMeans(2, random_state=0).fit(X))
+    assert note.startswith("Column 'zip' looks like an identifier, and is left out")
+    assert abs(np.corrcoef(groups, model.labels_)[0, 1]) > 0.95
+    weighed = AdaptiveKMeans(2, column_weights={"zip": 1}, random_state=0).fit(X)
+    assert weighed.column_roles_["zip"] == "number"
 
 
 @every_container

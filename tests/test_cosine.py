@@ -67,6 +67,31 @@ def test_rows_of_flags_are_not_directions():
     assert model.metric_ == "euclidean" and ari(np.arange(30) % 3, model.labels_) == 1
 
 
+def counts_of_words(longest):
+    """Three topics of 100 words each, in documents of many lengths."""
+    rng = np.random.default_rng(0)
+    truth, chances = np.arange(150) % 3, rng.dirichlet(np.full(100, 0.1), 3)
+    X = np.zeros((150, 300))
+    for row, topic in zip(X, truth, strict=True):
+        length = int(np.exp(rng.uniform(np.log(12), np.log(longest))))
+        row[100 * topic : 100 * topic + 100] = rng.multinomial(length, chances[topic])
+    return X, truth
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("longest", "factor"), [(20, 1), (2000, 1), (2000, 0.37)])
+def test_raw_counts_are_clustered_by_topic_and_not_by_length(container, longest, factor):
+    X, truth = counts_of_words(longest)
+    model = fitted(container(factor * X), metric="auto")
+    assert model.metric_ == "cosine" and ari(truth, model.labels_) == 1
+
+
+def test_counts_stay_euclidean_if_they_have_signs_or_keep_their_units():
+    X = counts_of_words(2000)[0]
+    assert fitted(X, metric="auto", scale=False).metric_ == "euclidean"
+    assert fitted(X * (-1) ** np.arange(300), metric="auto").metric_ == "euclidean"
+
+
 @each_table
 def test_a_row_of_zeros_takes_no_part_and_goes_to_the_largest_cluster(X):
     X = normalize(X[:80])

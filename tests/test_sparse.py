@@ -158,12 +158,6 @@ def test_a_measurement_in_large_units_does_not_drown_the_flags():
     assert ari(TOPIC, fitted(X).labels_) > 0.95
 
 
-def test_counts_of_very_unequal_documents_get_advice():
-    lengths = np.random.default_rng(0).lognormal(0, 1, (len(TOPIC), 1))
-    with pytest.warns(UserWarning, match="metric='cosine'"):
-        fitted(TEXT.multiply(lengths))
-
-
 def test_memory_follows_the_entries():
     X, topic = topics(20_000, 100_000, 3, 20, seed=0, topical=0.6)  # 16 GB if it were dense
     tracemalloc.start()

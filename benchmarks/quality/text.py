@@ -1,4 +1,4 @@
-"""Real collections of documents, as TF-IDF and as dense vectors."""
+"""Real collections of documents, as TF-IDF, as dense vectors and as raw counts."""
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -22,14 +22,16 @@ def text(bench: Bench) -> None:
     except FileNotFoundError as error:
         print(f"\n**Not run**: {error}.")
         return
-    report.header("Collection", "AdaptiveKMeans", "KMeans", "AdaptiveKMeans, LSA", "KMeans, LSA")
-    rows = []
+    forms = "TF-IDF", "LSA", "counts"
+    names = (f"{name}, {form}" for form in forms for name in ("AdaptiveKMeans", "KMeans"))
+    report.header("Collection", *names)
+    rows, counts = [], datasets.load_texts(bench.folder, raw=True)
     for name, (X, truth) in collections.items():
         k, dense = true_k(truth), TruncatedSVD(LSA_COMPONENTS, random_state=0).fit_transform(X)
         makers = ckmeans.AdaptiveKMeans(k), KMeans(k, n_init=10)
         fits = [
             [ari(truth, make.set_params(random_state=s).fit_predict(form)) for s in bench.seeds]
-            for form in (X, normalize(dense))
+            for form in (X, normalize(dense), counts[name][0])
             for make in makers
         ]
         rows.append(np.mean(fits, axis=1))

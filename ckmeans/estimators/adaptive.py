@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from .._checks import Floats, auto_or_flag, choice, parameter
+from .._checks import Floats, auto_or_flag, choice, is_auto, parameter
 from ..algorithms.lloyd.algorithm import LloydRun
 from ..algorithms.lloyd.metric import DistanceSettings
 from ..algorithms.lloyd.weight_rules import weight_rule
@@ -155,7 +155,7 @@ class AdaptiveKMeans(LloydClusterer, TakesGroups):
         schema = plan.numbers_only()
         if groups := column_groups(self.column_groups, plan.rows):
             schema = replace(schema, groups=groups)
-        return with_row_form(schema, rows, plan, self._metric())
+        return with_row_form(schema, rows, plan, self._metric(), may_rescale=is_auto(self.scale))
 
     def _metric(self) -> str:
         metric = choice("metric", self.metric, METRICS)

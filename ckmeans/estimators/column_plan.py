@@ -28,10 +28,6 @@ _KEEP = Advice(
     "Name it in --columns to use it, or in --drop to do without this note.",
 )
 _USE_NUMBERS = Advice("Use AdaptiveKMeans or KPrototypes.", "Choose another --algorithm.")
-_USE_CATEGORIES = Advice(
-    "Use KPrototypes, or give it a weight in column_weights to decide for yourself.",
-    "Use --algorithm kprototypes, or name it in --numeric.",
-)
 _CONVERT = Advice(
     "Convert it to numbers, or list it in categorical.", "Name it in --numeric or --categorical."
 )
@@ -52,16 +48,10 @@ class ColumnPlan:
         if self.rows.names is None or self.rows.sparse is not None:
             return self._with_usable_numbers(schema, {})
         roles = self._stored_roles()
-        schema = self._with_usable_numbers(schema, roles)
-        codes = [
-            j
-            for j in schema.numeric
-            if roles[j] is Role.CATEGORY
-            and self._storage[j] is Storage.NUMBER
-            and j not in self.weighed
-        ]
-        self._warn(codes, "looks like codes, but is being treated as numbers", _USE_CATEGORIES)
-        return schema
+        for j, storage in enumerate(self._storage):
+            if storage is Storage.NUMBER and roles[j] is Role.CATEGORY:
+                roles[j] = Role.IDENTIFIER  # the distance between two codes means nothing
+        return self._with_usable_numbers(schema, roles)
 
     def categories_only(self, schema: Schema) -> Schema:
         """Every column is read as categories, and judged by `reviewed`."""

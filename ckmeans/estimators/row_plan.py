@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._checks import Floats
-from .._messages import Advice, advised, warn
 from ..columns import sparse
 from ..columns.directions import Lengths, are_unit, squared_lengths
 from ..columns.raw import RawTable
@@ -21,14 +21,15 @@ METRICS = "auto", "euclidean", "cosine"
 FIRST_ROWS = 32  # nearly every table shows in these that it is ordinary, which spares it a pass
 PLAINLY_FILLED = 0.5  # of the cells in those rows
 UNEVEN_LENGTHS = 0.5  # deviation over mean: documents are above, and one-hot rows near 0
-_CHOOSE_METRIC = Advice(
-    "Use metric='cosine' or TF-IDF, or metric='euclidean' if length matters.",
-    "Use --set metric=cosine, or --set metric=euclidean if length matters.",
-)
 
 
-def with_row_form(schema: Schema, rows: InputSource, plan: ColumnPlan, metric: str) -> Schema:
-    """The schema, with its `sparse` and `length_weights` settled."""
+def with_row_form(
+    schema: Schema, rows: InputSource, plan: ColumnPlan, metric: str, *, may_rescale: bool
+) -> Schema:
+    """The schema, with its `sparse` and `length_weights` settled.
+
+    Unless `may_rescale`, "auto" takes the cosine only for rows that already have length 1.
+    """
     head = plan.rows
     is_wide = sparse.is_mostly_zeros(0, 0, len(schema.numeric))
     first = None
@@ -37,40 +38,43 @@ def with_row_form(schema: Schema, rows: InputSource, plan: ColumnPlan, metric: s
     may_be_sparse = is_wide and (
         first is None or np.count_nonzero(first) < PLAINLY_FILLED * first.size
     )
-    if may_be_sparse and _suits_sparse(schema, rows, head.sparse):
+    filling = _sparse_filling(schema, rows, head.sparse) if may_be_sparse else None
+    if filling is not None:
         schema = replace(schema, sparse=True)
-    weights = plan.weights[schema.order]
-    is_cosine = metric == "cosine" or (
-        metric == "auto" and _are_directions(schema, rows, first, (weights > 0).astype(np.float64))
-    )
+    weights, is_cosine = plan.weights[schema.order], metric == "cosine"
+    counted = (weights > 0).astype(np.float64)
+    if metric == "auto" and (
+        schema.sparse or first is None or are_unit(squared_lengths(first, counted))
+    ):
+        blocks = rows if schema.sparse else in_dense_blocks(rows)
+        lengths: Lengths = blocks.map(partial(_lengths, schema, counted), Lengths.pooled)[0]
+        if lengths.all_unit:
+            is_cosine = lengths.any_oblique
+        elif may_rescale and filling is not None:
+            is_cosine = _are_amounts(filling, lengths, counted > 0)
     return replace(schema, length_weights=weights) if is_cosine else schema
 
 
-def _are_directions(schema: Schema, rows: InputSource, first: Any, counted: Floats) -> bool:
-    if not (schema.sparse or first is None or are_unit(squared_lengths(first, counted))):
-        return False
-    blocks = rows if schema.sparse else in_dense_blocks(rows)
-    lengths: Lengths = blocks.map(partial(_lengths, schema, counted), Lengths.pooled)[0]
-    if schema.sparse and not lengths.all_unit and lengths.variation > UNEVEN_LENGTHS:
-        problem = (
-            "X is mostly zeros and its rows differ much in length, as counts of words do, so the "
-            "clusters will follow the lengths."
-        )
-        warn(advised(UserWarning, problem, _CHOOSE_METRIC))
-    return lengths.all_unit and lengths.any_oblique
+def _are_amounts(filling: Filling, lengths: Lengths, is_counted: NDArray[np.bool_]) -> bool:
+    """Whether sparse rows are like counts of words, whose distances would follow their lengths."""
+    low, high = filling.low[is_counted], filling.high[is_counted]
+    are_counts = high.max() > 1 and (high == np.floor(high)).all()
+    return bool(low.min() >= 0 and (are_counts or lengths.variation > UNEVEN_LENGTHS))
 
 
-def _suits_sparse(schema: Schema, rows: InputSource, matrix: SparseMatrix | None) -> bool:
-    """A dense table that does not is simply kept dense. A sparse one may be too large for that."""
+def _sparse_filling(
+    schema: Schema, rows: InputSource, matrix: SparseMatrix | None
+) -> Filling | None:
+    """None if the rows are to be dense. A sparse matrix may be too large for that."""
     if matrix is not None and not sparse.is_mostly_zeros(len(matrix.values), *matrix.shape):
-        return False
+        return None
     filling: Filling | None = rows.map(partial(_filling, schema, rows.block_threads), _pooled)[0]
     if filling is None:
         if matrix is not None:
             sparse.refuse_immoderate(matrix, schema.names)
-        return False
+        return None
     if not sparse.is_mostly_zeros(filling.n_entries.sum(), filling.n_rows, len(schema.numeric)):
-        return False
+        return None
     j = filling.awkward_column()
     if j is not None and matrix is not None:
         raise ValueError(
@@ -78,7 +82,7 @@ def _suits_sparse(schema: Schema, rows: InputSource, matrix: SparseMatrix | None
             f"{filling.high[j]:.17g}, and sparse arithmetic would lose those differences. "
             "Subtract its mean, or change its unit."
         )
-    return j is None
+    return filling if j is None else None
 
 
 # These run where the blocks are.
