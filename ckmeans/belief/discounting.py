@@ -9,7 +9,7 @@ from scipy import sparse
 from .._checks import amounts, real
 from ..columns.factors import distinct_rows
 from ..columns.masses import BeliefColumn, as_beliefs
-from ..columns.raw import as_column, factor
+from ..columns.series import as_column, factor
 
 
 def discount(cell: Any, reliability: float) -> dict[Any, float]:

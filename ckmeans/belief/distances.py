@@ -9,8 +9,9 @@ from .._checks import Floats
 from .._config import thread_count
 from ..algorithms.lloyd.metric import plain_geometry
 from ..columns.masses import as_beliefs
-from ..columns.raw import RawTable, as_column, factor
+from ..columns.raw import RawTable
 from ..columns.schema import united
+from ..columns.series import as_column, factor
 from ..columns.settings import belief_schema
 from ..kernels.distance import Distances
 from ..kernels.seeding import rows_as_modes

@@ -7,7 +7,8 @@ from .._messages import BadRow
 from ..columns.cells import is_a
 from ..columns.factors import Factor
 from ..columns.masses import BeliefColumn, as_beliefs
-from ..columns.raw import RawTable, as_column, factor
+from ..columns.raw import RawTable
+from ..columns.series import as_column, factor
 from ..columns.settings import by_column
 from ..sources import is_lazy
 from .frames import Frame, check_within, listed_values

@@ -18,7 +18,8 @@ from .factors import Factor
 from .gap_codes import without_codes
 from .gap_words import UserGaps, is_gap_among_numbers
 from .masses import BeliefColumn
-from .raw import RawTable, Storage, as_column, factor
+from .raw import RawTable
+from .series import Storage, as_column, factor
 from .text import tidy, unique_names
 from .uncertain_text import parse_column
 

@@ -19,7 +19,8 @@ from .._checks import Floats
 from .cells import is_a, is_missing
 from .masses import BeliefColumn
 from .name_hints import Hint, hint
-from .raw import RawTable, Storage, first_cells
+from .raw import RawTable
+from .series import Storage, first_cells
 from .text import MOST_DIGITS, is_date, is_number
 
 SAMPLE_ROWS = 10_000  # enough for a measurement to repeat a value, and a counter not to

@@ -6,7 +6,7 @@ from typing import Any
 from .._messages import bad_cell
 from .factors import Factor
 from .masses import BeliefColumn, as_beliefs
-from .raw import as_column, factor
+from .series import as_column, factor
 from .text import NUMBER
 
 WHOLE_FRAME = "*"

@@ -9,7 +9,7 @@ from .._checks import Floats
 from .._messages import DROP_COLUMN, Advice, advised, listed, warn
 from ..columns.coded import NOMINAL, CodedColumn
 from ..columns.masses import BeliefColumn
-from ..columns.raw import RawTable, Storage, factor, first_cells
+from ..columns.raw import RawTable
 from ..columns.roles import (
     LEFT_OUT,
     SAMPLE_ROWS,
@@ -21,6 +21,7 @@ from ..columns.roles import (
     too_varied,
 )
 from ..columns.schema import Schema, Seen, Vocabulary, seen_in
+from ..columns.series import Storage, factor, first_cells
 from ..columns.settings import MAX_ORDERED_VALUES, by_column, selection, with_costs, with_frame
 
 _KEEP = Advice(

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..columns.raw import RawTable, Storage
+from ..columns.raw import RawTable
 from ..columns.schema import ParsedRows, Schema, Vocabulary
+from ..columns.series import Storage
 from ..columns.sparse import as_dense
 from ..explain.categories import plain_values
 from ..sources import InputSource

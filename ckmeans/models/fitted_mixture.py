@@ -14,7 +14,8 @@ from ..algorithms.mixture.model import Components, MixtureStats
 from ..algorithms.mixture.space import Space, score_columns
 from ..columns.encoded import EncodedTable
 from ..columns.factors import distinct_rows
-from ..columns.raw import RawTable, as_column
+from ..columns.raw import RawTable
+from ..columns.series import as_column
 from ..kernels import posterior
 from ..kernels.densities import cholesky
 from ..sources import InMemory

@@ -10,8 +10,9 @@ from .._checks import Indices
 from .._config import thread_count
 from ..columns.cells import in_order
 from ..columns.masses import BeliefColumn
-from ..columns.raw import RawTable, as_column, factor
+from ..columns.raw import RawTable
 from ..columns.roles import Role, stored_role
+from ..columns.series import as_column, factor
 from ..estimators.base import Clusterer
 from ..explain.bins import counted
 from ..explain.categories import plain_values, value_counts

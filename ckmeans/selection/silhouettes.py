@@ -8,7 +8,7 @@ from .. import progress
 from .._checks import Floats, whole
 from ..algorithms.lloyd.metric import Metric
 from ..columns.encoded import EncodedTable
-from ..columns.raw import as_column, factor
+from ..columns.series import as_column, factor
 from ..kernels.sweep import reduce_distances
 from .pipelines import prepared
 

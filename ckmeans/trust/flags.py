@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from .._checks import Floats
 from ..columns.encoded import EncodedTable
-from ..columns.raw import RawTable, as_column
+from ..columns.raw import RawTable
+from ..columns.series import as_column
 from ..models.fitted import Fitted
 from ..selection.pipelines import prepared
 from .odd_categories import CategoryJudge
