@@ -4,7 +4,9 @@ from argparse import Namespace
 from copy import copy
 from dataclasses import replace
 from typing import Any
-from warnings import warn
+from warnings import catch_warnings, warn
+
+import numpy as np
 
 import ckmeans
 from ckmeans.cli import sentences
@@ -18,8 +20,11 @@ from ckmeans.columns.file_reading import FileReading
 from ckmeans.estimators.mixture import AdaptiveMixture
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import explain
+from ckmeans.selection.choice import KChoice
 
 _USUAL_KS = range(2, 11)  # for `choose_k`, which needs a whole fit for each
+_MORE_KS = 5  # are added at a time, enough to see past one unlucky fit
+_MOST_K = 50  # past this, a user should decide whether the wait is worth it
 
 
 def run(args: Namespace) -> None:
@@ -84,14 +89,32 @@ def _fit(estimator: Any, source: CommandInput, ks: range | None) -> tuple[Any, C
         scores = {k: float(score) for k, score in model.scores_.items() if not ks or k in ks}
         best_k = max(scores, key=scores.__getitem__, default=model.n_clusters_)
         return model, Choice([*scores], [*scores.values()], best_k, bool(model.has_structure_))
-    ks = ks or _USUAL_KS
-    ks = range(max(ks.start, 2), min(ks.stop, source.n_rows))
-    choice = ckmeans.choose_k(estimator, source.X, list(ks))
-    if choice.best_k == _USUAL_KS[-1] == ks[-1]:
-        warn("The largest K tried was the best. Try a wider range, such as -k 2-30.", stacklevel=1)
+    if ks:
+        choice = ckmeans.choose_k(estimator, source.X, _possible(ks, source))
+    else:
+        choice = _widening_choice(estimator, source)
     return choice.model, Choice(
         choice.ks, choice.scores.tolist(), choice.best_k, choice.has_structure
     )
+
+
+def _possible(ks: range, source: CommandInput) -> range:
+    return range(max(ks.start, 2), min(ks.stop, source.n_rows))
+
+
+def _widening_choice(estimator: Any, source: CommandInput) -> KChoice:
+    """Try larger K for as long as the largest so far has the clearest clusters."""
+    choice = ckmeans.choose_k(estimator, source.X, _possible(_USUAL_KS, source))
+    while choice.has_structure and (last := choice.ks[-1]) == choice.best_k < source.n_rows - 1:
+        if last >= _MOST_K:
+            warn(f"The largest K tried, {last}, was the best. Try more with -k.", stacklevel=1)
+            break
+        with catch_warnings(action="ignore"):  # the first fits have said what there is to say
+            ks = _possible(range(last + 1, last + 1 + _MORE_KS), source)
+            more = ckmeans.choose_k(estimator, source.X, ks)
+        better = more if more.scores.max() > choice.scores.max() else choice
+        choice = replace(better, ks=choice.ks + more.ks, scores=np.r_[choice.scores, more.scores])
+    return choice
 
 
 def _text(found: Findings) -> str:

@@ -119,6 +119,12 @@ def opened(
         return
     if args.out and (args.out.exists() or args.out.suffix not in ("", *formats.PARQUET)):
         raise ValueError(f"The input is a folder, so --out must name a new folder, not {args.out}.")
+    reading = options_from(args, ReadOptions)
+    if reading.skip or reading.area:
+        raise ValueError(
+            f"--skip and --range count the rows of one file, and {args.file} is a folder. "
+            "Filter its files first."
+        )
     try:
         from ckmeans.files.folder import opened_folder
     except ModuleNotFoundError as error:

@@ -87,3 +87,11 @@ def test_a_bare_fit_makes_no_refits(shell, monkeypatch):
     assert "Stability" in out and "Not clustered" in out
     monkeypatch.setattr("ckmeans.stability", None)
     assert "Stability" not in shell.ok("fit", "t.csv", "-k", 3).out
+
+
+def test_k_goes_past_ten_when_the_table_has_more_groups(shell):
+    rng = np.random.default_rng(0)
+    np.save("blobs.npy", rng.normal(rng.normal(0, 8, (15, 6)).repeat(30, axis=0)))
+    result = shell.ok("fit", "blobs.npy", "--algorithm", "adaptive", "--out", "out.csv")
+    assert len({row[-1] for row in shell.rows("out.csv")[1:]}) == 15
+    assert "largest K" not in result.err

@@ -121,6 +121,11 @@ def test_a_late_failure_leaves_no_folder(shell, parts, monkeypatch):
     assert os.listdir() == ["parts"]
 
 
+@pytest.mark.parametrize("option", [("--skip", "1-50"), ("--range", "A1:B9")])
+def test_rows_of_a_folder_cannot_be_chosen_by_number(shell, parts, option):
+    assert "is a folder" in shell.refuses("fit", "parts", *option)
+
+
 def test_a_cluster_with_no_workers_is_refused_instead_of_awaited(shell, parts):
     with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         message = shell.refuses("fit", "parts", "--scheduler", cluster.scheduler_address)
