@@ -1,6 +1,14 @@
 """Clustering for tables with noisy, categorical and uncertain columns.
 
-Names are imported on first use, so the MATLAB functions and the command line start quickly.
+Start with `AdaptiveMixture`, which takes any table and chooses the number of clusters. Names are
+imported on first use, so the MATLAB functions and the command line start quickly.
+
+Examples
+--------
+>>> import ckmeans
+>>> from sklearn.datasets import load_wine
+>>> ckmeans.AdaptiveMixture().fit(load_wine().data).n_clusters_
+3
 """
 
 from importlib import import_module

@@ -41,7 +41,18 @@ def _allowed_cores() -> int:
 
 
 def show_config() -> None:
-    """Print the version, the instruction set in use and the default number of threads."""
+    """Print the version, the instruction set in use and the default number of threads.
+
+    Include its output when you report a fault or a timing.
+
+    Examples
+    --------
+    >>> import ckmeans
+    >>> ckmeans.show_config()
+    ckmeans ...
+    instruction set: ... (available: ...)
+    threads: ...
+    """
     print(f"ckmeans {__version__}")
     print(f"instruction set: {current_isa()} (available: {', '.join(available_isas())})")
     print(f"threads: {thread_count()}")

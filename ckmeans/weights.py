@@ -1,7 +1,15 @@
-"""The weight rules, as pure functions.
+"""The rules that turn a cluster's spread in each column into column weights.
 
-Each takes dispersions as given, a row per cluster or a single row, and returns weights of the same
-shape whose rows sum to 1. `AdaptiveKMeans` passes variances, and to `power` adds smoothing.
+`AdaptiveKMeans` applies them by itself; call them to see what a rule does. Each takes dispersions
+as given, a row per cluster or a single row, and returns weights of the same shape whose rows sum
+to 1. `AdaptiveKMeans` passes variances, and to `power` adds smoothing.
+
+Examples
+--------
+>>> from ckmeans import weights
+>>> weights.power([[1, 4], [1, 1]])
+array([[0.8, 0.2],
+       [0.5, 0.5]])
 """
 
 import numpy as np
@@ -14,7 +22,23 @@ __all__ = ["entropy", "power", "soft"]
 
 
 def power(dispersion: ArrayLike, beta: float = 2.0) -> Floats:
-    """Weights proportional to `dispersion ** (-1 / (beta - 1))`. Zero dispersions share it all."""
+    """Weights proportional to `dispersion ** (-1 / (beta - 1))`: tighter columns weigh more.
+
+    Parameters
+    ----------
+    dispersion : vector, or matrix with a row for each cluster
+        The spread in each column. If some are 0, those columns share all the weight.
+    beta : float above 1
+        A larger one keeps the weights more even.
+
+    Examples
+    --------
+    >>> from ckmeans import weights
+    >>> weights.power([1, 4])
+    array([0.8, 0.2])
+    >>> weights.power([1, 4], beta=3).round(2)
+    array([0.67, 0.33])
+    """
     rows = _rows("dispersion", dispersion)
     beta = parameter("beta", beta)
     return formulas.power_weights(rows, _ones(rows), beta).reshape(np.shape(dispersion))
@@ -26,11 +50,27 @@ def soft(
     momentum: float = 0.5,
     sharpness: float = 1.5,
 ) -> Floats:
-    """`momentum * previous + (1 - momentum) * softmax(-sharpness * dispersion)`.
+    """Weights that move part of the way from `previous` towards the tightest columns.
 
-    `previous` is uniform by default. `AdaptiveKMeans` passes a cluster's mean squared deviations,
-    so that its weights do not sharpen as it grows. The original formula has their sums: pass those
-    to get it, with its alpha as `momentum` and its gamma as `sharpness`.
+    They are `momentum * previous + (1 - momentum) * softmax(-sharpness * dispersion)`.
+
+    Parameters
+    ----------
+    dispersion : vector, or matrix with a row for each cluster
+        `AdaptiveKMeans` passes a cluster's mean squared deviations, so that its weights do not
+        sharpen as it grows. The original formula has their sums: pass those to get it.
+    previous : array of the same shape, optional
+        The weights before this step. They are uniform by default.
+    momentum : float from 0 to 1
+        The share of `previous` that is kept. It is the original formula's alpha.
+    sharpness : float
+        How strongly the weights react. It is the original formula's gamma.
+
+    Examples
+    --------
+    >>> from ckmeans import weights
+    >>> weights.soft([1, 4]).round(2)
+    array([0.74, 0.26])
     """
     rows = _rows("dispersion", dispersion)
     before = np.full_like(rows, 1 / rows.shape[1])
@@ -46,9 +86,22 @@ def soft(
 
 
 def entropy(dispersion: ArrayLike, alpha: float = 0.1) -> Floats:
-    """`softmax(-alpha * score)`, where the scores are `1 / (1 + dispersion)` scaled to sum to 1.
+    """The entropy weights of the MATLAB function `calcul_poids_entropie`, from dispersions.
 
-    A positive `alpha` favours the most dispersed columns, and a negative one the tightest.
+    They are `softmax(-alpha * score)`, where the scores are `1 / (1 + dispersion)` scaled to sum
+    to 1.
+
+    Parameters
+    ----------
+    dispersion : vector, or matrix with a row for each cluster
+    alpha : float
+        A positive one favours the most dispersed columns, and a negative one the tightest.
+
+    Examples
+    --------
+    >>> from ckmeans import weights
+    >>> weights.entropy([1, 4], alpha=-3).round(2)
+    array([0.78, 0.22])
     """
     rows = _rows("dispersion", dispersion)
     weights = formulas.entropy_weights(rows, _ones(rows), real("alpha", alpha))

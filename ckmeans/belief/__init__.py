@@ -1,7 +1,14 @@
 """Uncertain cells: build columns of mass functions, combine sources, and measure the result.
 
-A cell is a value, a set for "one of these", a dict of masses, or None for "unknown". The keys of a
-dict are values, frozensets, or None for the whole frame. See docs/uncertain.md.
+A cell is a value, a set for "one of these", a dict of masses, or None for "unknown". Masses are
+shares of belief that sum to 1. Their keys, the focal sets, are values, frozensets, or None for the
+frame, which is the set of all the column's values. See docs/uncertain.md.
+
+Examples
+--------
+>>> from ckmeans import belief
+>>> belief.combine([{"bike", "walk"}, {"bike", "car"}])
+{frozenset({'bike'}): 1.0}
 """
 
 from ..columns.masses import BeliefColumn, MassFunction

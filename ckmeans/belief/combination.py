@@ -54,9 +54,10 @@ def combine(
 
     Examples
     --------
-    >>> combine(["F", "M"], "yager", reliability=[0.75, 0.5])
+    >>> from ckmeans import belief
+    >>> belief.combine(["F", "M"], "yager", reliability=[0.75, 0.5])
     {frozenset({'F'}): 0.375, frozenset({'M'}): 0.125, None: 0.5}
-    >>> combine([["F", "M"], [{"F", "C"}, None]])[0]
+    >>> belief.combine([["F", "M"], [{"F", "C"}, None]])[0]
     {frozenset({'F'}): 1.0}
     """
     rule = choice("rule", rule, RULES)
@@ -76,7 +77,8 @@ def conflict(cells: Sequence[Any], *, reliability: Any = None, frame: Any = None
 
     Examples
     --------
-    >>> conflict(["F", "M"], reliability=[0.75, 0.5])
+    >>> from ckmeans import belief
+    >>> belief.conflict(["F", "M"], reliability=[0.75, 0.5])
     0.375
     """
     sources = _matched(cells)

@@ -13,11 +13,18 @@ from ..columns.raw import as_column, factor
 
 
 def discount(cell: Any, reliability: float) -> dict[Any, float]:
-    """Keep this share of each mass, and give the rest to "unknown".
+    """Weaken a cell from a doubtful source: keep a share of each mass, and make the rest unknown.
+
+    Parameters
+    ----------
+    cell : a value, a set, a dict of masses or None
+    reliability : float from 0 to 1
+        The share to keep.
 
     Examples
     --------
-    >>> discount("F", 0.75)
+    >>> from ckmeans import belief
+    >>> belief.discount("F", 0.75)
     {frozenset({'F'}): 0.75, None: 0.25}
     """
     real("reliability", reliability)
@@ -25,7 +32,19 @@ def discount(cell: Any, reliability: float) -> dict[Any, float]:
 
 
 def discount_column(column: Any, reliability: ArrayLike) -> BeliefColumn:
-    """`discount` each cell of a column, by one reliability or by one for each row."""
+    """Weaken each cell of a column as `discount` does, into a `BeliefColumn`.
+
+    Parameters
+    ----------
+    column : list, array, series or BeliefColumn
+    reliability : a number from 0 to 1, or one for each row
+
+    Examples
+    --------
+    >>> from ckmeans import belief
+    >>> belief.discount_column(["F", "M"], [1, 0.75])[1]
+    {frozenset({'M'}): 0.75, None: 0.25}
+    """
     name = getattr(column, "name", None)
     beliefs = as_beliefs(factor(as_column(column), name), name)
     if not len(beliefs):

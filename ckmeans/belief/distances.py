@@ -30,7 +30,8 @@ def jousselme(m1: Any, m2: Any, *, frame: Iterable[Any] | None = None) -> float:
 
     Examples
     --------
-    >>> round(jousselme("F", None, frame=["F", "M", "C"]), 4)
+    >>> from ckmeans import belief
+    >>> round(belief.jousselme("F", None, frame=["F", "M", "C"]), 4)
     0.8165
     """
     values = [] if frame is None else listed_values(frame)
@@ -45,10 +46,27 @@ def jousselme(m1: Any, m2: Any, *, frame: Iterable[Any] | None = None) -> float:
 
 
 def dissimilarity(X: Any, Y: Any = None, *, frames: Any = None) -> Floats:
-    """The sum over columns of Jousselme's distance, from each row of X to each row of Y (or X).
+    """The distance from each row of X to each row of Y: Jousselme's, summed over the columns.
 
     This is the published definition, in which ignorance is compared like any other belief.
-    `frames` is as in `BeliefKModes`. A column that has "unknown" beside a single value needs it.
+
+    Parameters
+    ----------
+    X : table of uncertain cells
+    Y : table with the same columns, optional
+        By default it is X.
+    frames : dict or list, optional
+        As in `BeliefKModes`. A column that has "unknown" beside a single value needs it.
+
+    Returns
+    -------
+    array of shape (rows of X, rows of Y)
+
+    Examples
+    --------
+    >>> from ckmeans import belief
+    >>> belief.dissimilarity([["M"], [{"M", "C"}], ["F"]])[0].round(2)
+    array([0.  , 0.71, 1.  ])
     """
     sides = [RawTable(X)] if Y is None else [RawTable(X), RawTable(Y, "Y")]
     (n, d), (m, other_d) = sides[0].shape, sides[-1].shape

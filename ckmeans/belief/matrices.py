@@ -25,7 +25,8 @@ def from_masses(masses: ArrayLike, focal_sets: Sequence[Any]) -> BeliefColumn:
 
     Examples
     --------
-    >>> from_masses([[0, 0.75, 0.25]], [set(), "F", None])[0]
+    >>> from ckmeans import belief
+    >>> belief.from_masses([[0, 0.75, 0.25]], [set(), "F", None])[0]
     {frozenset({'F'}): 0.75, None: 0.25}
     """
     array, focal = np.asarray(masses), _read_sets(focal_sets)
@@ -50,7 +51,20 @@ def from_masses(masses: ArrayLike, focal_sets: Sequence[Any]) -> BeliefColumn:
 
 
 def from_probabilities(probabilities: ArrayLike, classes: Sequence[Any]) -> BeliefColumn:
-    """A column from a classifier's `predict_proba` and `classes_`."""
+    """A `BeliefColumn` from a classifier's `predict_proba` and `classes_`.
+
+    Parameters
+    ----------
+    probabilities : n x m array whose rows sum to 1
+    classes : the m values
+
+    Examples
+    --------
+    >>> from ckmeans import belief
+    >>> column = belief.from_probabilities([[0.75, 0.25], [0, 1]], ["junior", "senior"])
+    >>> belief.belief(column, "senior")
+    array([0.25, 1.  ])
+    """
     return from_masses(probabilities, [{c} if isinstance(c, tuple) else c for c in classes])
 
 
@@ -68,8 +82,11 @@ def from_mat(path: str | os.PathLike[str], variable: str, *, frame: Any = None) 
 
     Examples
     --------
-    >>> from_mat("experts.mat", "m1", frame=["F", "M", "C"])  # doctest: +SKIP
-    BeliefColumn(200 rows, 31 distinct cells)
+    >>> from ckmeans import belief
+    >>> from scipy.io import savemat
+    >>> savemat("expert.mat", {"m": [[0, 0.75, 0, 0.25], [0, 0, 1, 0]]})
+    >>> belief.from_mat("expert.mat", "m", frame=["F", "M"])[0]
+    {frozenset({'F'}): 0.75, None: 0.25}
     """
     from ..files import matfile  # which takes longer to import than all the rest
 

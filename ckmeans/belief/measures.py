@@ -44,10 +44,11 @@ def belief(cells: Any, subset: Any = Each.VALUE, *, frame: Any = None) -> Any:
 
     Examples
     --------
+    >>> from ckmeans import belief
     >>> cell = {"F": 0.5, frozenset("FM"): 0.25, None: 0.25}
-    >>> belief(cell, {"F", "M"})
+    >>> belief.belief(cell, {"F", "M"})
     0.75
-    >>> belief(cell)
+    >>> belief.belief(cell)
     {'F': 0.5, 'M': 0.0}
     """
     return _measure(cells, subset, frame, np.equal, needs_frame=False)
@@ -60,7 +61,8 @@ def plausibility(cells: Any, subset: Any = Each.VALUE, *, frame: Any = None) -> 
 
     Examples
     --------
-    >>> plausibility([{"F", "M"}, "C", None], "F")
+    >>> from ckmeans import belief
+    >>> belief.plausibility([{"F", "M"}, "C", None], "F")
     array([1., 0., 1.])
     """
     return _measure(cells, subset, frame, lambda overlap, _: overlap > 0, needs_frame=False)
@@ -74,7 +76,8 @@ def pignistic(cells: Any, subset: Any = Each.VALUE, *, frame: Any = None) -> Any
 
     Examples
     --------
-    >>> pignistic({"F": 0.5, None: 0.5}, frame=["F", "M"])
+    >>> from ckmeans import belief
+    >>> belief.pignistic({"F": 0.5, None: 0.5}, frame=["F", "M"])
     {'F': 0.75, 'M': 0.25}
     """
     return _measure(cells, subset, frame, np.divide, needs_frame=True)

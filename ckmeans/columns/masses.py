@@ -25,10 +25,19 @@ _NUMBERS: Any = float, Real, Decimal
 
 
 class MassFunction(dict[frozenset[Any], float]):
-    """A dict from focal sets to masses. It prints as `<F 0.7, C|M 0.3; most plausible: F>`.
+    """A cluster's mode in an uncertain column: a dict from frozensets of values to their masses.
 
-    A mode's `commitment` is the share of its cluster's cells that it rests on. The rest were
-    unknown, and skipped.
+    Its `commitment` is the share of its cluster's cells that it rests on. The rest were unknown,
+    and skipped.
+
+    Examples
+    --------
+    >>> from ckmeans import BeliefKModes
+    >>> mode = BeliefKModes(1).fit([["F"], ["F"], ["F"], [{"M", "C"}]]).modes_[0][0]
+    >>> mode
+    <F 0.75, C|M 0.25; most plausible: F>
+    >>> mode.most_plausible, mode.plausibilities()["M"]
+    ('F', 0.25)
     """
 
     commitment = 1.0
@@ -66,10 +75,25 @@ def _short_set(subset: frozenset[Any]) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BeliefColumn:
-    """A column of uncertain cells, held as arrays. Build one with `ckmeans.belief`.
+    """A column of uncertain cells, held as arrays with no Python object for each cell.
 
+    Build one with `parse_column`, `from_probabilities`, `from_masses`, `from_mat`,
+    `discount_column` or `combine`, and pass it to an estimator in a dict of columns. It has a
+    length, and `column[i]` gives the masses of row i.
+
+    Notes
+    -----
     Row i holds distinct cell `c = codes[i] - 1`, which gives `mass[at]` to `focal[index[at]]` for
     each `at` in `start[c]:start[c + 1]`.
+
+    Examples
+    --------
+    >>> from ckmeans import belief
+    >>> column = belief.parse_column(["bike", "car: 0.75; *: 0.25", "bike"], "or")
+    >>> column
+    BeliefColumn(3 rows, 2 distinct cells)
+    >>> column[1]
+    {frozenset({'car'}): 0.75, None: 0.25}
     """
 
     codes: Codes

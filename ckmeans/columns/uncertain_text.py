@@ -15,11 +15,28 @@ _MASS = re.compile(rf"(.*):\s*+({NUMBER})\s*+(%?)\s*+", re.DOTALL)
 
 
 def parse(text: Any, separator: str) -> Any:
-    """Read one cell. With the separator "ou":
+    """Read one uncertain cell from text.
 
-    - `"F ou M"` is `frozenset({"F", "M"})`;
-    - `"F: 0.5; M ou C: 0.3; *: 0.2"` is a dict of masses, where `*` is the whole frame;
-    - `"*"` or blank text is None, and any other text, or anything that is not text, is unchanged.
+    Parameters
+    ----------
+    text : str
+        A value, several with the separator between them, or masses such as `"F: 0.5; M ou C: 0.3;
+        *: 0.2"`, where `*` is the whole frame. Anything that is not text is returned unchanged.
+    separator : str
+        The word or sign between alternatives, such as "or" or "|".
+
+    Returns
+    -------
+    value, frozenset, dict of masses, or None
+        None stands for `"*"` or blank text.
+
+    Examples
+    --------
+    >>> from ckmeans import belief
+    >>> belief.parse("bike or walk", "or") == {"bike", "walk"}
+    True
+    >>> belief.parse("car: 0.75; *: 0.25", "or") == {"car": 0.75, None: 0.25}
+    True
     """
     if not isinstance(separator, str) or not separator.strip() or separator.strip() in ":*":
         raise ValueError(
@@ -59,7 +76,15 @@ def _parse_set(text: str, separator: str) -> Any:
 
 
 def parse_column(column: Any, separator: str) -> BeliefColumn:
-    """`parse` each cell of a list, array or series."""
+    """Read each cell of a list, array or series as `parse` does, into a `BeliefColumn`.
+
+    Examples
+    --------
+    >>> from ckmeans import belief
+    >>> column = belief.parse_column(["bike", "bike or walk", "car"], "or")
+    >>> belief.plausibility(column, "walk")
+    array([0., 1., 0.])
+    """
     parse("", separator)
     name = getattr(column, "name", None)
     cells = factor(as_column(column), name)

@@ -19,20 +19,21 @@ from .row_plan import METRICS, with_row_form
 
 
 class AdaptiveKMeans(LloydClusterer, TakesGroups):
-    """K-means that learns a weight for each column in each cluster.
+    """K-means that learns a weight for each column in each cluster, and so ignores noisy columns.
 
-    The distance to cluster k is `sum_j w[k, j] ** beta * ((x[j] - z[k, j]) ** 2 + s[j])`, and J is
-    its sum over the rows. NaN is a gap. X may be a SciPy sparse matrix. docs/api.md has the
-    formulas, and docs/text.md covers sparse rows and the cosine.
+    It takes numbers, with NaN for a gap, and SciPy sparse matrices. The distance to cluster k is
+    `sum_j w[k, j] ** beta * ((x[j] - z[k, j]) ** 2 + s[j])`, and the cost J is its sum over the
+    rows. docs/api.md has the formulas, and docs/text.md covers sparse rows and the cosine.
 
     Parameters
     ----------
     n_clusters : int
+        The number of clusters. `ckmeans.choose_k` can choose it.
     metric : "auto", "euclidean" or "cosine"
         Under "cosine" only a row's direction counts. "auto" takes it if every row that is not all
         zeros has length 1, as in TF-IDF and embeddings.
     weighting : "power", "soft", "entropy" or "none"
-        How weights follow the clusters' dispersions. "none" is plain k-means.
+        How weights follow the clusters' dispersions. "none" keeps them equal.
     beta : "auto" or a float above 1
         The exponent on the weights. A larger one keeps them more even. "auto" takes 2, 4 or
         uniform weights, whichever gives the clusters with the most evidence.
@@ -41,20 +42,27 @@ class AdaptiveKMeans(LloydClusterer, TakesGroups):
     scale : "auto" or bool
         Whether to standardise the columns. "auto" pulls far cells in, and chooses by evidence
         among standard scores, the columns' own units, and logarithms of skewed columns.
-    momentum, sharpness : float
-        The share of the old weights that "soft" keeps, and how strongly "soft" and "entropy" react.
+    momentum : float
+        The share of the old weights that "soft" keeps.
+    sharpness : float
+        How strongly "soft" and "entropy" react.
     column_weights : list or dict, optional
         A column of weight c counts as c copies of it, and 0 drops it.
     column_groups : dict, optional
         From a name to some columns. Each group, however large, starts with the weight of one
         column, and each cluster learns how much to heed it.
-    init : "auto", "k-means++", "random", "farthest", an array of centres in X's units
-        Or a function, which each start calls as `init(X, n_clusters, random_state=...)`.
+    init : "auto", "k-means++", "random", "farthest", an array or a function
+        Where the clusters start. An array holds centres in X's units. Each start calls a function
+        as `init(X, n_clusters, random_state=...)`, for such an array.
     n_init : int
-        How many starts to try. Under init="auto" the most evidence wins, and else the lowest J.
-    max_iter, tol : int, float
-        Stop after this many iterations, or when J's relative change is under `tol`.
+        How many starts to try. By default the most evidence wins, and under another `init` the
+        lowest cost.
+    max_iter : int
+        The most iterations of a run.
+    tol : float
+        A run stops when the cost's relative change is under this.
     random_state : int, RandomState or Generator, optional
+        Give a number to get the same clusters each time.
     n_jobs : int
         Threads, or -1 for all cores. The result does not depend on it.
     verbose : int
@@ -62,9 +70,41 @@ class AdaptiveKMeans(LloydClusterer, TakesGroups):
 
     Attributes
     ----------
-    labels_, cluster_centers_, feature_weights_, feature_importances_, cluster_sizes_, inertia_,
-    objective_history_, n_iter_, beta_, smoothing_, transforms_, column_roles_, metric_,
-    group_weights_, group_names_
+    labels_ : array of shape (n_rows,)
+        Each row's cluster, counted from 0.
+    cluster_sizes_ : array of shape (n_clusters,)
+        The rows in each cluster, or the sum of their weights.
+    cluster_centers_ : array of shape (n_clusters, n_columns)
+        The centres, in X's units.
+    feature_importances_ : array of shape (n_columns,)
+        How much each column sets the clusters apart.
+    feature_weights_ : array of shape (n_clusters, n_columns)
+        The weights in the distance. Each row sums to 1.
+    group_weights_, group_names_ : array of shape (n_clusters, n_groups), list
+        The weight of each group of columns in each cluster, and the groups' names.
+    column_roles_ : dict
+        What each column was taken for, such as "number" or "identifier".
+    transforms_ : dict
+        The columns whose far cells were pulled in, or whose logarithms were taken.
+    metric_, beta_, smoothing_ : str, float, float
+        The settings that the fit chose. `beta_` is infinite for uniform weights.
+    inertia_ : float
+        The cost, J.
+    objective_history_, n_iter_ : array, int
+        The cost after each iteration of the last run, and their number.
+
+    Examples
+    --------
+    Add a fifth column, of noise, to the four measurements of Fisher's irises.
+
+    >>> import numpy as np
+    >>> from sklearn.datasets import load_iris
+    >>> from ckmeans import AdaptiveKMeans
+    >>> noise = np.random.default_rng(0).normal(size=150)
+    >>> X = np.column_stack([load_iris().data, noise])
+    >>> model = AdaptiveKMeans(3, random_state=0).fit(X)
+    >>> model.feature_weights_.argmin(axis=1).tolist()
+    [4, 4, 4]
     """
 
     _takes_sparse = True

@@ -95,7 +95,17 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         )
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the clusters of X. `y` is ignored; a row of weight w counts as w rows."""
+        """Find the clusters of X, and return this estimator.
+
+        Parameters
+        ----------
+        X : table
+            A list of rows, an array, a pandas or polars frame, a dict of columns, a Dask collection
+            or a memory map. None and NaN are gaps.
+        y : ignored
+        sample_weight : array, optional
+            A row of weight w counts as w rows.
+        """
         ks = self._cluster_counts()
         self._check_parameters()
         limits, rng = self._limits(), self._generator()

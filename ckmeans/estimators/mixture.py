@@ -23,10 +23,11 @@ from .column_plan import ColumnPlan
 
 
 class AdaptiveMixture(TakesCategories):
-    """A mixture that learns which columns matter, for numbers, categories and uncertain cells.
+    """Cluster any table, choose the number of clusters, and give each row's probabilities.
 
-    Numbers follow Student's t and categories are latent classes. Each cluster differs from the
-    table only as far as its rows show, and gaps are marginalised. docs/mixture.md has the formulas.
+    Start with this estimator. It takes numbers, categories, gaps and uncertain cells, and learns
+    which columns matter. Within a cluster, numbers follow Student's t and each category has a
+    probability. docs/mixture.md explains the model.
 
     Parameters
     ----------
@@ -40,7 +41,8 @@ class AdaptiveMixture(TakesCategories):
         "auto" pulls far cells in, and takes logarithms of skewed columns if that fits better.
         True or False leaves the numbers as they are. Their units never matter.
     categorical : names, indices or a mask, optional
-        The categorical columns. By default: those that do not hold numbers.
+        The categorical columns. By default they are those that do not hold numbers, and codes
+        under a name such as `zip`.
     column_weights : list or dict, optional
         A column of weight c counts as c independent copies of it, and 0 drops it.
     category_costs : dict, optional
@@ -49,24 +51,58 @@ class AdaptiveMixture(TakesCategories):
         The possible values of an uncertain column. By default, those that occur in `fit`.
     init : "auto" or an array of centres in X's own values
         An array makes one run, and keeps its numbering.
-    max_iter, tol : int, float
-        Stop after this many iterations, or when the evidence gains under `tol` nats a row.
-    random_state, n_jobs, verbose : as in `AdaptiveKMeans`
+    max_iter : int
+        The most iterations of the last run.
+    tol : float
+        That run stops when the evidence changes by less than this, in nats a row.
+    random_state : int, RandomState or Generator, optional
+        Give a number to get the same clusters each time.
+    n_jobs : int
+        Threads, or -1 for all cores. The result does not depend on it.
+    verbose : int
+        Whether to print progress.
 
     Attributes
     ----------
-    labels_, n_clusters_, has_structure_, scores_, covariance_, weights_, cluster_centers_,
-    cluster_centroids_, categorical_, column_roles_, transforms_, feature_weights_,
-    feature_importances_, cluster_sizes_, objective_history_, n_iter_
+    labels_ : array of shape (n_rows,)
+        Each row's cluster, counted from 0. The largest comes first, unless `init` is an array.
+    n_clusters_ : int
+        The number of clusters, given or chosen.
+    has_structure_ : bool
+        Whether any of the clusters stand apart. If not, they only cut one cloud into segments.
+    scores_ : dict
+        The score of each number of clusters that was tried, if the fit chose one.
+    cluster_sizes_ : array of shape (n_clusters,)
+        The rows in each cluster, or the sum of their weights.
+    weights_ : array of shape (n_clusters,)
+        Each cluster's probability, before a row is seen.
+    cluster_centers_, cluster_centroids_ : array of shape (n_clusters, n_columns)
+        The centres, in X's own units and values.
+    feature_importances_ : array of shape (n_columns,)
+        How much each column sets the clusters apart.
+    feature_weights_ : array of shape (n_clusters, n_columns)
+        How much tighter than the whole table each cluster is in each column. Each row sums to 1.
+    column_roles_ : dict
+        What each column was taken for, such as "number", "category" or "identifier".
+    categorical_ : boolean array of shape (n_columns,)
+        Which columns were taken as categorical.
+    transforms_ : dict
+        The columns whose far cells were pulled in, or whose logarithms were taken.
+    covariance_ : str
+        The covariance that the fit has.
+    objective_history_, n_iter_ : array, int
+        The cost after each iteration of the last run, and their number.
 
     Examples
     --------
     >>> from sklearn.datasets import load_wine
     >>> from ckmeans import AdaptiveMixture
     >>> X = load_wine().data
-    >>> model = AdaptiveMixture(3, random_state=0).fit(X)
-    >>> model.predict_proba(X).shape
-    (178, 3)
+    >>> model = AdaptiveMixture().fit(X)
+    >>> model.n_clusters_, model.has_structure_
+    (3, True)
+    >>> model.predict_proba(X[:1]).round(1)
+    array([[0., 1., 0.]])
     """
 
     _inits = ("auto",)

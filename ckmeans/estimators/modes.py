@@ -34,18 +34,22 @@ class CategoricalClusterer(LloydClusterer, TakesCategories):
 
 
 class KModes(CategoricalClusterer):
-    """K-modes (Huang 1998): count mismatches to each cluster's most frequent values.
+    """Cluster categories by counting mismatches with each cluster's most frequent values.
 
-    Any hashable value is a category. None, NaN and pandas.NA are gaps, which count as neither match
-    nor mismatch. Of equally frequent values, the mode is the one that sorts first.
+    This is K-modes (Huang 1998). Any hashable value is a category. None, NaN and pandas.NA are
+    gaps, which count as neither match nor mismatch. Of equally frequent values, the mode is the one
+    that sorts first.
 
     Parameters
     ----------
     n_clusters : int
+        The number of clusters. `ckmeans.choose_k` can choose it.
     init : "auto", "k-means++", "farthest", "cao", "huang", "random" or an array of X's values
+        Where the clusters start. docs/api.md describes each.
     n_init : int
         How many starts to try. "farthest", "cao" and an array make one.
     max_iter : int
+        The most iterations of a run.
     weighting : "none" or "power"
         "power" learns a weight for each column in each cluster, which withstands noise columns.
     beta : float above 1
@@ -54,12 +58,33 @@ class KModes(CategoricalClusterer):
         A column of weight c counts as c copies of it, and 0 drops it.
     category_costs : dict, optional
         For an ordered column, its values in order, or a dict from pairs of values to their cost.
-    random_state, n_jobs, verbose : as in `AdaptiveKMeans`
+    random_state, n_jobs, verbose
+        As in `AdaptiveKMeans`.
 
     Attributes
     ----------
-    labels_, cluster_centroids_, cost_, epoch_costs_, n_iter_, feature_weights_,
-    feature_importances_, cluster_sizes_, start_rows_
+    labels_ : array of shape (n_rows,)
+        Each row's cluster, counted from 0.
+    cluster_centroids_ : array of shape (n_clusters, n_columns)
+        The modes, in X's own values.
+    cost_ : float
+        The sum of the rows' distances to their clusters.
+    epoch_costs_, n_iter_ : list, int
+        The cost of the start and after each iteration, and the number of iterations.
+    start_rows_ : array of shape (n_clusters,)
+        The rows that "farthest" or "cao" started from.
+    cluster_sizes_, feature_importances_, feature_weights_, column_roles_
+        As in `AdaptiveKMeans`.
+
+    Examples
+    --------
+    >>> from ckmeans import KModes
+    >>> X = [["tea", "bike"], ["tea", "bike"], ["tea", None], ["cola", "car"], ["cola", "car"]]
+    >>> model = KModes(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> model.cluster_centroids_.tolist()
+    [['tea', 'bike'], ['cola', 'car']]
     """
 
     def __init__(
@@ -103,31 +128,55 @@ class KModes(CategoricalClusterer):
 
 
 class BeliefKModes(CategoricalClusterer):
-    """Belief K-modes (Ben Hariz, Elouedi and Mellouli 2006).
+    """Cluster categories that are not quite known, such as "bike or walk", by Belief K-modes.
 
-    A cell is a value, a set for "one of these", a dict of masses, or a gap for "unknown". The
-    distance is the sum over columns of Jousselme's, and a mode is the mean of its members' masses.
+    A cell is a value, a set for "one of these", a dict of masses (shares of belief that sum to 1),
+    or a gap for "unknown". The distance is the sum over columns of Jousselme's, and a mode is the
+    mean of its members' masses. docs/uncertain.md explains both.
 
     Parameters
     ----------
     n_clusters : int
+        The number of clusters. `ckmeans.choose_k` can choose it.
     ignorance : "skip" or "compare"
         "skip" counts a cell only as far as it commits to something. "compare" is the published
         method, in which ignorant rows resemble each other and form a cluster of their own.
     frames : dict or list, optional
         The possible values of each column. By default, those that occur in `fit`.
-    column_weights, init, n_init, max_iter, random_state, n_jobs, verbose : as in `KModes`
+    column_weights, init, n_init, max_iter, random_state, n_jobs, verbose
+        As in `KModes`.
 
     Attributes
     ----------
-    labels_, modes_, cluster_centroids_, frames_, cost_, n_iter_, feature_importances_,
-    cluster_sizes_, start_rows_
+    labels_ : array of shape (n_rows,)
+        Each row's cluster, counted from 0.
+    modes_ : list of lists
+        `modes_[k][j]` is the `belief.MassFunction` of cluster k in column j.
+    cluster_centroids_ : array of shape (n_clusters, n_columns)
+        Each mode's most plausible value.
+    frames_
+        The possible values of each column.
+    cost_, n_iter_, start_rows_, cluster_sizes_, feature_importances_, column_roles_
+        As in `KModes`.
 
     References
     ----------
-    S. Ben Hariz, Z. Elouedi and K. Mellouli, "Clustering Approach using Belief Function Theory",
-    AIMSA 2006, pp. 162-171. `init="farthest"` is from their "Selection Initial modes for Belief
-    K-modes Method".
+    Ben Hariz, Elouedi and Mellouli, "Clustering Approach using Belief Function Theory", AIMSA 2006,
+    pp. 162-171. `init="farthest"` is from their "Selection Initial modes for Belief K-modes
+    Method".
+
+    Examples
+    --------
+    >>> from ckmeans import BeliefKModes
+    >>> X = {
+    ...     "travel": ["bike", {"bike", "walk"}, "bike", "car", {"car": 0.7, "bus": 0.3}],
+    ...     "lunch": ["home", "home", None, "canteen", "canteen"],
+    ... }
+    >>> model = BeliefKModes(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> model.modes_[1][0]
+    <car 0.85, bus 0.15; most plausible: car>
     """
 
     def __init__(

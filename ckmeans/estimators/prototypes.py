@@ -19,32 +19,58 @@ from .modes import CategoricalClusterer
 
 
 class KPrototypes(CategoricalClusterer, TakesGroups):
-    """K-prototypes (Huang 1998): squared deviations of numbers, plus gamma times mismatches.
+    """Cluster a table of numbers and categories around one typical row for each cluster.
 
-    Gaps may stand anywhere, and a categorical column may hold the uncertain cells that
-    `BeliefKModes` takes.
+    This is K-prototypes (Huang 1998): the distance adds squared deviations of numbers to gamma
+    times the mismatches of categories. Gaps may stand anywhere, and a categorical column may hold
+    the uncertain cells that `BeliefKModes` takes.
 
     Parameters
     ----------
     n_clusters : int
+        The number of clusters. `ckmeans.choose_k` can choose it.
     categorical : names, indices or a mask, optional
-        The categorical columns. By default: those that do not hold numbers.
+        The categorical columns. By default they are those that do not hold numbers, and codes
+        under a name such as `zip`.
     gamma : float, optional
-        The cost of a mismatch: by default, a numeric column's mean variance.
-        Giving it means what it does in the `kmodes` package, so "auto"
-        then leaves the numbers unscaled and the columns unweighted.
+        The cost of a mismatch: by default, a numeric column's mean variance. Giving it means what
+        it does in the `kmodes` package, so "auto" then leaves the numbers unscaled and the columns
+        unweighted.
     weighting : "auto", "power" or "none"
         "power" learns a weight for each column in each cluster, across both kinds.
-    scale, beta, smoothing, column_groups, tol : as in `AdaptiveKMeans`
-    frames : as in `BeliefKModes`
-    column_weights, category_costs, init, n_init, max_iter, random_state, n_jobs, verbose :
-        as in `KModes`
+    scale, beta, smoothing, column_groups, tol
+        As in `AdaptiveKMeans`.
+    frames
+        As in `BeliefKModes`.
+    column_weights, category_costs, init, n_init, max_iter, random_state, n_jobs, verbose
+        As in `KModes`.
 
     Attributes
     ----------
-    labels_, cluster_centroids_, categorical_, gamma_, cost_, epoch_costs_, n_iter_,
-    feature_weights_, feature_importances_, cluster_sizes_, beta_, transforms_, column_roles_,
+    labels_ : array of shape (n_rows,)
+        Each row's cluster, counted from 0.
+    cluster_centroids_ : array of shape (n_clusters, n_columns)
+        The prototypes, in X's own units and values.
+    categorical_ : boolean array of shape (n_columns,)
+        Which columns were taken as categorical.
+    gamma_ : float
+        The cost of a mismatch that the fit used.
+    cost_, epoch_costs_, n_iter_
+        As in `KModes`.
+    cluster_sizes_, feature_importances_, feature_weights_, column_roles_, transforms_, beta_
+        As in `AdaptiveKMeans`.
     group_weights_, group_names_
+        Likewise, for `column_groups`.
+
+    Examples
+    --------
+    >>> from ckmeans import KPrototypes
+    >>> X = {"spend": [10, 12, 14, 95, 105], "channel": ["shop", "shop", None, "web", "web"]}
+    >>> model = KPrototypes(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> model.cluster_centroids_[:, 1].tolist()
+    ['shop', 'web']
     """
 
     def __init__(

@@ -1,4 +1,15 @@
-"""The two MATLAB functions, with the original's numbers and quirks. See docs/matlab.md."""
+"""The two MATLAB functions, with the original's numbers and quirks. See docs/matlab.md.
+
+Clusters and rows count from 1 here, as they do in MATLAB.
+
+Examples
+--------
+>>> from ckmeans import matlab
+>>> X = [[0, 0], [2, 4], [100, 100], [102, 104]]
+>>> etiquettes, centroids, poids, historique = matlab.kmeans_adaptatif_pondere(X, 2, start=[1, 3])
+>>> matlab.classify([[90, 90]], centroids, poids).tolist()
+[2]
+"""
 
 from typing import TYPE_CHECKING, Any
 

@@ -24,13 +24,17 @@ def classify(
 
     Parameters
     ----------
-    X : n x d matrix of finite numbers, or one row of d, in the units of the run's own X.
-    centroids, poids : K x d, as `kmeans_adaptatif_pondere` returns them.
-    beta : the exponent that the run was given.
+    X : n x d matrix of finite numbers, or one row of d
+        It is in the units of the run's own X.
+    centroids, poids : K x d arrays
+        As `kmeans_adaptatif_pondere` returns them.
+    beta : float
+        The exponent that the run was given.
 
     Examples
     --------
-    >>> classify([[1, 9], [9, 9]], [[0, 0], [10, 10]], [[1, 0], [0.5, 0.5]])
+    >>> from ckmeans import matlab
+    >>> matlab.classify([[1, 9], [9, 9]], [[0, 0], [10, 10]], [[1, 0], [0.5, 0.5]])
     array([1, 2])
     """
     table, beta = arguments.matrix(X), arguments.exponent(beta)

@@ -39,9 +39,12 @@ def to_estimator(
 
     Parameters
     ----------
-    X : the matrix that the run was given. A data frame lends its column names.
-    etiquettes, centroids, poids, historique_critere : the outputs, from Python or from MATLAB.
-    beta : the exponent that the run was given.
+    X : n x d matrix
+        What the run was given. A data frame lends its column names.
+    etiquettes, centroids, poids, historique_critere
+        The run's outputs, from Python or from MATLAB.
+    beta : float
+        The exponent that the run was given.
 
     Raises
     ------
@@ -50,9 +53,9 @@ def to_estimator(
 
     Examples
     --------
-    >>> from ckmeans import kmeans_adaptatif_pondere
+    >>> from ckmeans import kmeans_adaptatif_pondere, matlab
     >>> X = [[0, 0], [2, 4], [100, 100], [102, 104]]
-    >>> model = to_estimator(X, *kmeans_adaptatif_pondere(X, 2, start=[1, 3]))
+    >>> model = matlab.to_estimator(X, *kmeans_adaptatif_pondere(X, 2, start=[1, 3]))
     >>> model.predict([[90, 90]]).tolist()
     [1]
     """

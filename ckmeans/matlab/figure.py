@@ -6,7 +6,14 @@ from numpy.typing import ArrayLike
 
 
 def matlab_convergence(history: ArrayLike) -> Axes:
-    """Draw the figure of the MATLAB function `kmeans_adaptatif_pondere`, on a new figure."""
+    """Draw the figure of the MATLAB function `kmeans_adaptatif_pondere`, on a new figure.
+
+    Examples
+    --------
+    >>> from ckmeans import kmeans_adaptatif_pondere, plot
+    >>> *_, historique = kmeans_adaptatif_pondere([[0, 0], [2, 4], [100, 100], [102, 104]], 2)
+    >>> ax = plot.matlab_convergence(historique)
+    """
     import matplotlib.pyplot as plt  # importing it picks a backend
 
     values = np.ravel(history)

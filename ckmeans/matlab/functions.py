@@ -49,21 +49,44 @@ def kmeans_adaptatif_pondere(
 ) -> tuple[NDArray[np.int64], Floats, Floats, Floats]:
     """Adaptive weighted k-means, as the MATLAB function of this name computes it.
 
+    Use it to get the numbers of a MATLAB script. For new work, `AdaptiveKMeans` finds better
+    clusters.
+
     Parameters
     ----------
-    X : n x d matrix of finite numbers.
-    K : the number of clusters, from 1 to n.
-    iter_max : the most steps to take.
-    beta : the exponent on the weights, greater than 1.
-    start : "matlab" or "octave" for the rows that program's `randperm` draws, or K row numbers
-        counted from 1.
-    plot : whether to draw the original's convergence figure.
+    X : n x d matrix of finite numbers
+    K : int
+        The number of clusters, from 1 to n.
+    iter_max : int
+        The most steps to take.
+    beta : float above 1
+        The exponent on the weights.
+    start : "matlab", "octave" or K row numbers
+        The rows to start from: those that the program's `randperm` draws, or these, counted from 1.
+    plot : bool
+        Whether to draw the original's convergence figure.
 
     Returns
     -------
-    etiquettes : each row's cluster, from 1 to K.
-    centroids, poids : K x d centres and weights.
-    historique_critere : the criterion after each step.
+    etiquettes : array of n
+        Each row's cluster, from 1 to K.
+    centroids : K x d array
+        The centres.
+    poids : K x d array
+        The weight of each column in each cluster.
+    historique_critere : array
+        The criterion after each step.
+
+    Examples
+    --------
+    >>> from ckmeans import kmeans_adaptatif_pondere
+    >>> X = [[0, 0], [2, 4], [100, 100], [102, 104]]
+    >>> etiquettes, centroids, poids, historique = kmeans_adaptatif_pondere(X, 2, start=[1, 3])
+    >>> etiquettes.tolist()
+    [1, 1, 2, 2]
+    >>> poids.round(2)
+    array([[0.8, 0.2],
+           [0.8, 0.2]])
     """
     table = arguments.matrix(X)
     k, iter_max = arguments.count("K", K), arguments.count("iter_max", iter_max)
@@ -134,10 +157,30 @@ def _or_refit(remedy: str) -> Advice:
 def calcul_poids_entropie(
     X: ArrayLike, centroids: Any, etiquettes: ArrayLike, K: Any, alpha: Any = 0.1
 ) -> Floats:
-    """K x d entropy weights, as the MATLAB function of this name computes them.
+    """Entropy weights for given clusters, as the MATLAB function of this name computes them.
 
-    `etiquettes` counts from 1. As in the original, `centroids` is not used, and a positive `alpha`
-    favours the columns of high variance.
+    Parameters
+    ----------
+    X : n x d matrix of finite numbers
+    centroids : ignored
+        The original does not use it either.
+    etiquettes : array of n
+        Each row's cluster, from 1 to K.
+    K : int
+        The number of clusters.
+    alpha : float
+        As in the original, a positive one favours the columns of high variance.
+
+    Returns
+    -------
+    K x d array
+        The weight of each column in each cluster.
+
+    Examples
+    --------
+    >>> from ckmeans import calcul_poids_entropie
+    >>> calcul_poids_entropie([[0, 0], [2, 4]], None, [1, 1], 1).round(2)
+    array([[0.49, 0.51]])
     """
     table = arguments.matrix(X)
     k, alpha = arguments.count("K", K), real("alpha", arguments.scalar("alpha", alpha))

@@ -15,7 +15,23 @@ SEEDS: dict[str, int | list[int]] = {"matlab": 5489, "octave": [0]}
 
 
 def randperm(n: int, k: int, flavour: str = "matlab") -> NDArray[np.intp]:
-    """k of the row numbers 1..n, as `flavour`, "matlab" or "octave", draws them after a reset."""
+    """The rows that `randperm(n, k)` draws just after the original function resets the generator.
+
+    Parameters
+    ----------
+    n : int
+        The rows are numbered from 1 to n.
+    k : int
+        How many to draw.
+    flavour : "matlab" or "octave"
+        The two programs draw different rows. docs/matlab.md says how far each is confirmed.
+
+    Examples
+    --------
+    >>> from ckmeans import matlab
+    >>> matlab.randperm(150, 3).tolist()
+    [123, 135, 19]
+    """
     k = whole("k", k, 1)
     n = whole("n", n, k)
     flavour = choice("flavour", flavour, SEEDS)

@@ -22,14 +22,34 @@ DEFAULTS = {"K": None, "iter_max": 100, "beta": 2, "alpha": 0.1, "start": "octav
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """It is true if the outputs are equal, and prints as a report.
+    """What `compare` found. It is true if the outputs are equal, and prints as a report.
 
     Attributes
     ----------
-    against : what the library was compared with.
-    settings : K, iter_max, beta, alpha, and the start rows from 1.
-    findings : a `kind` and a `text` for each thing that differs, and each cause.
-    notes : what else the report says, such as whose start rows those are.
+    equal : bool
+        Whether the outputs agree.
+    against : str
+        What the library was compared with.
+    settings : dict
+        K, iter_max, beta, alpha, and the start rows from 1.
+    findings : list
+        A `kind` and a `text` for each thing that differs, and each cause.
+    notes : list
+        What else the report says, such as whose start rows those are.
+
+    Examples
+    --------
+    A run that was saved with `beta=3` is not one with `beta=2`.
+
+    >>> from scipy.io import savemat
+    >>> from sklearn.datasets import load_iris
+    >>> from ckmeans import kmeans_adaptatif_pondere, parity
+    >>> X = load_iris().data
+    >>> names = "etiquettes", "centroids", "poids", "historique_critere"
+    >>> savemat("run.mat", dict(zip(names, kmeans_adaptatif_pondere(X, 3, beta=3))))
+    >>> found = parity.compare(X, beta=2, against="run.mat")
+    >>> found.equal, len(found.findings) > 0
+    (False, True)
     """
 
     against: str
@@ -63,19 +83,32 @@ def compare(
 
     Parameters
     ----------
-    X : n x d matrix of finite numbers.
-    K, iter_max, beta, alpha : the functions' arguments. One that is not given is taken from a saved
-        run that holds it. Otherwise K is required, and the others are 100, 2 and 0.1.
-    against : a folder with the two .m files, or a .mat file with their outputs. The default is this
+    X : n x d matrix of finite numbers
+    K, iter_max, beta, alpha : optional
+        The functions' arguments. One that is not given is taken from a saved run that holds it.
+        Otherwise K is required, and the others are 100, 2 and 0.1.
+    against : path, optional
+        A folder with the two .m files, or a .mat file with their outputs. The default is this
         project's own MATLAB code. All but a .mat file need Octave and oct2py.
-    start : "matlab", "octave" or K row numbers from 1, which live code is then made to use too. By
-        default Octave draws its own. A saved run has the rows that it holds, or else whichever of
-        MATLAB's and Octave's fit it.
+    start : "matlab", "octave" or K row numbers from 1, optional
+        Live code is then made to use these rows too. By default Octave draws its own. A saved run
+        has the rows that it holds, or else whichever of MATLAB's and Octave's fit it.
+
+    Returns
+    -------
+    Comparison
 
     Examples
     --------
+    Here Python writes the file that `save` would write in MATLAB.
+
+    >>> from scipy.io import savemat
     >>> from sklearn.datasets import load_iris
-    >>> compare(load_iris().data, 3).equal
+    >>> from ckmeans import kmeans_adaptatif_pondere, parity
+    >>> X = load_iris().data
+    >>> names = "etiquettes", "centroids", "poids", "historique_critere"
+    >>> savemat("run.mat", dict(zip(names, kmeans_adaptatif_pondere(X, 3))))
+    >>> parity.compare(X, against="run.mat").equal
     True
     """
     table = arguments.matrix(X)

@@ -12,7 +12,17 @@ from .columns import fitted_attribute
 
 
 def convergence(model: Any, ax: Axes | None = None) -> Axes:
-    """Plot the cost at each iteration of a fitted model, or a plain vector of such costs."""
+    """Plot the cost at each iteration of a fitted model, or a plain vector of such costs.
+
+    `BeliefKModes` keeps no such history.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from ckmeans import AdaptiveKMeans, plot
+    >>> model = AdaptiveKMeans(3, init="random", n_init=1, random_state=0).fit(load_iris().data)
+    >>> ax = plot.convergence(model)
+    """
     history = model
     if hasattr(model, "fit"):
         history = fitted_attribute(model, "objective_history_")
@@ -26,7 +36,21 @@ def convergence(model: Any, ax: Axes | None = None) -> Axes:
 
 
 def scores(choice: Any, ax: Axes | None = None) -> Axes:
-    """Plot the score of each K that `ckmeans.choose_k` or a mixture tried, and ring the best."""
+    """Plot the score of each number of clusters that was tried, and ring the best.
+
+    Parameters
+    ----------
+    choice : the result of `ckmeans.choose_k`, or an `AdaptiveMixture` that chose its own number
+    ax : Matplotlib axes, optional
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from ckmeans import AdaptiveMixture, plot
+    >>> X, _ = make_blobs(90, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    >>> plot.scores(AdaptiveMixture().fit(X)).get_title()
+    'Best K: 3'
+    """
     if hasattr(choice, "fit"):
         tried = fitted_attribute(choice, "scores_")
         kept, has_structure = choice.n_clusters_, choice.has_structure_

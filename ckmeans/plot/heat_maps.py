@@ -28,7 +28,16 @@ class _Line(NamedTuple):
 
 
 def weights(model: Any, ax: Axes | None = None, *, max_columns: int = 40) -> Axes:
-    """Draw each cluster's column weights as a heat map, of the most telling columns if many."""
+    """Draw each cluster's column weights as a heat map.
+
+    Of more than `max_columns`, those that set the clusters apart most are shown.
+
+    Examples
+    --------
+    >>> from ckmeans import AdaptiveKMeans, plot
+    >>> X = {"age": [20, 62, 45, 30, 54], "spend": [10, 14, 12, 95, 105]}
+    >>> ax = plot.weights(AdaptiveKMeans(2, random_state=0).fit(X))
+    """
     matrix = np.asarray(fitted_attribute(model, "feature_weights_"))
     names = column_names(model)
     ranked = ranked_columns(model)
@@ -38,7 +47,18 @@ def weights(model: Any, ax: Axes | None = None, *, max_columns: int = 40) -> Axe
 
 
 def groups(model: Any, ax: Axes | None = None, *, max_groups: int = 40) -> Axes:
-    """Draw the weight that each cluster gives each of `column_groups`, the heaviest if many."""
+    """Draw the weight that each cluster gives each of its `column_groups`, as a heat map.
+
+    Of more than `max_groups`, the heaviest are shown.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from ckmeans import AdaptiveKMeans, plot
+    >>> parts = {"sepal": [0, 1], "petal": [2, 3]}
+    >>> model = AdaptiveKMeans(3, column_groups=parts, random_state=0).fit(load_iris().data)
+    >>> ax = plot.groups(model)
+    """
     matrix = np.asarray(fitted_attribute(model, "group_weights_"))
     shown = np.sort(np.argsort(-matrix.max(axis=0), kind="stable")[:max_groups])
     names = [wording.column_name(name) for name in model.group_names_]
@@ -61,6 +81,13 @@ def profile(found: Any, ax: Axes | None = None, *, max_lines: int = 60) -> Axes:
     """Draw the result of `ckmeans.profile`: medians and shares, coloured by how unusual they are.
 
     Columns that were not clustered come last. Past `max_lines`, those that differ most are shown.
+
+    Examples
+    --------
+    >>> import ckmeans
+    >>> X = {"spend": [10, 12, 14, 95, 105], "channel": ["shop", "shop", "web", "web", "web"]}
+    >>> model = ckmeans.KPrototypes(2, random_state=0).fit(X)
+    >>> ax = ckmeans.plot.profile(ckmeans.profile(model, X))
     """
     if not hasattr(found, "differences"):
         raise ValueError(f"Give the result of ckmeans.profile, not a {type(found).__name__}.")

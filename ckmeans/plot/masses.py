@@ -33,6 +33,21 @@ def modes(
 
     A value has one colour down its column. Mass on a set of several values is grey and hatched.
     Where unknown cells were skipped, a line under the bar shows the share that the mode rests on.
+
+    Parameters
+    ----------
+    model : a fitted estimator with categorical or uncertain columns
+    ax : Matplotlib axes, optional
+    columns : names or indices, optional
+        The columns to draw.
+    max_columns : int
+        Without `columns`, so many are drawn, of those that set the clusters apart most.
+
+    Examples
+    --------
+    >>> from ckmeans import BeliefKModes, plot
+    >>> X = {"travel": ["bike", {"bike", "walk"}, "bike", "car", {"car": 0.7, "bus": 0.3}]}
+    >>> ax = plot.modes(BeliefKModes(2, random_state=0).fit(X))
     """
     beliefs = fitted_attribute(model, "modes_")
     names = column_names(model)

@@ -41,10 +41,28 @@ def clusters(
     columns: Sequence[str | int] | None = None,
     max_points: int = 4000,
 ) -> Axes:
-    """Scatter the rows of X on the two most telling columns, or on `columns`.
+    """Scatter the rows of X on the two columns that set the clusters apart most.
 
     Each cluster has its colour, its shape and its number. Categories are spread out a little, so
-    that rows do not hide each other. Large clusters are thinned to about `max_points` in all.
+    that rows do not hide each other.
+
+    Parameters
+    ----------
+    model : a fitted estimator
+    X : a table that the model takes
+    ax : Matplotlib axes, optional
+    columns : names or indices, optional
+        The two columns to draw instead.
+    max_points : int
+        Large clusters are thinned to about so many rows in all.
+
+    Examples
+    --------
+    >>> from ckmeans import AdaptiveKMeans, plot
+    >>> X = {"age": [20, 22, 25, 60, 64], "spend": [10, 14, 12, 95, 105]}
+    >>> model = AdaptiveKMeans(2, random_state=0).fit(X)
+    >>> plot.clusters(model, X, columns=["age", "spend"]).get_xlabel()
+    'age'
     """
     names = column_names(model)
     chosen = ranked_columns(model)[:2] if columns is None else positions(columns, names)
@@ -83,8 +101,23 @@ def discriminants(
     """Scatter the rows of X on the two directions that part the clusters best.
 
     Each axis blends columns, as the model transformed them, and is named by the main ones. A table
-    of one or two columns needs no blend, and is drawn as `clusters` draws it. `names` names the
-    columns in a blend, as it does for `describe`.
+    of one or two columns needs no blend, and is drawn as `clusters` draws it.
+
+    Parameters
+    ----------
+    model, X, ax, max_points
+        As in `clusters`.
+    names : list, optional
+        The columns' names, if X has none.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from ckmeans import AdaptiveKMeans, plot
+    >>> iris = load_iris()
+    >>> model = AdaptiveKMeans(3, random_state=0).fit(iris.data)
+    >>> "petal" in plot.discriminants(model, iris.data, names=iris.feature_names).get_xlabel()
+    True
     """
     columns = ranked_columns(model)[:_BLENDED_COLUMNS]
     directions = []

@@ -17,7 +17,21 @@ from .scoring import scorer
 
 @dataclass
 class KChoice:
-    """`scores[i]` belongs to `ks[i]`, and is above 0 if its clusters stand apart."""
+    """What `choose_k` found.
+
+    Attributes
+    ----------
+    ks : list of int
+        The numbers of clusters that were tried.
+    scores : array
+        The score of each. It is above 0 if the clusters stand apart.
+    best_k : int
+        The one with the highest score.
+    model : estimator
+        The fitted copy that has `best_k` clusters.
+    has_structure : bool
+        Whether any score is above 0.
+    """
 
     ks: list[int]
     scores: Floats
@@ -29,9 +43,33 @@ class KChoice:
 def choose_k(
     estimator: Any, X: Any, ks: Iterable[int] = range(2, 11), **fit_params: Any
 ) -> KChoice:
-    """Fit a copy of `estimator` for each K, and keep the one that `scorer` rates highest.
+    """Choose the number of clusters: fit a copy for each, and keep what `scorer` rates highest.
 
-    A K above the number of rows is passed over. Warns if no K gives clusters that stand apart.
+    It warns if no number gives clusters that stand apart. `AdaptiveMixture` needs no such help,
+    since it chooses by itself.
+
+    Parameters
+    ----------
+    estimator : an estimator of this library, or a Pipeline that ends in one
+        It is left as it is.
+    X : any table that the estimator takes
+    ks : whole numbers
+        The numbers of clusters to try. One above the number of rows is passed over.
+    **fit_params
+        They are passed on to `fit`.
+
+    Returns
+    -------
+    KChoice
+        It has `best_k`, the fitted `model`, `ks`, `scores` and `has_structure`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from ckmeans import AdaptiveKMeans, choose_k
+    >>> X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    >>> choose_k(AdaptiveKMeans(random_state=0), X, range(2, 5)).best_k
+    3
     """
     last_step(estimator)
     if not np.iterable(ks) or not (ks := sorted({whole("Each of ks", k, 1) for k in ks})):

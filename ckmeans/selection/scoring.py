@@ -27,10 +27,31 @@ EVERY_COLUMN = DistanceSettings(plain_sum=True)
 
 
 def scorer(estimator: Any, X: Any, y: Any = None) -> float:
-    """What a fitted model's clusters tell about X, in nats per row. Pass it as `scoring=`.
+    """Rate a fitted model's clusters of X. Pass it as `scoring=` to a grid search.
 
-    Unlike `score`, it is fair across `n_clusters`, `beta` and every other setting. At 0 or below,
-    no clusters stand apart. It looks at up to 5,000 rows, always the same ones.
+    Unlike `score`, it is fair across `n_clusters`, `beta` and every other setting.
+
+    Parameters
+    ----------
+    estimator : a fitted estimator, or a Pipeline that ends in one
+    X : any table that the estimator takes
+        About 5,000 rows at most are looked at, always the same ones.
+    y : ignored
+
+    Returns
+    -------
+    float
+        What the clusters tell about X, in nats a row. Higher is better. At 0 or below, no clusters
+        stand apart.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from ckmeans import AdaptiveKMeans, scorer
+    >>> X, _ = make_blobs(150, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    >>> three, six = (AdaptiveKMeans(k, random_state=0).fit(X) for k in (3, 6))
+    >>> scorer(three, X) > scorer(six, X)
+    True
     """
     model, X = prepared(estimator, X)
     fitted, table, labels = _labelled_sample(model.state_, model.open_rows(X))

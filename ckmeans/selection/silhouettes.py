@@ -24,11 +24,30 @@ def silhouette(
     sample_size: int | None = None,
     random_state: int = 0,
 ) -> Any:
-    """The mean silhouette of a fitted model's clusters of X, or of `labels`, from -1 to 1.
+    """How much nearer rows are to their own cluster than to the next, from -1 to 1.
 
     Rows are compared in the model's scaling but without its learned weights, which would flatter
-    it: by the root of the summed terms if any column is numeric, and otherwise by their sum. Time
-    grows with the square of the rows, unless `sample_size` limits them.
+    it: by the root of the summed terms if any column is numeric, and otherwise by their sum.
+
+    Parameters
+    ----------
+    model : a fitted estimator
+    X : a table that the model takes
+    labels : array, optional
+        The clusters to rate. By default they are the model's.
+    per_row : bool
+        Whether to return each row's silhouette, and not their mean.
+    sample_size : int, optional
+        Use only so many rows. Time grows with the square of the rows.
+    random_state : int
+        The seed of that sample.
+
+    Examples
+    --------
+    >>> from ckmeans import AdaptiveKMeans, silhouette
+    >>> X = [[0.0], [1.0], [10.0], [11.0]]
+    >>> round(silhouette(AdaptiveKMeans(2, random_state=0).fit(X), X), 2)
+    0.9
     """
     if not hasattr(model, "fit"):
         raise TypeError("silhouette takes a fitted model first: silhouette(model, X).")

@@ -34,7 +34,26 @@ _DAMAGE = (
 
 
 def save(model: Clusterer, path: str | os.PathLike[str], *, notes: Any = None) -> None:
-    """Write a fitted estimator, whole or not at all. `notes` come back as `model.notes_`."""
+    """Write a fitted estimator to a file that `load` reads, in this release or any later one.
+
+    The file is written whole or not at all. docs/model-files.md says what it holds.
+
+    Parameters
+    ----------
+    model : a fitted estimator of this library
+    path : str or path
+        A file that is already there is replaced.
+    notes : optional
+        Plain values of your own, such as a dict. They come back as `model.notes_`.
+
+    Examples
+    --------
+    >>> import ckmeans
+    >>> model = ckmeans.KModes(2, random_state=0).fit([["tea"], ["tea"], ["cola"]])
+    >>> ckmeans.save(model, "drinks.ckm", notes={"survey": "spring"})
+    >>> ckmeans.load("drinks.ckm").notes_
+    {'survey': 'spring'}
+    """
     if not isinstance(model, Clusterer):
         raise TypeError(f"save takes a fitted ckmeans estimator, not {type(model).__name__}.")
     document, arrays = pack(model, getattr(model, "notes_", None) if notes is None else notes)
@@ -58,7 +77,21 @@ def save(model: Clusterer, path: str | os.PathLike[str], *, notes: Any = None) -
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read a model that `save` wrote. Nothing in the file is ever run."""
+    """Read a model that `save` wrote. Unlike a pickle, nothing in the file is ever run.
+
+    Raises
+    ------
+    ValueError
+        If the file is not a model, is damaged, or comes from a newer release.
+
+    Examples
+    --------
+    >>> import ckmeans
+    >>> model = ckmeans.KModes(2, random_state=0).fit([["tea"], ["tea"], ["cola"]])
+    >>> ckmeans.save(model, "drinks.ckm")
+    >>> ckmeans.load("drinks.ckm").predict([["cola"]]).tolist()
+    [1]
+    """
     with open(path, "rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:

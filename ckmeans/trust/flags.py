@@ -43,8 +43,7 @@ def outliers(model: Any, X: Any, *, blame: bool = False) -> Any:
     Examples
     --------
     >>> from sklearn.datasets import load_iris
-    >>> from ckmeans import AdaptiveKMeans
-    >>> from ckmeans.trust import outliers
+    >>> from ckmeans import AdaptiveKMeans, outliers
     >>> X = load_iris().data
     >>> X[7, 2] = -999
     >>> flags, columns = outliers(AdaptiveKMeans(3, random_state=0).fit(X), X, blame=True)

@@ -89,6 +89,7 @@ def stability(
     sample_weight : array, optional
         As in `fit`.
     n_refits : int
+        How many halves to fit.
     max_rows : int
         A larger X is sampled down to about this, but each cluster keeps about 40 rows.
     random_state : int or None
@@ -101,8 +102,7 @@ def stability(
     Examples
     --------
     >>> from sklearn.datasets import make_blobs
-    >>> from ckmeans import AdaptiveKMeans
-    >>> from ckmeans.trust import stability
+    >>> from ckmeans import AdaptiveKMeans, stability
     >>> X, _ = make_blobs(300, centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
     >>> stability(AdaptiveKMeans(3, random_state=0).fit(X), X).verdict
     'stable'
