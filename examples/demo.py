@@ -1,4 +1,4 @@
-"""Cluster real tables with each layer of the library, and draw how the runs converged."""
+"""Cluster real tables with each layer of the library, and draw the clusters and the runs."""
 
 from pathlib import Path
 
@@ -41,6 +41,9 @@ def find_cultivars() -> None:
     print(ckmeans.stability(model, X))
     print(f"Mean confidence: {model.predict_proba(X).max(axis=1).mean():.2f}")
     print(f"Agreement with the cultivars: {adjusted_rand_score(wine.target, model.labels_):.2f}")
+    figure = Figure(layout="constrained")
+    plot.discriminants(model, X, ax=figure.subplots())
+    figure.savefig(OUTPUT / "wines.png", dpi=120)
 
 
 def cluster_wines() -> NDArray[np.float64]:
@@ -81,6 +84,7 @@ def cluster_staff() -> None:
 
 
 def main() -> None:
+    OUTPUT.mkdir(exist_ok=True)
     heading("This build")
     ckmeans.show_config()
     find_cultivars()
@@ -93,9 +97,8 @@ def main() -> None:
     figure = Figure(figsize=(10, 4), layout="constrained")
     for ax, (title, history) in zip(figure.subplots(1, 2), histories.items(), strict=True):
         plot.convergence(history, ax=ax).set_title(title)
-    OUTPUT.mkdir(exist_ok=True)
     figure.savefig(OUTPUT / "convergence.png", dpi=120)
-    print(f"\nThe convergence picture is in {OUTPUT / 'convergence.png'}")
+    print(f"\nThe pictures wines.png and convergence.png are in {OUTPUT}/")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def combine(
     Parameters
     ----------
     cells : list
-        One item for each source: all cells, all columns (lists, arrays, series, `BeliefColumn`s) or
+        One item for each source: all cells, all columns (list, array, series, `BeliefColumn`) or
         all tables. Rows are matched by position, and a table's columns by name.
     rule : "dempster", "yager", "pcr6" or "mean"
         The first three multiply the masses of one set from each source, and give the product to the

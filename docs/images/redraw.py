@@ -1,4 +1,4 @@
-"""Redraw the pictures of docs/plots.md by running the code on that page."""
+"""Redraw the manual's pictures by running the code that stands above each."""
 
 import re
 import tempfile
@@ -7,15 +7,19 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-HERE = Path(__file__).resolve().parent
-CODE_THEN_PICTURE = r"```python\n(.*?)```\s+!\[.*?\]\(images/(.*?)\)"
+DOCS = Path(__file__).resolve().parent.parent
+PAGES = [DOCS.parent / "README.md", DOCS / "plots.md", *sorted(DOCS.glob("examples/*.md"))]
+CODE_OR_PICTURE = r"^```python\n(.*?)^```|^!\[.*?\]\((.*?)\)"
 
 if __name__ == "__main__":
     plt.switch_backend("agg")
-    page = (HERE.parent / "plots.md").read_text(encoding="utf-8")
-    namespace: dict[str, object] = {}
-    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        for code, name in re.findall(CODE_THEN_PICTURE, page, re.DOTALL):
-            exec(code, namespace)
-            plt.savefig(HERE / name, dpi=110)
-            print(HERE / name)
+    for page in PAGES:
+        text = page.read_text(encoding="utf-8")
+        namespace: dict[str, object] = {}
+        with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+            for code, picture in re.findall(CODE_OR_PICTURE, text, re.DOTALL | re.MULTILINE):
+                if picture:
+                    plt.savefig(page.parent / picture, dpi=110)
+                    print(picture)
+                else:
+                    exec(code, namespace)
