@@ -3,13 +3,15 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+# Editable, so the ckmeans/ that Python finds in this folder is also the one that was built.
+PACKAGE := --editable .
 CYTHON := $(shell find ckmeans -name '*.pyx' -o -name '*.pxd' -o -name '*.pxi')
 COMPILED := $(CYTHON) $(shell find ckmeans -name '*.c' -o -name '*.h')
 
 # cython-lint starts another of the environment's programs by name.
-export PATH := $(CURDIR)/$(BIN):$(PATH)
+export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: demo test lint sanitize release-check record clean
+.PHONY: demo test lint docs sanitize release-check record clean
 
 demo: $(VENV)/built
 	$(BIN)/python examples/demo.py
@@ -24,6 +26,12 @@ lint: $(VENV)/with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(CYTHON)
 	$(BIN)/mypy
+
+# From scratch, since Sphinx does not repeat its warnings about pages that have not changed.
+docs: $(VENV)/with-docs
+	rm -rf build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site . build/site
+	@echo "Open build/site/index.html"
 
 sanitize: $(VENV)/with-test
 	scripts/with-octave.sh scripts/sanitize.sh $(PYTEST_ARGS)
@@ -43,10 +51,13 @@ $(BIN)/pip:
 	PYTHON=$(PYTHON) scripts/need.sh python
 	$(PYTHON) -m venv $(VENV)
 
-# Editable, so the ckmeans/ that Python finds in this folder is also the one that was built.
 $(VENV)/built: pyproject.toml setup.py $(COMPILED) | $(BIN)/pip
 	scripts/need.sh compiler
-	$(BIN)/pip install --editable .
+	$(BIN)/pip install $(PACKAGE)
+	touch $@
+
+$(VENV)/with-docs: docs/requirements.txt $(VENV)/built
+	$(BIN)/pip install --quiet --requirement $<
 	touch $@
 
 # The name means the build above, which pip keeps: it only adds the extra's packages.

@@ -1,0 +1,44 @@
+"""Sphinx's settings. `make docs` builds from the repository's root, so links work in both."""
+
+import re
+
+from sphinx.application import Sphinx
+
+import ckmeans
+
+project = "ckmeans"
+release = ckmeans.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+
+root_doc = "docs/index"
+include_patterns = ["README.md", "CHANGELOG.md", "benchmarks/README.md", "docs/**"]
+exclude_patterns = [".*", "build"]
+myst_heading_anchors = 4
+
+default_role = "code"
+autodoc_typehints = "none"
+autodoc_member_order = "bysource"
+napoleon_google_docstring = False
+napoleon_use_ivar = True
+napoleon_use_rtype = False
+toc_object_entries_show_parents = "hide"
+
+html_theme = "furo"
+html_title = "ckmeans"
+html_extra_path = ["index.html"]
+html_show_copyright = False
+
+
+def add_contents(app: Sphinx, page: str, source: list[str]) -> None:
+    """Make the sidebar from the lists in docs/index.md, which then stays plain Markdown."""
+    if page != root_doc:
+        return
+    for section in source[0].split("\n## ")[1:]:
+        links = re.findall(r"^- \[(.+?)\]\((.+?)\)", section, re.MULTILINE)
+        entries = "".join(f"{title} <{path}>\n" for title, path in links)
+        caption = section.partition("\n")[0]
+        source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}```\n"
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("source-read", add_contents)
