@@ -1,6 +1,7 @@
 """Sphinx's settings. `make docs` builds from the repository's root, so links work in both."""
 
 import re
+from typing import Any
 
 from sphinx.application import Sphinx
 
@@ -19,7 +20,9 @@ default_role = "code"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 napoleon_google_docstring = False
-napoleon_use_ivar = True
+# Without these two, `labels_` would lose its underscore.
+napoleon_custom_sections = [("Attributes", "params_style")]
+strip_signature_backslash = True
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
@@ -40,5 +43,11 @@ def add_contents(app: Sphinx, page: str, source: list[str]) -> None:
         source[0] += f"\n```{{toctree}}\n:hidden:\n:caption: {caption}\n\n{entries}```\n"
 
 
+def link_pages(app: Sphinx, kind: str, name: str, _: Any, options: Any, lines: list[str]) -> None:
+    """Turn a docstring's "docs/text.md" into a link, which is then checked like any other."""
+    lines[:] = [re.sub(r"\b(docs/[\w-]+)\.md", r":doc:`/\1`", line) for line in lines]
+
+
 def setup(app: Sphinx) -> None:
     app.connect("source-read", add_contents)
+    app.connect("autodoc-process-docstring", link_pages)
