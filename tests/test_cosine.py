@@ -95,10 +95,13 @@ def test_counts_stay_euclidean_if_they_have_signs_or_keep_their_units():
 @each_table
 def test_a_row_of_zeros_takes_no_part_and_goes_to_the_largest_cluster(X):
     X = normalize(X[:80])
-    with pytest.warns(UserWarning, match="1 rows have no information.* row 0"):
+    with pytest.warns(UserWarning, match="no information in row 0"):
         model = fitted(np.vstack([0 * X[:1], X]), metric="auto")
     assert model.labels_[0] == model.cluster_sizes_.argmax()
     assert_allclose(model.cluster_centers_, fitted(X).cluster_centers_, atol=1e-15)
+    distances = model.transform(np.vstack([0 * X[:1], X]))[0]
+    assert_allclose(distances, 1)
+    assert distances.argmin() == model.labels_[0]
     with pytest.raises(ValueError, match="Every row of X is zero"):
         fitted(0 * X)
 

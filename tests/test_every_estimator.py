@@ -194,13 +194,14 @@ def test_progress_shows_only_when_asked(cls, capsys):
     assert not out and "start" in err
 
 
-def test_a_column_that_starts_to_vary_after_the_first_batch_is_named():
+def test_a_category_that_starts_to_vary_after_the_first_batch_starts_to_count():
     first = {"x": [0.0, 1, 8, 9], "site": ["a"] * 4}
     model = KPrototypes(2, random_state=0).partial_fit(first)
     with warnings.catch_warnings(action="error"):
-        model.partial_fit(first)
-    with pytest.warns(UserWarning, match=r"\['site'\] were constant in the first batch"):
+        assert not model.partial_fit(first).feature_weights_[:, 1].any()
         model.partial_fit(first | {"site": list("aabb")})
+    assert model.feature_weights_[:, 1].all()
+    assert model.cluster_sizes_.tolist() == [6, 6]
 
 
 def test_a_number_that_starts_to_vary_after_the_first_batch_starts_to_count():

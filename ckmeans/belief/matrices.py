@@ -1,6 +1,7 @@
 """Build a column from a matrix of masses, in memory or in a .mat file."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -93,7 +94,10 @@ def from_mat(path: str | os.PathLike[str], variable: str, *, frame: Any = None) 
     if isinstance(frame, set | frozenset):
         raise ValueError("frame must be a list, since its order says which mass is whose.")
     values = None if frame is None else listed_values(frame)
-    masses = _as_rows(matfile.load(Path(path), variable), values, path)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Read the variable")  # the caller has named it
+        matrix = matfile.load(Path(path), variable)
+    masses = _as_rows(matrix, values, path)
     subsets: list[Any] = [frozenset()]
     for value in values or range(1, masses.shape[1].bit_length()):
         subsets += [subset | {value} for subset in subsets]

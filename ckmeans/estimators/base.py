@@ -165,9 +165,20 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         rows, weights = self.open_rows(X, sample_weight).all_at_once(refusal)
         n_threads = thread_count(self.n_jobs)
         learned = with_batch(
-            self._fitted, self._keeper, rows, weights, n_threads, self._refit, self._generator
+            self._fitted,
+            self._keeper,
+            rows,
+            weights,
+            n_threads,
+            self._refit,
+            self._generator,
+            self._overlooked,
         )
-        self._warn_of_overlooked(learned.fitted)
+        if names := self._overlooked(learned.fitted):
+            warn(
+                f"The columns {names!r:.200} were constant in the first batch, so they are "
+                "ignored, but have varied since. Start from a more representative batch."
+            )
         return self.set_state(*learned)
 
     def _refit(self, schema: Schema, table: EncodedTable, rng: np.random.Generator) -> Fitted:
@@ -182,15 +193,10 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         task = Task(schema, InMemory(table), weights, ks, init, self._limits(), rng)
         return self._find(task).fitted
 
-    def _warn_of_overlooked(self, fitted: Fitted) -> None:
+    def _overlooked(self, fitted: Fitted) -> list[Any]:
         if fitted.metric.multiplicity.all():
-            return
-        weights = column_weights(self.column_weights, fitted.schema.columns)
-        if names := fitted.overlooked(weights):
-            warn(
-                f"The columns {names!r:.200} were constant in the first batch, so they are "
-                "ignored, but have varied since. Start from a more representative batch."
-            )
+            return []
+        return fitted.overlooked(column_weights(self.column_weights, fitted.schema.columns))
 
     def predict(self, X: Any) -> Any:
         """The nearest cluster of each row."""

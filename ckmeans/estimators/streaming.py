@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,7 @@ def with_batch(
     n_threads: int,
     refit: Refit,
     generator: Callable[[], np.random.Generator],
+    overlooked: Callable[[Fitted], list[Any]],
 ) -> Learned:
     fitted, as_given = before.encode_as_given(rows, weights, n_threads, learning=True)
     table = fitted.schema.transformed(as_given).without_blank_rows(fitted.metric.multiplicity)
@@ -45,14 +46,17 @@ def with_batch(
         and not fitted.schema.sparse
         and is_surprising(fitted, new, table.weights, keeper.at_last_fit)
     )
-    if refitted:
-        fitted = _refitted(fitted, keeper, as_given, refit, generator())
-        cost = fitted.total_cost(fitted.schema.transformed(as_given))
-    elif meeting:
+    if meeting and not refitted:
         with np.errstate(over="ignore", invalid="ignore"):
-            fitted, cost, labels = meeting.absorbed()
-        if not all_finite(fitted.stats.sums):
+            absorbed, cost, labels = meeting.absorbed()
+        if not all_finite(absorbed.stats.sums):
             raise ValueError("This batch is too far beyond the first for float64. Rescale X.")
+        # Only a new fit can give a weight to a column that has been constant until now.
+        refitted = not fitted.schema.sparse and bool(overlooked(absorbed))
+        fitted = fitted if refitted else absorbed
+    if refitted:
+        fitted, labels = _refitted(fitted, keeper, as_given, refit, generator()), None
+        cost = fitted.total_cost(fitted.schema.transformed(as_given))
     if labels is None or len(table) < rows.shape[0]:
         labels = fitted.own_labels(n_threads, rows)
     fitted = replace(fitted, costs=[*before.costs, cost], n_iter=before.n_iter + 1)

@@ -192,9 +192,11 @@ class Fitted(ABC):
         fitted, table = self.encode(rows, None, n_threads)
         distances, has_missing = fitted.distances(table)
         if has_missing:
-            # A blank row is at 0 from every cluster: break that tie as `label` does.
+            # A blank row is as far from one cluster as from another: break the tie as `label` does.
             others = np.arange(self.n_clusters) != self.stats.sizes.argmax()
-            distances[self.blank_rows(table)] = others * np.finfo(np.float64).tiny
+            floats, is_cosine = np.finfo(np.float64), self.metric.settings.is_cosine
+            tied = 1 + others * floats.eps if is_cosine else others * floats.tiny
+            distances[self.blank_rows(table)] = tied
         return distances
 
     def cost(self, n_threads: int, rows: RawTable, weights: Floats | None, *_: Any) -> float:

@@ -104,6 +104,9 @@ def report_blank(count: int, first: int | str) -> None:
     problem = (
         f"{count} rows have no information in any column that counts, the first being row {first}. "
         "They go to the largest cluster."
+        if count > 1
+        else f"There is no information in row {first}, in any column that counts. It goes to the "
+        "largest cluster."
     )
     warn(advised(UserWarning, problem, Advice("", COUNTED_FROM_ZERO)))
 
