@@ -29,6 +29,8 @@ def position(argument: str, key: Any, rows: RawTable) -> int:
 
 def selection(argument: str, chosen: Any, rows: RawTable) -> set[int]:
     """Positions from a name, an index, a list of either, or a mask."""
+    if isinstance(chosen, range):  # which may be far too long to list
+        return {position(argument, key, rows) for key in chosen}
     keys = [chosen] if isinstance(chosen, str) or not np.iterable(chosen) else list(chosen)
     if keys and all(isinstance(key, bool | np.bool_) for key in keys):
         if len(keys) != rows.shape[1]:

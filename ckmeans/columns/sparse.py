@@ -21,6 +21,9 @@ MOST_ORDINARY_COLUMNS, MOST_FILLED_SHARE = 100, 0.1
 LARGEST, SMALLEST = 1e100, 1e-100
 LEAST_RELATIVE_RANGE = 1e-4  # squared, that leaves half of float64's digits
 MOST_DENSE_CELLS = 2**27  # 1 GiB
+# A column or a row takes memory even if it is empty. Two clusters of twice as many columns would
+# be past the limit on a model's size.
+MOST_COLUMNS = MOST_EMPTY_ROWS = 2**24
 
 
 def is_scipy_sparse(X: Any) -> bool:
@@ -33,25 +36,70 @@ def from_scipy(X: Any, argument: str) -> SparseMatrix:
         raise ValueError(f"{argument} must be a 2-D table, but it has shape {X.shape}.")
     if X.dtype.kind not in "biuf":
         raise ValueError(f"Complex data not supported: {argument} holds {X.dtype}, not reals.")
-    if X.shape[1] > np.iinfo(np.int32).max:
-        raise ValueError(f"{argument} has {X.shape[1]:,} columns. The limit is 2**31 - 1.")
-    if X.format == "csr" and X.indices.dtype == np.int32:  # narrowing could hide a bad index
+    check_shape(X, argument)
+    # Narrowing could hide a bad index.
+    if X.format == "csr" and X.indices.dtype == np.int32 and X.indptr.dtype.kind == "i":
         with suppress(ValueError):  # SciPy then says what is malformed
             if (matrix := _from_csr(X)).n_rows == X.shape[0] and matrix.is_canonical():
                 return matrix
     return _from_csr(_canonical(X, argument))
 
 
+def check_shape(X: Any, what: str) -> None:
+    """Refuse a shape that would take gigabytes, however few the entries."""
+    n_rows, n_columns = X.shape
+    if n_columns > MOST_COLUMNS:
+        raise ValueError(
+            f"{what} has {n_columns:,} columns, and the limit is {MOST_COLUMNS:,}. Drop the empty "
+            "ones, or hash into fewer."
+        )
+    if n_rows > MOST_EMPTY_ROWS and n_rows - X.nnz > MOST_EMPTY_ROWS:
+        raise ValueError(
+            f"{what} has {n_rows:,} rows for {X.nnz:,} entries, and the limit is "
+            f"{MOST_EMPTY_ROWS:,} more rows than entries. Drop the empty rows."
+        )
+
+
+def well_formed(X: Any) -> Any:
+    """X under a new wrapper, or a ValueError if converting it would leave its arrays.
+
+    SciPy trusts the indices of a matrix that exists, and its flags go stale when they are edited.
+    """
+    if X.format in ("csr", "csc", "bsr"):
+        _require_integers(X.indices, X.indptr)
+        # SciPy skips its own look at the offsets when the last one is not above 0.
+        if (X.indptr[1:] < X.indptr[:-1]).any():
+            raise ValueError("indptr must not fall")
+        X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
+        X.check_format()
+    elif X.format == "coo":
+        _require_integers(*X.coords)
+        X = type(X)((X.data, X.coords), shape=X.shape)
+    elif X.format == "dia":
+        _require_integers(X.offsets)
+        if len(X.offsets) != len(X.data):
+            raise ValueError("each diagonal must have one offset")
+        # A diagonal may lie outside the matrix, and one far outside overflows SciPy's integers.
+        inside = (X.offsets > -X.shape[0]) & (X.offsets < X.shape[1])
+        X = type(X)((X.data[inside], X.offsets[inside]), shape=X.shape)
+    elif X.format == "lil":
+        if len(X.rows) != X.shape[0] or list(map(len, X.rows)) != list(map(len, X.data)):
+            raise ValueError("rows and data must have the same lengths")
+        X = well_formed(X.tocsr())
+    return X
+
+
+def _require_integers(*indices: NDArray[Any]) -> None:
+    if any(array.dtype.kind not in "iu" for array in indices):
+        raise ValueError("its indices must be integers")
+
+
 def _canonical(X: Any, argument: str) -> Any:
     from scipy.sparse import csr_array
 
     try:
-        if X.format in ("csr", "csc"):
-            # A new wrapper has none of X's flags, which go stale when its arrays are edited.
-            X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)
-            X.check_format()
-        rows = csr_array(X)
-    except ValueError as error:
+        rows = csr_array(well_formed(X))
+    except (ValueError, OverflowError) as error:
         raise ValueError(f"{argument} is a malformed sparse matrix: {error}.") from None
     if not (rows.has_canonical_format and rows.data.all()):
         rows = rows.copy()
