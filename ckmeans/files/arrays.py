@@ -10,12 +10,14 @@ import polars as pl
 import scipy.sparse
 from numpy.typing import NDArray
 
+from ckmeans.columns.sparse import check_shape, well_formed
 from ckmeans.columns.text import unique_names
 from ckmeans.files import matfile, streams, workbook
+from ckmeans.files.sizes import ARRAY_BYTES, require_columns, require_room, require_unpackable
 from ckmeans.files.table import FileTable, ReadOptions
 from ckmeans.files.unread import if_damaged
 from ckmeans.files.values import typed_column
-from ckmeans.files.variables import Variable, choose, require_room
+from ckmeans.files.variables import Variable, choose
 
 
 def read(path: Path, options: ReadOptions) -> FileTable:
@@ -32,6 +34,7 @@ def as_table(path: Path, array: Any, options: ReadOptions) -> FileTable:
     if array.ndim not in (1, 2):
         raise ValueError(f"{path} must hold a table, but it holds an array of shape {array.shape}.")
     array = array[:, None] if array.ndim == 1 else array
+    require_columns(str(path), array.shape[1], "Transpose it, or fit it from Python.")
     if array.dtype.kind in "UO" and array.size:
         return workbook.from_cells(array.tolist(), replace(options, header=bool(options.header)))
     names = unique_names([""] * array.shape[1])
@@ -43,10 +46,11 @@ def load(path: Path, variable: str | None) -> Any:
     if streams.inner_suffix(path) == ".mat":
         array = matfile.load_table(path, variable, keep_sparse=True)
         # MATLAB's vectors come either way round.
-        return array.T if not isinstance(array, dict) and array.shape[0] == 1 else array
-    array = _load_numpy(path, variable)
-    if array.dtype.names and array.ndim == 1:
+        array = array.T if not isinstance(array, dict) and array.shape[0] == 1 else array
+    elif (array := _load_numpy(path, variable)).dtype.names and array.ndim == 1:
         return {name: array[name] for name in array.dtype.names}
+    if scipy.sparse.issparse(array) and array.ndim == 2:
+        check_shape(array, str(path))
     return array
 
 
@@ -57,14 +61,18 @@ def _load_numpy(path: Path, variable: str | None) -> Any:
                 return np.lib.format.read_array(file, allow_pickle=False)
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
             if {"format", "shape", "data"} <= set(archive):  # as `scipy.sparse.save_npz` writes
-                matrix = scipy.sparse.load_npz(path)
-                if matrix.format in ("csr", "csc", "bsr"):
-                    matrix.check_format()
-                return scipy.sparse.coo_array(matrix)
+                _require_unpackable(path, archive, list(archive))
+                return scipy.sparse.coo_array(well_formed(scipy.sparse.load_npz(path)))
             variables = {name: _in_archive(archive, name) for name in archive}
         name, _ = choose(path, variables, variable)
         with if_damaged(path, "a NumPy array"):
+            _require_unpackable(path, archive, [name])
             return archive[name]
+
+
+def _require_unpackable(path: Path, archive: Any, names: list[str]) -> None:
+    unpacked = sum(archive.zip.getinfo(f"{name}.npy").file_size for name in names)
+    require_unpackable(path, path.stat().st_size, unpacked, ARRAY_BYTES)
 
 
 def _in_archive(archive: Any, name: str) -> Variable:

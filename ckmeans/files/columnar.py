@@ -10,6 +10,7 @@ import polars as pl
 
 from ckmeans.files.extensions import plain_column
 from ckmeans.files.table import FileTable, ReadOptions
+from ckmeans.files.unread import if_damaged
 
 _UNNAMED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 _ARROW_FILE = b"ARROW1\0\0"  # a stream of Arrow has the same messages, without this start
@@ -30,14 +31,11 @@ class IndexedTable(FileTable):
 def read(path: Path, options: ReadOptions) -> FileTable:
     """Read the columns with their types. A saved index comes first."""
     name, reader = _READERS.get(path.suffix.lower(), ("Parquet", _read_parquet))
-    try:
-        # Polars reads from the descriptor, which a buffer would leave at another place.
-        with path.open("rb", buffering=0) as file:
-            cells, notes = reader(file)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
-        raise ValueError(f"{path} cannot be read as {name}: {error}") from error
-    cells = pl.DataFrame({column.name: plain_column(column) for column in cells})
-    return _as_pandas_had_it(cells, notes)
+    # Polars reads from the descriptor, which a buffer would leave at another place.
+    with path.open("rb", buffering=0) as file, if_damaged(path, name):
+        cells, notes = reader(file)
+        cells = pl.DataFrame({column.name: plain_column(column) for column in cells})
+        return _as_pandas_had_it(cells, notes)
 
 
 def write_parquet(table: FileTable, path: Path) -> None:

@@ -12,6 +12,7 @@ import polars as pl
 
 from ckmeans._messages import warn
 from ckmeans.files.layout.grid import Grid, Numbers, within
+from ckmeans.files.sizes import MOST_COLUMNS, require_columns
 from ckmeans.files.table import ReadOptions
 from ckmeans.kernels.row_lengths import row_lengths
 
@@ -48,9 +49,11 @@ def _at_once(data: bytes, sep: str, options: ReadOptions) -> Grid | None:
     """The grid, unless a quote, a line ending or a long row calls for a closer look."""
     start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
     lengths = row_lengths(data, ord(sep), start)
-    if lengths is None or not lengths.any() or _is_too_ragged(lengths):
+    if lengths is None or not lengths.any():
         return None
     width = lengths.max()
+    if width > MOST_COLUMNS or _is_too_ragged(width, len(lengths), lengths.sum()):
+        return None
     is_rectangle = _is_rectangle(lengths)
     # A row that is skipped must not widen the others, nor count among the full ones.
     skipped = within(np.arange(len(lengths)) + 1, options.skip)
@@ -77,18 +80,20 @@ def _is_rectangle(lengths: Numbers) -> bool:
     return bool((lengths[: np.count_nonzero(lengths)] == lengths.max()).all())
 
 
-def _is_too_ragged(lengths: Numbers) -> bool:
-    return bool(lengths.max() * len(lengths) > _PADDING * lengths.sum() + _SMALL_GRID)
+def _is_too_ragged(width: int, n_rows: int, n_cells: int) -> bool:
+    return width * n_rows > _PADDING * n_cells + _SMALL_GRID
 
 
 def _line_by_line(rows: Iterator[list[str | None]]) -> Grid:
-    parts, lengths = [], list[int]()
+    parts, lengths, width, n_cells = [], list[int](), 0, 0
     while batch := list(islice(rows, _BATCH)):
         lengths += map(len, batch)
-        if _is_too_ragged(np.array(lengths)):
+        width, n_cells = max(width, *map(len, batch)), n_cells + sum(map(len, batch))
+        require_columns("The text", width, "Check its line ends, or name the separator with --sep.")
+        if _is_too_ragged(width, len(lengths), n_cells):
             number = np.argmax(lengths) + 1
             raise ValueError(
-                f"Row {number} has {max(lengths)} cells, far more than the others. Mend it, leave "
+                f"Row {number} has {width} cells, far more than the others. Mend it, leave "
                 f"it out with --skip {number}, or name the separator with --sep."
             )
         columns = list(zip_longest(*batch)) or [(None,) * len(batch)]

@@ -1,5 +1,6 @@
 """The variables of a .mat file of version 4 to 7, with SciPy."""
 
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -7,26 +8,31 @@ import scipy.io
 import scipy.sparse
 from scipy.io.matlab import MatlabFunction, MatlabOpaque
 
+from ckmeans.files import mat_layout
 from ckmeans.files.variables import NESTED, USUAL_NAME, Variable
 
 _CLASSES = {"float64": "double", "float32": "single", "bool": "logical", "object": "cell"}
 
 
-def variables(file: BinaryIO, asked: str | None) -> dict[str, Variable]:
+def variables(path: Path, file: BinaryIO, asked: str | None) -> dict[str, Variable]:
     """All the variables, or only the one that is `asked` for or that is plainly the data."""
     wanted = (asked or USUAL_NAME).partition(".")[0]
+    is_version_4 = not scipy.io.matlab.matfile_version(file)[0]
+    if not is_version_4:
+        mat_layout.check(path, file, wanted)
     found = _loaded(file, [wanted])
     if wanted in found and (asked or (found[wanted].read and found[wanted].size > 1)):
         return found
-    if not scipy.io.matlab.matfile_version(file)[0]:
+    if is_version_4:
         return _loaded(file)
+    mat_layout.check(path, file)
     # One at a time, since SciPy before 1.18 calls every object `None` and keeps only the last.
     parts = [part for name, part in scipy.io.matlab.varmats_from_mat(file) if name]
     return {name: variable for part in parts for name, variable in _loaded(part).items()}
 
 
 def _loaded(file: BinaryIO, names: list[str] | None = None) -> dict[str, Variable]:
-    arrays = scipy.io.loadmat(file, variable_names=names)
+    arrays = scipy.io.loadmat(file, variable_names=names, spmatrix=False)
     return {
         _own_name(name, array): _variable(array)
         for name, array in arrays.items()

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import scipy.sparse
 
+from ckmeans.files.sizes import ARRAY_BYTES, require_unpackable
 from ckmeans.files.variables import NESTED, Variable
 
 
@@ -49,10 +50,17 @@ def _field_names(struct: Any) -> list[str]:
     return [name.tobytes().decode() for name in struct.attrs.get("MATLAB_fields", ())] or [*struct]
 
 
+def _whole(dataset: Any) -> Any:
+    if dataset.nbytes > ARRAY_BYTES:  # asking for the file is slow, and each cell is a dataset
+        path = Path(dataset.file.filename)
+        require_unpackable(path, path.stat().st_size, dataset.nbytes, ARRAY_BYTES)
+    return dataset[()]
+
+
 def _sparse(item: Any, shape: tuple[int, int]) -> Any:
     if "data" not in item:  # all zeros
         return scipy.sparse.csc_array(shape)
-    values, rows, starts = (item[part][()] for part in ("data", "ir", "jc"))
+    values, rows, starts = (_whole(item[part]) for part in ("data", "ir", "jc"))
     if values.dtype.names:
         values = values["real"] + 1j * values["imag"]
     return scipy.sparse.csc_array((values, rows.astype(int), starts.astype(int)), shape)
@@ -64,7 +72,7 @@ def _array(item: Any) -> Any:
         return None
     if item.attrs.get("MATLAB_empty"):
         return np.empty((0, 0))
-    array, kind = item[()].T, _class(item)
+    array, kind = _whole(item).T, _class(item)
     if kind == "char":
         return np.array([line.astype("<u2").tobytes().decode("utf-16-le") for line in array])
     if kind == "cell":

@@ -12,9 +12,11 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from ckmeans._messages import listed
+from ckmeans.columns.sparse import well_formed
 from ckmeans.files import mat_classic
+from ckmeans.files.sizes import require_room
 from ckmeans.files.unread import if_damaged
-from ckmeans.files.variables import NESTED, Variable, choose, require_room
+from ckmeans.files.variables import NESTED, Variable, choose
 
 _HDF5_VERSION = 2  # SciPy's number for MATLAB's 7.3
 _OCTAVE = "If Octave wrote it, save it again with `save -v7`: its own format is another one."
@@ -64,7 +66,7 @@ def _chosen(path: Path, variable: str | None) -> Iterator[tuple[str, Variable]]:
 
                 variables = stack.enter_context(mat_hdf5.variables(path))
             else:
-                variables = mat_classic.variables(file, variable)
+                variables = mat_classic.variables(path, file, variable)
         yield choose(path, variables, variable)
 
 
@@ -78,8 +80,7 @@ def _matrix(path: Path, name: str, variable: Variable, keep_sparse: bool) -> Any
     with if_damaged(path, "a MATLAB file"):
         array = variable.read()
         if scipy.sparse.issparse(array):
-            array = scipy.sparse.csc_array(array)
-            array.check_format()  # SciPy would follow a damaged index out of bounds.
+            array = well_formed(array)
     if array.dtype.kind not in "biufO":
         raise ValueError(f"{need} complex.")
     if not scipy.sparse.issparse(array):

@@ -12,9 +12,9 @@ import polars as pl
 
 from ckmeans._messages import listed
 from ckmeans.files import decoding, streams, workbook
+from ckmeans.files.sizes import require_room
 from ckmeans.files.table import FileTable, ReadOptions
 from ckmeans.files.values import typed_column
-from ckmeans.files.variables import require_room
 
 _LINES = (".jsonl", ".ndjson")  # in these, a lone object is one row
 _VALUE_START = re.compile(r"\S")
@@ -22,7 +22,18 @@ _VALUE_START = re.compile(r"\S")
 
 def read(path: Path, options: ReadOptions) -> FileTable:
     """Read records, one after another or inside one document."""
-    values = _values(path, decoding.read_text(path, options.encoding))
+    text = decoding.read_text(path, options.encoding)
+    try:
+        return _parsed(path, text, options)
+    except RecursionError:
+        raise ValueError(f"{path} is nested too deeply to be a table. Flatten it.") from None
+    except UnicodeEncodeError as error:
+        half = error.object[error.start]
+        raise ValueError(f"{path} has {half!a}, which is half of a letter. Mend it.") from None
+
+
+def _parsed(path: Path, text: str, options: ReadOptions) -> FileTable:
+    values = _values(path, text)
     first = list(islice(values, 2))
     rows: Iterable[Any] = chain(first, values)
     if len(first) == 1 and (isinstance(first[0], list) or streams.inner_suffix(path) not in _LINES):
@@ -35,7 +46,7 @@ def _values(path: Path, text: str) -> Iterator[Any]:
     while start := _VALUE_START.search(text, end):
         try:
             value, end = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             raise ValueError(f"{path} cannot be read as JSON. {error}. Mend it there.") from error
         yield value
 

@@ -1,22 +1,15 @@
 """The filled cells of a workbook's sheets, read with calamine, or with openpyxl if far apart."""
 
 import io
-import re
 import warnings
-import zipfile
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import python_calamine as calamine
 
-from ckmeans.files.addresses import column_number
-
-# calamine sets 32 bytes aside for every cell up to the last, filled or not. It is still the
-# cheaper reader unless there are millions of them, and more than the sheet has bytes of XML.
-_MANY_CELLS = 2_000_000
-_LAST_CELL = re.compile(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
-_EXTENT_BYTES = 4096  # a sheet states its extent at its very start
+from ckmeans.files.extents import has_stray_cell
+from ckmeans.files.unread import if_damaged
 
 
 class Sheet(NamedTuple):
@@ -31,8 +24,10 @@ class Book:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
-        self._sparse = _load_sparse(path) if _has_stray_cell(path) else None
+        with if_damaged(path, "a workbook"):
+            is_sparse = has_stray_cell(path)
+            self._book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+            self._sparse = _load_sparse(path) if is_sparse else None
         sheets = [
             s for s in self._book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet
         ]
@@ -41,8 +36,12 @@ class Book:
 
     def sheet(self, name: str, most_rows: int | None = None) -> Sheet:
         """Read a sheet, or at least so many of its filled rows."""
-        if self._sparse:
-            return _from_openpyxl(self._sparse[name])
+        with if_damaged(self._path, "a workbook"):
+            if self._sparse:
+                return _from_openpyxl(self._sparse[name])
+            return self._from_calamine(name, most_rows)
+
+    def _from_calamine(self, name: str, most_rows: int | None) -> Sheet:
         has_merges = self._path.suffix.lower() != ".ods"
         sheet = self._book.get_sheet_by_name(name, load_merged_cells=has_merges)
         if sheet.start is None:
@@ -58,21 +57,6 @@ class Book:
         return Sheet(
             rows, [(range(a[0] + 1, b[0] + 2), range(a[1] + 1, b[1] + 2)) for a, b in corners]
         )
-
-
-def _has_stray_cell(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        parts = (part for part in archive.infolist() if part.filename.startswith("xl/worksheets/"))
-        return any(_extent(archive, part) > max(_MANY_CELLS, part.file_size) for part in parts)
-
-
-def _extent(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> int:
-    """The cells from a sheet's first to its last."""
-    with archive.open(part) as xml:
-        last = _LAST_CELL.search(xml.read(_EXTENT_BYTES))
-    return column_number(last[1].decode()) * int(last[2]) if last else 0
 
 
 def _load_sparse(path: Path) -> Any:

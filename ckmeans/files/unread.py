@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ckmeans.files.sizes import TooLarge
+
 _EXPORT = "Export the table as CSV or Parquet."
 _FORMATS = {
     (".rds", ".rda", ".rdata", ".qs", ".fst"): ("a file of R", "Export it with write.csv."),
@@ -37,7 +39,15 @@ def if_damaged(path: Path, kind: str, advice: str = "") -> Iterator[None]:
     """Name the file when its library fails, which it does with errors of nearly any type."""
     try:
         yield
-    except MemoryError:
+    except (TooLarge, FileNotFoundError, PermissionError):
         raise
-    except Exception as error:
+    except MemoryError as error:
+        raise TooLarge(
+            f"{path} asks for more memory than there is. Unless it is damaged, keep fewer rows, or "
+            "save it as a folder of Parquet files, which is read piece by piece."
+        ) from error
+    except BaseException as error:
+        # Each library in Rust has a class of its own for a panic, and none is an Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         raise ValueError(f"{path} cannot be read as {kind} ({error}). {advice}".strip()) from error

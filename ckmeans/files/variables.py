@@ -11,8 +11,6 @@ from warnings import warn
 from ckmeans._messages import listed
 
 USUAL_NAME = "X"
-# 800 MB of numbers, which a fit copies more than once, from a file that may be a few kilobytes.
-_MOST_FILLED_CELLS = 100_000_000
 NESTED = "cell of arrays"
 _TABLES = ("table", "timetable", "dataset", NESTED)  # whatever their size, which may be unknown
 
@@ -76,15 +74,6 @@ def choose(path: Path, top: Mapping[str, Variable], asked: str | None) -> tuple[
     if any(variable.kind in ("table", "timetable", "string") for variable in variables.values()):
         advice += " Export a table with writetable, and convert strings with cellstr."
     raise ValueError(f"{problem} It holds {found or 'nothing'}. {advice}")
-
-
-def require_room(what: str, n_rows: int, n_columns: int) -> None:
-    """Refuse a sparse table that would be huge with its empty cells filled in."""
-    if n_rows * n_columns > _MOST_FILLED_CELLS:
-        raise ValueError(
-            f"{what} is sparse, and its {n_rows:,} x {n_columns:,} cells are more than the "
-            f"{_MOST_FILLED_CELLS:,} that can be filled in. Keep fewer rows or columns."
-        )
 
 
 def _the_data(variables: Mapping[str, Variable]) -> str | None:

@@ -11,9 +11,9 @@ import arff
 import polars as pl
 
 from ckmeans.files import decoding
+from ckmeans.files.sizes import require_room
 from ckmeans.files.table import FileTable, ReadOptions
 from ckmeans.files.values import without_decimals
-from ckmeans.files.variables import require_room
 
 _BATCH_CELLS = 1_000_000  # as Python objects at one time
 _NAME = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{]+"""

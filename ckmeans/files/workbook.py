@@ -1,8 +1,6 @@
 """Read a spreadsheet: choose the sheet, fill in its merged cells, and keep the cells' types."""
 
 import datetime
-import zipfile
-import zlib
 from bisect import bisect_left
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from python_calamine import CalamineError
 
 from ckmeans._messages import listed, warn
 from ckmeans.columns.cells import is_missing
@@ -26,16 +23,13 @@ _COMPARED_ROWS = 2000  # of each sheet: no cover page is longer
 
 def read(path: Path, options: ReadOptions) -> FileTable:
     """Read the sheet named in `options`, or else the first visible one that is no cover page."""
-    try:
-        book = Book(path)
-        if options.sheet is not None and options.sheet not in book.names:
-            raise ValueError(f"{path} has no sheet {options.sheet!r}. Its sheets are {book.names}.")
-        if not book.names:
-            raise ValueError(f"{path} has no sheet of cells.")
-        name = options.sheet or _main_sheet(book)
-        sheet = book.sheet(name)
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"{path} cannot be read as a workbook: {error}") from error
+    book = Book(path)
+    if options.sheet is not None and options.sheet not in book.names:
+        raise ValueError(f"{path} has no sheet {options.sheet!r}. Its sheets are {book.names}.")
+    if not book.names:
+        raise ValueError(f"{path} has no sheet of cells.")
+    name = options.sheet or _main_sheet(book)
+    sheet = book.sheet(name)
     others = [
         repr(other) + ("" if other in book.visible else " (hidden)")
         for other in book.names
