@@ -101,6 +101,9 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         limits, rng = self._limits(), self._generator()
         rows = self._open(X, sample_weight)
         head = rows.head()
+        if head.is_sparse_matrix:  # its empty columns would take gigabytes before the check below
+            numbers = Schema(head.labels, range(head.shape[1]))
+            check_model_size(ks.start, numbers, numbers.layout.width)
         weights = column_weights(self.column_weights, head)
         plan = ColumnPlan(head, self.column_weights, weights)
         schema = self._schema(plan, rows)
