@@ -28,5 +28,6 @@ LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.
     ASAN_OPTIONS=detect_leaks=0 PYTHONPATH="$copy" \
     python -m pytest --capture=sys --timeout=900 \
     --deselect tests/test_limits.py::test_past_a_limit \
+    --deselect tests/test_limits.py::test_below_a_limit \
     --deselect tests/scale/test_cluster.py::test_a_table_three_times \
     --deselect tests/scale/test_memory_maps.py::test_a_file_is_clustered_in_a_fraction "$@"

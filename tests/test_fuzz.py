@@ -8,9 +8,19 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from samples import FUZZ_EXAMPLES, each_estimator, run_python, table_for
+import scipy.sparse
+from samples import FUZZ_EXAMPLES, each_estimator, numbers, run_python, table_for
 
-from ckmeans import AdaptiveMixture, BeliefKModes, KModes, KPrototypes, belief, load, save
+from ckmeans import (
+    AdaptiveKMeans,
+    AdaptiveMixture,
+    BeliefKModes,
+    KModes,
+    KPrototypes,
+    belief,
+    load,
+    save,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 PIECES = [
@@ -101,30 +111,45 @@ def assert_refused_or_usable(path, X, change):
     if isinstance(model, AdaptiveMixture):
         assert not np.isnan(model.predict_proba(X)).any(), change
         assert not np.isnan(model.score_samples(X)).any(), change
+    if getattr(model, "group_weights_", None) is not None:
+        assert not np.isnan(model.group_weights_).any(), change
     assert str(model.describe()), change
     return True
 
 
 @each_estimator
 def test_a_tampered_model_is_refused_or_usable(cls, tmp_path):
-    rng, path = random.Random(0), tmp_path / "model.ckm"
     X = pd.DataFrame(table_for(cls, 70, gaps=True)).add_prefix("v").infer_objects()
     settings = {"category_costs": {1: list("abcde")}} if cls in (KModes, KPrototypes) else {}
     if cls is AdaptiveMixture:
         X["v2"] = np.exp(X["v2"])
         X.loc[0, "v3"] = -999
         settings = {"category_costs": {1: list("abcde")}, "covariance": "own"}
-    save(cls(3, random_state=0, **settings).fit(X), path)
+    assert_tampering_is_harmless(cls(3, random_state=0, **settings).fit(X), X, tmp_path)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_a_tampered_model_of_directions_or_groups_is_refused_or_usable(metric, is_sparse, tmp_path):
+    X = scipy.sparse.random(40, 120, 0.05, "csr", random_state=0) if is_sparse else numbers(40)
+    groups = {"first": [0, 1], "second": [2, 3]}
+    model = AdaptiveKMeans(3, metric=metric, column_groups=groups, random_state=0).fit(X)
+    assert_tampering_is_harmless(model, X, tmp_path, FUZZ_EXAMPLES // 4)
+
+
+def assert_tampering_is_harmless(model, X, folder, n_examples=FUZZ_EXAMPLES):
+    rng, path = random.Random(0), folder / "model.ckm"
+    save(model, path)
     with zipfile.ZipFile(path) as archive:
         original = {name: archive.read(name) for name in archive.namelist()}
     usable = 0
-    for _ in range(FUZZ_EXAMPLES):
+    for _ in range(n_examples):
         members, change = mutated(original, rng)
         with zipfile.ZipFile(path, "w") as archive:
             for name, content in members.items():
                 archive.writestr(name, content)
         usable += assert_refused_or_usable(path, X, change)
-    assert 0 < usable < FUZZ_EXAMPLES
+    assert 0 < usable < n_examples
 
 
 def test_a_file_with_damaged_bytes_is_refused_or_unchanged(tmp_path):

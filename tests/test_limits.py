@@ -1,11 +1,12 @@
 """Memory stays within its bounds, and what is past a limit is refused before it takes any."""
 
-import json
+import os
 import tracemalloc
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
-from samples import each_estimator, numbers, run_python
+from samples import ROOT, each_estimator, numbers, run_python
 
 from ckmeans import AdaptiveKMeans, AdaptiveMixture, BeliefKModes, KModes, belief, silhouette
 
@@ -80,49 +81,87 @@ def test_a_table_of_more_than_2_to_the_31_cells_is_read_to_its_end():
     assert np.flatnonzero(labels).tolist() == list(range(n - 9 - d // 2, n))
 
 
+# Each call, the MiB that it may take, and words of its refusal.
 PAST_A_LIMIT = {
-    "KModes(20_000).fit(np.arange(40_000)[:, None] // 2)": "Lower n_clusters",
-    "AdaptiveKMeans(10**9).fit(np.eye(3))": "n_clusters",
-    "AdaptiveKMeans(10**4).fit(np.broadcast_to(np.arange(1e4), (10**4, 10**4)))": "n_clusters",
-    "KModes(2).fit(np.arange(2**24 + 1)[:, None])": "categories",
-    "KModes(1, category_costs={0: range(10**5)}).fit([[1]])": "2048 values",
-    "BeliefKModes(2).fit([[{0, i}] for i in range(1, 20_000)])": "focal sets",
-    "belief.dissimilarity(np.zeros((10**5, 1), int))": "blocks",
-    "load(oversized_file())": "limited to",
+    "KModes(20_000).fit(np.arange(40_000)[:, None] // 2)": (256, "Lower n_clusters"),
+    "AdaptiveKMeans(10**9).fit(np.eye(3))": (256, "Lower n_clusters"),
+    "AdaptiveMixture(10**9).fit(np.eye(3))": (256, "Lower n_clusters"),
+    "AdaptiveKMeans(10**4).fit(np.broadcast_to(np.arange(1e4), (10**4, 10**4)))": (
+        2048,
+        "n_clusters",
+    ),
+    "KModes(2).fit(np.arange(2**24 + 1)[:, None])": (2048, "categories"),
+    "KModes(1, category_costs={0: range(2049)}).fit([[1]])": (256, "2048 values"),
+    "BeliefKModes(2).fit([[{0, i}] for i in range(1, 20_000)])": (2048, "focal sets"),
+    "AdaptiveKMeans(2).fit(few_entries(20, 2**24 + 1))": (256, "hash into fewer"),
+    "AdaptiveKMeans(2).fit(few_entries(2**24 + 21, 200))": (256, "Drop the empty rows"),
+    "AdaptiveKMeans(3).fit(few_entries(20, 2**24))": (256, "Lower n_clusters"),
+    "AdaptiveKMeans(2, column_groups={'a': range(10**10)}).fit(np.eye(3))": (256, "Use 0 to 2"),
+    "belief.dissimilarity(np.zeros((23_171, 1), int))": (256, "blocks"),
+    "belief.combine([overlapping(216)] * 3, 'pcr6')": (256, "Merge rare sets"),
+    "belief.combine(all_but_one(18))": (512, "Merge rare sets"),
+    "load(oversized_model())": (256, "16 GiB of arrays"),
+    "load(model_claiming_json(2**28 + 1))": (256, "256 MiB of names"),
+    "save(model_of_long_text(2**28 + 1), 'long.ckm')": (1024, "without its columns of long text"),
+    "load(edited_model('arrays', {'sums': ['float64', 10**6, 10**6]}))": (256, "Save the model"),
+    "load(edited_model('names', HUGE_RANGE))": (256, "Save the model"),
+    "load(edited_model('notes', {'type': 'floats', 'value': [HUGE_RANGE]}))": (256, "Save the"),
+    "load(edited_model('notes', {'type': 'dict', 'value': [HUGE_RANGE]}))": (256, "Save the"),
+    "load(edited_model('notes', {'type': 'array', 'value': [[1], HUGE_RANGE]}))": (256, "Save the"),
+    "fit(packed_text(2**28))": (512, "unpack it"),
+    "fit(one_row(2**20 + 1))": (256, "Check its line ends"),
+    "fit(npy_claiming(10**6, 10**6))": (256, "Unless it is damaged"),
+    "fit(npy_claiming(0, 10**9))": (256, "Transpose it"),
+    "fit(npz_claiming(2**30 + 1))": (256, "uncompressed"),
+    "fit(sparse_npz(2**33, 200))": (256, "Drop the empty rows"),
+    "fit(sparse_npz(10_001, 10_000), '--algorithm', 'mixture')": (256, "Keep fewer rows"),
+    "fit(struct_claiming(10**8))": (256, "cannot be read as a MATLAB file"),
+    "fit(mat_claiming(2**30 + 1))": (256, "uncompressed"),
+    "fit(unwritten_hdf5(2**24 + 1, 8))": (256, "uncompressed"),
+    "fit(workbook_claiming(2**28 + 1))": (256, "unpack it"),
+    "fit(far_cell(merged='D1:XFD1000'))": (256, "Copy the table alone"),
+    "fit(repeated_cells(2**15 + 1, 2**10))": (256, "Copy the table alone"),
 }
-UNDER_A_CAP = """
-import json, os, resource, warnings, zipfile
-import numpy as np
-from ckmeans import AdaptiveKMeans, BeliefKModes, KModes, belief, load
-
-def oversized_file():
-    with open(os.environ["MODEL"], "wb") as file:
-        file.seek(2**35)
-        with zipfile.ZipFile(file, "w") as archive:
-            archive.writestr("model.json", "{}")
-    return os.environ["MODEL"]
-
-warnings.simplefilter("ignore")
-with open("/proc/self/statm") as sizes:
-    cap = int(sizes.read().split()[0]) * resource.getpagesize() + 2**31
-resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
-for call in json.loads(os.environ["CALLS"]):
-    try:
-        print("accepted", type(eval(call)))
-    except (ValueError, MemoryError) as error:
-        print(type(error).__name__, error)
-"""
+# The same, with what it must give.
+BELOW_A_LIMIT = {
+    "AdaptiveKMeans(2).fit(few_entries(20, 2**19)).cluster_centers_.shape": (512, "(2, 524288)"),
+    "AdaptiveKMeans(2).fit(few_entries(10**5, 10**5)).labels_.shape": (256, "(100000,)"),
+    "AdaptiveKMeans(2, column_groups={j: j for j in range(9000)}, n_init=1)"
+    ".fit(few_entries(20, 9000)).group_weights_.shape": (256, "(2, 9000)"),
+    "AdaptiveMixture(range(2, 10**9)).fit(correlated(60, 2)).n_clusters_": (256, "2"),
+    "AdaptiveMixture(2, covariance='own').fit(correlated(500, 200)).covariance_": (256, "own"),
+    "AdaptiveMixture(2, covariance='own').fit(correlated(500, 201)).covariance_": (256, "diagonal"),
+    "AdaptiveMixture(2, covariance='own').fit(correlated(20, 9000)).covariance_": (256, "diagonal"),
+    "AdaptiveMixture(105, covariance='own', init=correlated(105, 200), max_iter=1)"
+    ".fit(correlated(600, 200)).covariance_": (256, "shared"),
+    "len(belief.combine([overlapping(215)] * 3, 'pcr6'))": (256, "216"),
+    "len(belief.combine(all_but_one(14)))": (256, "16384"),
+    "save(model_of_long_text(2**25), 'long.ckm') or load('long.ckm').n_clusters_": (256, "1"),
+    "fit(far_cell())": (256, "12 rows"),
+    "fit(sparse_npz(10**5, 10**5))": (256, "100000 rows"),
+}
+MOST_SECONDS = 20  # of the processor's, for a call; the slowest needs about two
 
 
 @pytest.fixture(scope="module")
-def refusals(tmp_path_factory):
-    path = tmp_path_factory.mktemp("limits") / "sparse.ckm"
-    calls = json.dumps(list(PAST_A_LIMIT))
-    output = run_python(UNDER_A_CAP, CALLS=calls, MODEL=str(path), CKMEANS_NUM_THREADS="2")
-    path.unlink()
-    return dict(zip(PAST_A_LIMIT, output.splitlines(), strict=True))
+def outcomes():
+    calls = {call: mebibytes for call, (mebibytes, _) in (PAST_A_LIMIT | BELOW_A_LIMIT).items()}
+    with TemporaryDirectory() as folder:  # one file is 32 GiB of holes
+        output = run_python(
+            f"import capped; capped.run({calls!r}, {MOST_SECONDS}, {folder!r})",
+            PYTHONPATH=os.pathsep.join([str(ROOT), str(ROOT / "tests")]),
+            CKMEANS_NUM_THREADS="2",
+            POLARS_MAX_THREADS="2",
+            MALLOC_ARENA_MAX="1",  # or each thread reserves 64 MiB of addresses
+        )
+    return dict(zip(calls, output.splitlines(), strict=True))
 
 
 @pytest.mark.parametrize("call", PAST_A_LIMIT)
-def test_past_a_limit_is_refused_under_a_memory_cap(refusals, call):
-    assert refusals[call].startswith("ValueError") and PAST_A_LIMIT[call] in refusals[call]
+def test_past_a_limit_is_refused_under_a_cap(outcomes, call):
+    assert outcomes[call].startswith("refused") and PAST_A_LIMIT[call][1] in outcomes[call]
+
+
+@pytest.mark.parametrize("call", BELOW_A_LIMIT)
+def test_below_a_limit_the_job_is_done_under_a_cap(outcomes, call):
+    assert outcomes[call] == BELOW_A_LIMIT[call][1]

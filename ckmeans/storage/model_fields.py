@@ -84,10 +84,20 @@ def unpack_fitted(schema: Schema, document: Document, arrays: Arrays) -> Fitted:
         masses=read.shares("masses", k, layout.n_masses),
         weights=read.shares("weights", k, width),
     )
+    if schema.sparse:
+        _check_squares(metric, prototypes)
     rows = None
     if "start_rows" in arrays:
         rows = read.amounts("start_rows", k, dtype=np.int32).astype(np.intp)
     return FittedLloyd(schema, metric, stats, costs, n_iter, prototypes, start_rows=rows)
+
+
+def _check_squares(metric: Metric, prototypes: Prototypes) -> None:
+    """Sparse distances subtract one square from another, so an infinite one would give NaN."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        factors = metric.geometry.gain_array * metric.unit**2
+        if not np.isfinite(2 * np.maximum(prototypes.centres**2, 1) @ factors).all():
+            raise ValueError("its centres or its scales are out of range")
 
 
 def _pack_distance(settings: DistanceSettings) -> Document:

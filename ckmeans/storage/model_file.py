@@ -79,7 +79,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         except _DAMAGE as error:
             raise ValueError(
                 f"{os.fspath(path)} is not a ckmeans model file, or is truncated or damaged "
-                f"({type(error).__name__}: {error!s:.200}). Save the model again."
+                f"({type(error).__name__}: {error!s:.250}). Save the model again."
             ) from None
     raise ValueError(
         f"{os.fspath(path)} has model format version {document['version']!r:.20}, which is newer "
@@ -99,5 +99,6 @@ def _check_size(json_bytes: int, array_bytes: int) -> None:
     if json_bytes > MAX_JSON_BYTES or array_bytes > MAX_BYTES:
         raise ValueError(
             f"A model file is limited to {MAX_JSON_BYTES >> 20} MiB of names and categories, and "
-            f"{MAX_BYTES >> 30} GiB of arrays."
+            f"{MAX_BYTES >> 30} GiB of arrays. Fit it without its columns of long text or of many "
+            "values, or with fewer clusters."
         )

@@ -13,7 +13,7 @@ from ..columns.schema import Schema
 from ..columns.transforms import Transform
 from .arrays import ArrayReader
 from .migrations import Arrays, Document
-from .values import from_json, to_json
+from .values import as_list, from_json, to_json
 
 NO_LIMIT = np.finfo(np.float64).max
 
@@ -40,7 +40,7 @@ def pack_schema(schema: Schema) -> tuple[Document, Arrays]:
 
 
 def unpack_schema(document: Document, arrays: Arrays) -> Schema:
-    names = list(from_json(document["names"]))
+    names = as_list(from_json(document["names"]))
     columns = [_unpack_column(stored, names, arrays) for stored in document["columns"]]
     left_out = {
         whole("position", stored["position"], 0): Role(choice("role", stored["role"], LEFT_OUT))

@@ -30,9 +30,9 @@ _FROM_PARTS: dict[str, Callable[[list[Any]], Any]] = {
     "range": lambda parts: range(*parts),
     "set": set,
     "frozenset": frozenset,
-    "dict": dict,
-    "array": lambda parts: np.fromiter(parts[1], object).reshape(parts[0]),
-    "floats": lambda parts: np.array(parts, np.float64),
+    "dict": lambda parts: dict(map(as_list, parts)),
+    "array": lambda parts: np.fromiter(as_list(parts[1]), object).reshape(as_list(parts[0])),
+    "floats": lambda parts: np.array(_floats(parts), np.float64),
     "fraction": lambda parts: Fraction(int(parts[0]), int(parts[1])),
     "timedelta": lambda parts: datetime.timedelta(*parts),
     "timedelta64": lambda parts: np.timedelta64(*parts),
@@ -111,6 +111,17 @@ def _period(place: int | str, frequency: str) -> Any:
     """Not every period can be read from its text, which is what older files hold."""
     given = {"value" if isinstance(place, str) else "ordinal": place}
     return import_module("pandas").Period(**given, freq=frequency)
+
+
+def as_list(value: Any) -> list[Any]:
+    """Where a list belongs, a range of a few bytes could stand for billions of items."""
+    if not isinstance(value, list):
+        raise ValueError(f"it has {value!r:.40} in place of a list")
+    return value
+
+
+def _floats(parts: Any) -> Any:
+    return list(map(_floats, parts)) if isinstance(parts, list) else float(parts)
 
 
 def from_json(value: Any) -> Any:
