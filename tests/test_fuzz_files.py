@@ -20,7 +20,7 @@ PAST_FAULTS = {
     "a.zip": [44, 75],
     "split.json": [13],
     "a.mat": [78],
-    "struct.mat": [29],
+    "struct.mat": [29, 664],
     "packed.mat": [57],
     "sparse.mat": [52],
     "stray.xlsx": [11],

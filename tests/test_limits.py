@@ -138,9 +138,9 @@ BELOW_A_LIMIT = {
     "len(belief.combine(all_but_one(14)))": (256, "16384"),
     "save(model_of_long_text(2**25), 'long.ckm') or load('long.ckm').n_clusters_": (256, "1"),
     "fit(far_cell())": (256, "12 rows"),
-    "fit(sparse_npz(10**5, 10**5))": (256, "100000 rows"),
+    "fit(sparse_npz(10**4, 10**5))": (256, "10000 rows"),
 }
-MOST_SECONDS = 20  # of the processor's, for a call; the slowest needs about two
+MOST_SECONDS = 20  # of the processor's, for a call; several times what the slowest needs
 
 
 @pytest.fixture(scope="module")

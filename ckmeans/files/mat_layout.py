@@ -15,7 +15,7 @@ from ckmeans.files.sizes import ARRAY_BYTES, require_unpackable
 
 _HEADER_BYTES, _TAG_BYTES = 128, 8
 _BLOCK_BYTES = 2**14  # unpacks to 16 MiB at most
-_MOST_SHAPE_BYTES = 128  # SciPy reads 32 dimensions
+_MOST_DIMENSIONS = 32  # that SciPy reads
 # The format's numbers for the types of element, and for the classes of array.
 _PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 _MATRIX, _COMPRESSED = 14, 15
@@ -107,8 +107,8 @@ class _Walk:
 
     def integers(self) -> tuple[int, ...]:
         content = self.content()
-        if len(content) > _MOST_SHAPE_BYTES:
-            raise ValueError("an array has too many dimensions")
+        if not 0 < len(content) // 4 <= _MOST_DIMENSIONS:
+            raise ValueError("an array has no dimensions, or too many")
         return struct.unpack(f"{self.order}{len(content) // 4}I", content)
 
     def tag(self) -> tuple[int, int]:

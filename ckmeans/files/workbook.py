@@ -95,9 +95,10 @@ def _among(ordered: list[int], span: range) -> list[int]:
 def _table(rows: dict[int, dict[int, Any]], options: ReadOptions) -> FileTable:
     used = sorted({j for row in rows.values() for j in row})
     values = {j: [plain_cell(row.get(j)) for row in rows.values()] for j in used}
+    as_text = ([None if cell is None else str(cell) for cell in values[j]] for j in used)
+    # Not a generator: past its first thousand items, Polars takes them for rows.
     text = pl.DataFrame(
-        pl.Series(str(j), [None if cell is None else str(cell) for cell in column], pl.String)
-        for j, column in values.items()
+        [pl.Series(str(j), cells, pl.String) for j, cells in zip(used, as_text, strict=True)]
     )
     numbers = np.array(list(rows), dtype=np.int64)
     table, columns = find_table(Grid.of(text, numbers, np.array(used, dtype=np.int64)), options)

@@ -73,3 +73,9 @@ def test_a_stray_cell_far_away_sets_no_room_aside(tmp_path, monkeypatch, stray):
     table, notes = read(path)
     assert table.cells.rows() == expected.rows()
     assert stray.lstrip("ACXFD") in notes
+
+
+def test_a_sheet_of_over_a_thousand_columns_is_read(tmp_path):
+    rows = [[f"gene {j}" for j in range(1001)], *([i * j % 7 for j in range(1001)] for i in (1, 3))]
+    table, _ = read(save(tmp_path / "a.xlsx", rows))
+    assert [table.header, *map(list, table.cells.rows())] == rows
