@@ -17,12 +17,15 @@ from pathlib import Path
 import damaged_files
 import h5py
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
 import scipy.io
 import scipy.sparse
 from damaged_files import MAT_HEADER_BYTES, unzipped, whole, zipped
 
 import ckmeans
 from ckmeans.cli.main import main
+from ckmeans.columns.text import unique_names  # noqa: F401
 
 HUGE_RANGE = {"type": "range", "value": [0, 10**10, 1]}
 
@@ -78,6 +81,19 @@ def all_but_one(n_values):
     return [{frozenset(range(n_values + 1)) - {i}: 0.5, None: 0.5} for i in range(n_values)]
 
 
+def probabilities(n_rows, n_values, n_sources):
+    masses = np.random.default_rng(0).dirichlet(np.ones(n_values), n_rows)
+    return [ckmeans.belief.from_probabilities(masses, range(n_values))] * n_sources
+
+
+def crossing(n_rows, side):
+    """The rows and the columns of a square, every pair of which meet in a value of their own."""
+    masses = np.random.default_rng(0).dirichlet(np.ones(side), n_rows)
+    square = np.arange(side**2).reshape(side, side)
+    sets = [list(map(frozenset, lines.tolist())) for lines in (square, square.T)]
+    return [ckmeans.belief.from_masses(masses, focal) for focal in sets]
+
+
 def _claiming(name, members, member, n_bytes):
     """A ZIP file whose directory gives one member a size that it does not have."""
     with zipfile.ZipFile(name, "w") as archive:
@@ -114,6 +130,20 @@ def edited_model(field, value):
 def packed_text(n_bytes):
     """gzip's streams may follow one another."""
     return written("a.csv.gz", gzip.compress(b"0,0\n" * 2**18) * (n_bytes // 2**20 + 1))
+
+
+def parquet_claiming(n_groups):
+    """A footer that lists the same group of 2**20 rows many times."""
+    pyarrow.parquet.write_table(pa.table({"x": np.zeros(2**20, bool)}), "a.parquet")
+    footer, group = (pyarrow.parquet.read_metadata("a.parquet") for _ in range(2))
+    for _ in range(n_groups - 1):
+        footer.append_row_groups(group)
+    footer.write_metadata_file("a.parquet")
+    return "a.parquet"
+
+
+def one_long_row(n):
+    return written("a.tsv", b"1\t" * n + b"\n1" * n)
 
 
 def one_row(n_cells):

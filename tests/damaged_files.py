@@ -122,6 +122,8 @@ WRITERS = {
     "a.sav": lambda path: pyreadstat.write_sav(
         TABLE, path, variable_value_labels={"age": {0: "Refused"}}, row_compress=True
     ),
+    "a.zsav": lambda path: pyreadstat.write_sav(TABLE, path, compress=True),
+    "a.por": lambda path: pyreadstat.write_por(TABLE[["size", "age"]], path),
     "a.xpt": lambda path: pyreadstat.write_xport(TABLE, path),
     "a.mat": lambda path: scipy.io.savemat(path, {"data": NUMBERS, "k": 2}),
     "v4.mat": lambda path: scipy.io.savemat(path, {"X": WIDE}, format="4"),

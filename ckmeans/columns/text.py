@@ -51,12 +51,12 @@ def plain(cell: str) -> str:
 def unique_names(header: Iterable[str]) -> list[str]:
     """Tidy the names, call a nameless third column `x3`, and a second `a` `a_2`."""
     names: dict[str, None] = {}
+    copies: dict[str, int] = {}  # so that many columns of one name do not each count up from 2
     for position, text in enumerate(header, 1):
         # Polars would take a name such as ^a$ for a pattern.
         name = stem = re.sub(r"^(\^.*\$|\*)$", r"\1_", tidy(text)) or f"x{position}"
-        copy = 1
         while name in names:
-            copy += 1
-            name = f"{stem}_{copy}"
+            copies[stem] = copies.get(stem, 1) + 1
+            name = f"{stem}_{copies[stem]}"
         names[name] = None
     return list(names)

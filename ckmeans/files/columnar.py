@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from ckmeans.files.extensions import plain_column
+from ckmeans.files.sizes import ARRAY_BYTES, require_unpackable
 from ckmeans.files.table import FileTable, ReadOptions
 from ckmeans.files.unread import if_damaged
 
@@ -52,6 +53,11 @@ def write_parquet(table: FileTable, path: Path) -> None:
 
 def _read_parquet(file: BinaryIO) -> tuple[pl.DataFrame, dict[str, Any]]:
     notes = json.loads(pl.read_parquet_metadata(file).get("pandas", "{}"))
+    file.seek(0)
+    # Polars ends the process if it runs out of memory. A cell takes a byte at least.
+    stored, path = pl.scan_parquet(file), Path(file.name)
+    n_cells = stored.select(pl.len()).collect().item() * len(stored.collect_schema())
+    require_unpackable(path, path.stat().st_size, n_cells, ARRAY_BYTES)
     file.seek(0)
     return pl.read_parquet(file), notes
 

@@ -19,7 +19,8 @@ def require_unpackable(path: Path, packed: int, unpacked: int, always: int) -> N
     if unpacked > max(always, _MOST_RATIO * packed):
         raise TooLarge(
             f"{path} unpacks to over {always >> 20:,} MiB and {_MOST_RATIO} times its size, which "
-            "is the limit. If it is not damaged, unpack it, or save the table uncompressed."
+            "is the limit. Unless it is damaged, unpack it, or save the table uncompressed, as in "
+            "a plain CSV file."
         )
 
 
