@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from ckmeans.cli.paths import require_suffix
-from ckmeans.files import columns, formats, results
+from ckmeans.files import columns, formats, outputs, results
 from ckmeans.files.cells import ColumnOptions
-from ckmeans.files.columnar import IndexedTable
+from ckmeans.files.columnar import PARQUET, IndexedTable
 from ckmeans.files.columns import Features
 from ckmeans.files.streams import STANDARD_INPUT
 from ckmeans.files.table import FileTable, ReadOptions
@@ -55,12 +55,12 @@ class _File:
         return self.features.frame[name].drop_nulls().unique().to_list()
 
     def write(self, labels: Any, extras: Mapping[str, Any], path: Path) -> None:
-        as_text = formats.is_text_output(path)
+        as_text = outputs.is_text_output(path)
         table = self.table if as_text else columns.with_numbers(self.table, self.features)
         decimal = "," if "," in self.features.options.usual_decimals.values() else "."
         if results.BLAMED in extras and self.features.options.model_names:
             extras = {**extras, results.BLAMED: self._as_in_the_file(extras[results.BLAMED])}
-        formats.write(table, labels, path, extras, decimal)
+        outputs.write(table, labels, path, extras, decimal)
 
     def _as_in_the_file(self, blamed: Any) -> list[str | None]:
         """A saved model may know its columns by number, or in another letter case."""
@@ -112,12 +112,12 @@ def opened(
     if args.file == STANDARD_INPUT or not args.file.is_dir():
         if args.scheduler:
             raise ValueError(f"--scheduler needs a folder of Parquet files, not {args.file}.")
-        if args.out and not formats.is_text_output(args.out):
-            require_suffix("--out", args.out, formats.OUTPUTS)
+        if args.out and not outputs.is_text_output(args.out):
+            require_suffix("--out", args.out, outputs.OUTPUTS)
         reading = replace(options_from(args, ReadOptions), empty_rows=empty_rows)
         yield _file(args, reading, options, takes_sparse)
         return
-    if args.out and (args.out.exists() or args.out.suffix not in ("", *formats.PARQUET)):
+    if args.out and (args.out.exists() or args.out.suffix not in ("", *PARQUET)):
         raise ValueError(f"The input is a folder, so --out must name a new folder, not {args.out}.")
     try:
         from ckmeans.files.folder import opened_folder

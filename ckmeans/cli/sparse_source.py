@@ -10,7 +10,7 @@ import polars as pl
 import scipy.sparse
 
 from ckmeans.columns.sparse import is_mostly_zeros
-from ckmeans.files import arrays, formats, matfile, results
+from ckmeans.files import arrays, formats, matfile, outputs, results
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import Features
 from ckmeans.files.table import FileTable, ReadOptions
@@ -51,4 +51,4 @@ class SparseFile:
         if path.suffix.lower() == ".mat":
             matfile.save(path, {"X": self.X.astype(np.float64), results.CLUSTER: labels + 1.0})
         else:
-            formats.write(self.table, labels, path)
+            outputs.write(self.table, labels, path)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ckmeans.columns.sparse import check_shape, well_formed
 from ckmeans.columns.text import unique_names
-from ckmeans.files import matfile, streams, workbook
+from ckmeans.files import matfile, streams, typed_grid
 from ckmeans.files.sizes import ARRAY_BYTES, require_columns, require_room, require_unpackable
 from ckmeans.files.table import FileTable, ReadOptions
 from ckmeans.files.unread import if_damaged
@@ -36,7 +36,7 @@ def as_table(path: Path, array: Any, options: ReadOptions) -> FileTable:
     array = array[:, None] if array.ndim == 1 else array
     require_columns(str(path), array.shape[1], "Transpose it, or fit it from Python.")
     if array.dtype.kind in "UO" and array.size:
-        return workbook.from_cells(array.tolist(), replace(options, header=bool(options.header)))
+        return typed_grid.from_lists(array.tolist(), replace(options, header=bool(options.header)))
     names = unique_names([""] * array.shape[1])
     return FileTable.of(pl.DataFrame(list(map(partial(_column, path), names, array.T))))
 
@@ -44,7 +44,7 @@ def as_table(path: Path, array: Any, options: ReadOptions) -> FileTable:
 def load(path: Path, variable: str | None) -> Any:
     """Return an array, a sparse array or a dict of columns."""
     if streams.inner_suffix(path) == ".mat":
-        array = matfile.load_table(path, variable, keep_sparse=True)
+        array = matfile.load_table(path, variable)
         # MATLAB's vectors come either way round.
         array = array.T if not isinstance(array, dict) and array.shape[0] == 1 else array
     elif (array := _load_numpy(path, variable)).dtype.names and array.ndim == 1:

@@ -13,6 +13,7 @@ from ckmeans.files.sizes import ARRAY_BYTES, require_unpackable
 from ckmeans.files.table import FileTable, ReadOptions
 from ckmeans.files.unread import if_damaged
 
+PARQUET = (".parquet", ".pq")
 _UNNAMED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 _ARROW_FILE = b"ARROW1\0\0"  # a stream of Arrow has the same messages, without this start
 

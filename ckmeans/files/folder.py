@@ -19,8 +19,9 @@ import pyarrow as pa
 import pyarrow.dataset
 from distributed import Client, KilledWorker
 
-from ckmeans.files import columns, formats
+from ckmeans.files import columns, outputs
 from ckmeans.files.cells import ColumnOptions
+from ckmeans.files.columnar import PARQUET
 from ckmeans.files.columns import Features
 from ckmeans.files.table import FileTable
 
@@ -130,7 +131,7 @@ def _pieces(path: Path) -> list[_Piece]:
     files = [
         str(path.resolve() / file)
         for file in found
-        if file.suffix.lower() in formats.PARQUET and not any(p[0] in "._" for p in file.parts)
+        if file.suffix.lower() in PARQUET and not any(p[0] in "._" for p in file.parts)
     ]
     # part.2 comes before part.10.
     files.sort(
@@ -208,4 +209,4 @@ def _cells(column: Any) -> Any:
 
 
 def _write(piece: _Piece, labels: Any, extras: Mapping[str, Any], path: Path) -> None:
-    formats.write(piece.read(), labels, path, extras)
+    outputs.write(piece.read(), labels, path, extras)

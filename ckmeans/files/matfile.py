@@ -22,11 +22,10 @@ _HDF5_VERSION = 2  # SciPy's number for MATLAB's 7.3
 _OCTAVE = "If Octave wrote it, save it again with `save -v7`: its own format is another one."
 
 
-def load(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
+def load(path: Path, variable: str | None) -> Any:
     """Return a numeric, logical or cell matrix: `variable`, or else the one that is the data.
 
-    A struct's field is named as in MATLAB: `study.measures`. A sparse matrix is filled in, unless
-    `keep_sparse` asks for it as a SciPy sparse array.
+    A struct's field is named as in MATLAB: `study.measures`. A sparse matrix is filled in.
     """
     with _chosen(path, variable) as (name, found):
         if columns := list(found.columns):
@@ -34,17 +33,17 @@ def load(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
                 f"{name} in {path} is a struct, and a matrix is needed. Join its fields in MATLAB, "
                 f"as in X = [{name}.{columns[0]}, {name}.{columns[1]}]."
             )
-        return _matrix(path, name, found, keep_sparse)
+        return _matrix(path, name, found)
 
 
-def load_table(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
-    """As `load`, but a struct of equally long vectors is returned as a dict of them."""
+def load_table(path: Path, variable: str | None) -> Any:
+    """As `load`, but a sparse matrix stays so, and a struct of equally long vectors is a dict."""
     with _chosen(path, variable) as (name, found):
         if not (columns := found.columns):
-            return _matrix(path, name, found, keep_sparse)
+            return _matrix(path, name, found, keep_sparse=True)
         if others := [field for field in found.fields if field not in columns]:
             warn(f"Left out {listed(others)} of {name}: no vector like the others.", stacklevel=2)
-        return {n: _matrix(path, f"{name}.{n}", v, False).ravel() for n, v in columns.items()}
+        return {n: _matrix(path, f"{name}.{n}", v).ravel() for n, v in columns.items()}
 
 
 def save(path: Path, variables: Mapping[str, Any]) -> None:
@@ -70,7 +69,7 @@ def _chosen(path: Path, variable: str | None) -> Iterator[tuple[str, Variable]]:
         yield choose(path, variables, variable)
 
 
-def _matrix(path: Path, name: str, variable: Variable, keep_sparse: bool) -> Any:
+def _matrix(path: Path, name: str, variable: Variable, keep_sparse: bool = False) -> Any:
     what = f"{name} in {path}"
     need = f"{what} must be a real matrix with a row for each observation, but it is"
     if len(variable.shape) != 2 or not variable.read:

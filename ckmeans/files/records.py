@@ -11,7 +11,7 @@ from warnings import warn
 import polars as pl
 
 from ckmeans._messages import listed
-from ckmeans.files import decoding, streams, workbook
+from ckmeans.files import decoding, streams, typed_grid
 from ckmeans.files.sizes import require_room
 from ckmeans.files.table import FileTable, ReadOptions
 from ckmeans.files.values import typed_column
@@ -126,4 +126,4 @@ def _from_lists(path: Path, rows: list[Any], options: ReadOptions) -> FileTable:
             raise ValueError(
                 f"Row {number} of {path} must be a list of {len(rows[0])} plain cells."
             )
-    return workbook.from_cells(rows, options)
+    return typed_grid.from_lists(rows, options)

@@ -1,21 +1,13 @@
-"""Read a spreadsheet: choose the sheet, fill in its merged cells, and keep the cells' types."""
+"""Read a spreadsheet: choose the sheet, and fill in its merged cells."""
 
-import datetime
 from bisect import bisect_left
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import polars as pl
 
 from ckmeans._messages import listed, warn
-from ckmeans.columns.cells import is_missing
-from ckmeans.columns.roles import LONG_NUMBER
-from ckmeans.files.layout.find import find_table
-from ckmeans.files.layout.grid import Grid
 from ckmeans.files.sheets import Book, Sheet
 from ckmeans.files.table import FileTable, ReadOptions
+from ckmeans.files.typed_grid import from_cells
 
 _COVER_RATIO = 10  # a sheet so many times smaller than the largest is a cover page
 _COMPARED_ROWS = 2000  # of each sheet: no cover page is longer
@@ -38,23 +30,7 @@ def read(path: Path, options: ReadOptions) -> FileTable:
     advice = f" --sheet picks another: {listed(others)}." if others else ""
     warn(f"Read the sheet {name!r}.{advice}")
     _fill_merged(sheet)
-    return replace(_table(sheet.rows, options), sheet=name)
-
-
-def from_cells(rows: list[list[Any]], options: ReadOptions) -> FileTable:
-    """Find the table in rows of Python values. A column of one type keeps that type."""
-    return _table({i: dict(enumerate(row, 1)) for i, row in enumerate(rows, 1)}, options)
-
-
-def plain_cell(cell: Any) -> Any:
-    """Make a gap None, and a whole number an int: a sheet stores 7 as 7.0."""
-    if cell == "" or is_missing(cell):
-        return None
-    return (
-        int(cell)
-        if isinstance(cell, float) and cell.is_integer() and abs(cell) < LONG_NUMBER
-        else cell
-    )
+    return replace(from_cells(sheet.rows, options), sheet=name)
 
 
 def _main_sheet(book: Book) -> str:
@@ -90,24 +66,3 @@ def _fill_merged(sheet: Sheet) -> None:
 
 def _among(ordered: list[int], span: range) -> list[int]:
     return ordered[bisect_left(ordered, span.start) : bisect_left(ordered, span.stop)]
-
-
-def _table(rows: dict[int, dict[int, Any]], options: ReadOptions) -> FileTable:
-    used = sorted({j for row in rows.values() for j in row})
-    values = {j: [plain_cell(row.get(j)) for row in rows.values()] for j in used}
-    as_text = ([None if cell is None else str(cell) for cell in values[j]] for j in used)
-    # Not a generator: past its first thousand items, Polars takes them for rows.
-    text = pl.DataFrame(
-        [pl.Series(str(j), cells, pl.String) for j, cells in zip(used, as_text, strict=True)]
-    )
-    numbers = np.array(list(rows), dtype=np.int64)
-    table, columns = find_table(Grid.of(text, numbers, np.array(used, dtype=np.int64)), options)
-    place_of = {number: i for i, number in enumerate(rows)}
-    places = [place_of.get(number) for number in table.rows.tolist()]
-    typed = []
-    for column, j in zip(table.cells, columns.tolist(), strict=True):
-        body = [None if i is None else values[j][i] for i in places]
-        types = {type(cell) for cell in body if cell is not None}
-        uniform = len(types) == 1 or types in ({int, float}, {datetime.date, datetime.datetime})
-        typed.append(pl.Series(column.name, body, strict=False) if uniform else column)
-    return replace(table, cells=pl.DataFrame(typed))

@@ -147,14 +147,14 @@ def test_a_table_is_refused_and_its_labels_are_not_read_instead(save, asked):
 def test_a_sparse_matrix_is_filled_in_or_kept(save, dense):
     save(S=scipy.sparse.csc_array(dense), y=LABELS)
     assert_array_equal(matfile.load(PATH, None), dense)
-    assert_array_equal(matfile.load(PATH, None, keep_sparse=True).toarray(), dense)
+    assert_array_equal(matfile.load_table(PATH, None).toarray(), dense)
 
 
 def test_a_huge_sparse_matrix_is_not_filled_in(save):
     save(S=scipy.sparse.eye(100_000, format="csc"))
     with pytest.raises(ValueError, match="100,000 x 100,000"):
         matfile.load(PATH, None)
-    assert matfile.load(PATH, None, keep_sparse=True).nnz == 100_000
+    assert matfile.load_table(PATH, None).nnz == 100_000
 
 
 def test_a_cell_that_holds_a_vector_is_named(save):

@@ -11,7 +11,7 @@ import scipy.io
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ckmeans.files import columns, formats
+from ckmeans.files import columns, formats, outputs
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.table import ReadOptions
 
@@ -298,7 +298,7 @@ def test_a_truncated_file_is_refused_by_name(tmp_path, staff, suffix, kept):
     (tmp_path / "whole.csv").write_text(staff[["salaire"]].to_csv(index=False))
     table = formats.read(tmp_path / "whole.csv", ReadOptions())
     table = columns.with_numbers(table, columns.select(table, ColumnOptions()))
-    formats.write(table, np.zeros(60, dtype=int), path)
+    outputs.write(table, np.zeros(60, dtype=int), path)
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
     with pytest.raises(ValueError, match=f"cut{suffix} cannot be read as"):
         read(path)
