@@ -72,6 +72,12 @@ def correlated(n, d):
     return rng.normal(size=(n, d)) + 3 * rng.normal(size=(n, 1)) + 90 * (np.arange(n) % 2)[:, None]
 
 
+def mapped_codes(n_values):
+    codes = np.memmap("codes.bin", np.int32, "w+", shape=(2 * n_values, 9))
+    codes[:, 0] = np.arange(len(codes)) // 2
+    return codes
+
+
 def overlapping(n_sets):
     return {frozenset([i, -1]): 1 / n_sets for i in range(n_sets)}
 
@@ -140,6 +146,10 @@ def parquet_claiming(n_groups):
         footer.append_row_groups(group)
     footer.write_metadata_file("a.parquet")
     return "a.parquet"
+
+
+def long_cell(n_letters):
+    return written("a.csv", whole("a.csv").replace(b"Nice", b"a" * n_letters, 1))
 
 
 def one_long_row(n):

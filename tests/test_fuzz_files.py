@@ -15,7 +15,7 @@ from tests.cli.grids import save
 pytestmark = pytest.mark.filterwarnings("ignore")
 # A refusal names the file, a place in it, or an option.
 CLEAR = re.compile(r"(?i)^- |\.\w+ |\b(row|column|line)s?\b|--[a-z]|-k\b")
-# Each of these once crashed a reader, or ended in a traceback.
+# Each of these once crashed or stalled a reader, or ended in a traceback.
 PAST_FAULTS = {
     "a.zip": [44, 75],
     "split.json": [13],
@@ -23,6 +23,7 @@ PAST_FAULTS = {
     "struct.mat": [29, 664],
     "packed.mat": [57],
     "sparse.mat": [52],
+    "struct73.mat": [713],
     "stray.xlsx": [11],
 }
 CELLS = [

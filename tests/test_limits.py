@@ -92,6 +92,7 @@ PAST_A_LIMIT = {
     ),
     "KModes(2).fit(np.arange(2**24 + 1)[:, None])": (2048, "categories"),
     "KModes(1, category_costs={0: range(2049)}).fit([[1]])": (256, "2048 values"),
+    "KModes(2, column_weights=[1] * 9).fit(mapped_codes(2**18 + 1))": (512, "not in memory"),
     "BeliefKModes(2).fit([[{0, i}] for i in range(1, 20_000)])": (2048, "focal sets"),
     "AdaptiveKMeans(2).fit(few_entries(20, 2**24 + 1))": (256, "hash into fewer"),
     "AdaptiveKMeans(2).fit(few_entries(2**24 + 21, 200))": (256, "Drop the empty rows"),
@@ -131,6 +132,7 @@ PAST_A_LIMIT = {
     "fit(unwritten_hdf5(2**24 + 1, 8))": (256, "uncompressed"),
     "fit(workbook_claiming(2**28 + 1))": (256, "unpack it"),
     "fit(far_cell(merged='D1:XFD1000'))": (256, "Copy the table alone"),
+    "fit(long_cell(2**15), '--out', 'a.xlsx')": (256, "Write .csv"),
     "fit(repeated_cells(2**15 + 1, 2**10))": (256, "Copy the table alone"),
 }
 # The same, with what it must give.

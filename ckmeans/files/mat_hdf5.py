@@ -1,5 +1,7 @@
 """The variables of a .mat file of version 7.3, which is HDF5, with h5py."""
 
+import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,13 +15,34 @@ import scipy.sparse
 from ckmeans.files.sizes import ARRAY_BYTES, require_unpackable
 from ckmeans.files.variables import NESTED, Variable
 
+# HDF5 keeps a struct's field names in a heap: a signature and a size, then objects that each start
+# with a number and a size.
+_HEAP = re.compile(rb"GCOL\x01\0\0\0(?=(.{8}))", re.DOTALL)
+_HEAP_OBJECT = struct.Struct("<H6xQ")
+_SEARCHED_BYTES = 2**26  # so that one variable of a huge file is still read quickly
+
 
 @contextmanager
 def variables(path: Path) -> Iterator[dict[str, Variable]]:
     """Yield the variables, each of which can be read while the file is open."""
+    _check_heaps(path)
     with h5py.File(path, "r") as file:
         # `#refs#` and `#subsystem#` hold the insides of cells and objects.
         yield {name: _variable(item) for name, item in file.items() if not name.startswith("#")}
+
+
+def _check_heaps(path: Path) -> None:
+    """HDF5 loops for ever, deaf to Ctrl-C, on an object that takes no room."""
+    with path.open("rb") as file:
+        data = file.read(_SEARCHED_BYTES)
+    for heap in _HEAP.finditer(data):
+        at, end = heap.start() + _HEAP_OBJECT.size, heap.start() + int.from_bytes(heap[1], "little")
+        while at + _HEAP_OBJECT.size <= min(end, len(data)):
+            number, size = _HEAP_OBJECT.unpack_from(data, at)
+            # Object 0 is the free space, whose size counts its own start.
+            at += _HEAP_OBJECT.size + size + -size % 8 if number else size
+            if not (number or size) or at > end:
+                raise ValueError("the names of its fields are damaged")
 
 
 def _class(item: Any) -> str:
@@ -45,9 +68,9 @@ def _variable(item: Any) -> Variable:
     return Variable(kind, shape, partial(_array, item))
 
 
-def _field_names(struct: Any) -> list[str]:
+def _field_names(group: Any) -> list[str]:
     """In MATLAB's order where it is recorded, since HDF5 sorts them."""
-    return [name.tobytes().decode() for name in struct.attrs.get("MATLAB_fields", ())] or [*struct]
+    return [name.tobytes().decode() for name in group.attrs.get("MATLAB_fields", ())] or [*group]
 
 
 def _whole(dataset: Any) -> Any:
