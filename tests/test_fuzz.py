@@ -167,3 +167,18 @@ def test_a_file_with_damaged_bytes_is_refused_or_unchanged(tmp_path):
             assert path.name in str(error)
         else:
             assert (loaded.transform(X) == model.transform(X)).all()
+
+
+@pytest.mark.parametrize("value", [[[0], "b"], "ab"])
+def test_names_that_no_table_has_are_refused(value, tmp_path):
+    save(AdaptiveKMeans(2).fit(pd.DataFrame(numbers(d=2), columns=["a", "b"])), tmp_path / "a.ckm")
+    with (
+        zipfile.ZipFile(tmp_path / "a.ckm") as old,
+        zipfile.ZipFile(tmp_path / "b.ckm", "w") as new,
+    ):
+        members = {name: old.read(name) for name in old.namelist()}
+        members["model.json"] = json.dumps(json.loads(members["model.json"]) | {"names": value})
+        for name, content in members.items():
+            new.writestr(name, content)
+    with pytest.raises(ValueError, match="damaged"):
+        load(tmp_path / "b.ckm")

@@ -41,6 +41,7 @@ def pack_schema(schema: Schema) -> tuple[Document, Arrays]:
 
 def unpack_schema(document: Document, arrays: Arrays) -> Schema:
     names = as_list(from_json(document["names"]))
+    hash(tuple(names))  # a TypeError for a name that no frame could have
     columns = [_unpack_column(stored, names, arrays) for stored in document["columns"]]
     left_out = {
         whole("position", stored["position"], 0): Role(choice("role", stored["role"], LEFT_OUT))
