@@ -9,8 +9,11 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from ckmeans.files.extensions import plain_column
+from ckmeans.files.sizes import ARRAY_BYTES, require_unpackable
 from ckmeans.files.table import FileTable, ReadOptions
+from ckmeans.files.unread import if_damaged
 
+PARQUET = (".parquet", ".pq")
 _UNNAMED_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 _ARROW_FILE = b"ARROW1\0\0"  # a stream of Arrow has the same messages, without this start
 
@@ -30,14 +33,11 @@ class IndexedTable(FileTable):
 def read(path: Path, options: ReadOptions) -> FileTable:
     """Read the columns with their types. A saved index comes first."""
     name, reader = _READERS.get(path.suffix.lower(), ("Parquet", _read_parquet))
-    try:
-        # Polars reads from the descriptor, which a buffer would leave at another place.
-        with path.open("rb", buffering=0) as file:
-            cells, notes = reader(file)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
-        raise ValueError(f"{path} cannot be read as {name}: {error}") from error
-    cells = pl.DataFrame({column.name: plain_column(column) for column in cells})
-    return _as_pandas_had_it(cells, notes)
+    # Polars reads from the descriptor, which a buffer would leave at another place.
+    with path.open("rb", buffering=0) as file, if_damaged(path, name):
+        cells, notes = reader(file)
+        cells = pl.DataFrame({column.name: plain_column(column) for column in cells})
+        return _as_pandas_had_it(cells, notes)
 
 
 def write_parquet(table: FileTable, path: Path) -> None:
@@ -54,6 +54,11 @@ def write_parquet(table: FileTable, path: Path) -> None:
 
 def _read_parquet(file: BinaryIO) -> tuple[pl.DataFrame, dict[str, Any]]:
     notes = json.loads(pl.read_parquet_metadata(file).get("pandas", "{}"))
+    file.seek(0)
+    # Polars ends the process if it runs out of memory. A cell takes a byte at least.
+    stored, path = pl.scan_parquet(file), Path(file.name)
+    n_cells = stored.select(pl.len()).collect().item() * len(stored.collect_schema())
+    require_unpackable(path, path.stat().st_size, n_cells, ARRAY_BYTES)
     file.seek(0)
     return pl.read_parquet(file), notes
 

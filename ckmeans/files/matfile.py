@@ -12,19 +12,20 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from ckmeans._messages import listed
+from ckmeans.columns.sparse import well_formed
 from ckmeans.files import mat_classic
+from ckmeans.files.sizes import require_room
 from ckmeans.files.unread import if_damaged
-from ckmeans.files.variables import NESTED, Variable, choose, require_room
+from ckmeans.files.variables import NESTED, Variable, choose
 
 _HDF5_VERSION = 2  # SciPy's number for MATLAB's 7.3
 _OCTAVE = "If Octave wrote it, save it again with `save -v7`: its own format is another one."
 
 
-def load(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
+def load(path: Path, variable: str | None) -> Any:
     """Return a numeric, logical or cell matrix: `variable`, or else the one that is the data.
 
-    A struct's field is named as in MATLAB: `study.measures`. A sparse matrix is filled in, unless
-    `keep_sparse` asks for it as a SciPy sparse array.
+    A struct's field is named as in MATLAB: `study.measures`. A sparse matrix is filled in.
     """
     with _chosen(path, variable) as (name, found):
         if columns := list(found.columns):
@@ -32,17 +33,17 @@ def load(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
                 f"{name} in {path} is a struct, and a matrix is needed. Join its fields in MATLAB, "
                 f"as in X = [{name}.{columns[0]}, {name}.{columns[1]}]."
             )
-        return _matrix(path, name, found, keep_sparse)
+        return _matrix(path, name, found)
 
 
-def load_table(path: Path, variable: str | None, keep_sparse: bool = False) -> Any:
-    """As `load`, but a struct of equally long vectors is returned as a dict of them."""
+def load_table(path: Path, variable: str | None) -> Any:
+    """As `load`, but a sparse matrix stays so, and a struct of equally long vectors is a dict."""
     with _chosen(path, variable) as (name, found):
         if not (columns := found.columns):
-            return _matrix(path, name, found, keep_sparse)
+            return _matrix(path, name, found, keep_sparse=True)
         if others := [field for field in found.fields if field not in columns]:
             warn(f"Left out {listed(others)} of {name}: no vector like the others.", stacklevel=2)
-        return {n: _matrix(path, f"{name}.{n}", v, False).ravel() for n, v in columns.items()}
+        return {n: _matrix(path, f"{name}.{n}", v).ravel() for n, v in columns.items()}
 
 
 def save(path: Path, variables: Mapping[str, Any]) -> None:
@@ -64,11 +65,11 @@ def _chosen(path: Path, variable: str | None) -> Iterator[tuple[str, Variable]]:
 
                 variables = stack.enter_context(mat_hdf5.variables(path))
             else:
-                variables = mat_classic.variables(file, variable)
+                variables = mat_classic.variables(path, file, variable)
         yield choose(path, variables, variable)
 
 
-def _matrix(path: Path, name: str, variable: Variable, keep_sparse: bool) -> Any:
+def _matrix(path: Path, name: str, variable: Variable, keep_sparse: bool = False) -> Any:
     what = f"{name} in {path}"
     need = f"{what} must be a real matrix with a row for each observation, but it is"
     if len(variable.shape) != 2 or not variable.read:
@@ -78,8 +79,7 @@ def _matrix(path: Path, name: str, variable: Variable, keep_sparse: bool) -> Any
     with if_damaged(path, "a MATLAB file"):
         array = variable.read()
         if scipy.sparse.issparse(array):
-            array = scipy.sparse.csc_array(array)
-            array.check_format()  # SciPy would follow a damaged index out of bounds.
+            array = well_formed(array)
     if array.dtype.kind not in "biufO":
         raise ValueError(f"{need} complex.")
     if not scipy.sparse.issparse(array):
