@@ -1,5 +1,7 @@
 """choose_k, the scorer and the silhouette."""
 
+import warnings
+
 import numpy as np
 import oracles
 import pytest
@@ -109,3 +111,9 @@ def test_a_sampled_silhouette_is_seeded_and_near_the_whole():
     a, b = (silhouette(model, X, sample_size=500, per_row=True) for _ in range(2))
     assert_array_equal(a, b)
     assert len(a) == 500 and a.mean() == pytest.approx(silhouette(model, X), abs=0.03)
+
+
+def test_a_vast_range_of_k_stops_at_the_number_of_rows():
+    X = np.array([[0.0], [0.1], [5.0], [5.1]])
+    with warnings.catch_warnings(action="ignore"):
+        assert choose_k(AdaptiveKMeans(), X, range(2, 10**12)).ks == [2, 3, 4]

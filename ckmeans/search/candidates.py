@@ -29,7 +29,9 @@ MARGIN = 1.0  # nats by which a candidate must beat those before it
 # Without a covariance, slices through correlated columns would pass for clusters.
 RATED_BY = DIAGONAL, SHARED
 OTHER_STARTS = 0.5  # of `n_init`, for each distance with uniform weights
-RATED_SHARE = 0.4  # of a distance's runs; a costlier one seldom has the most evidence
+# Of a distance's runs on numbers, where a costlier one seldom has the most evidence. Among
+# categories the cost is a poorer guide, so all are rated.
+RATED_SHARE = 0.4
 
 
 class Candidate(NamedTuple):
@@ -106,12 +108,13 @@ class _Contest:
     def draw(self, n_init: int, rng: np.random.Generator) -> None:
         """Runs from drawn starts, under the first distance and under those with uniform weights."""
         fewer = n_starts(self.view, self.k, ceil(OTHER_STARTS * n_init))
+        share = 1 if self.view.rows.schema.coded else RATED_SHARE
         runs, held = [], []
         for lloyd in self.first, *self._other_lloyds(with_learning=False):
             restarts = Restarts(lloyd, self.view.table, self.k, self.limits, rng)
             count = n_init if lloyd is self.first else fewer
             endings = list(restarts.endings("auto", count))
-            runs += [(lloyd, ending) for ending in _cheaper(endings)]
+            runs += [(lloyd, ending) for ending in _cheaper(endings, share)]
             held += [(lloyd, ending.held) for ending in endings if ending.held]
         self._enter(runs, held)
 
@@ -150,10 +153,10 @@ class _Contest:
             self.candidates.append(Candidate(self.view, lloyd, run, self._ratings[key]))
 
 
-def _cheaper(runs: list[Ending]) -> list[Ending]:
+def _cheaper(runs: list[Ending], share: float) -> list[Ending]:
     """The cheapest of the runs that differ, in order."""
     different: dict[Hashable, Ending] = {}
     for run in runs:
         different.setdefault(identity(run.stats), run)
     rising = sorted(different.values(), key=lambda run: roughly(run.cost))
-    return rising[: ceil(RATED_SHARE * len(runs))]
+    return rising[: ceil(share * len(runs))]

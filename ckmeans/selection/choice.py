@@ -72,9 +72,11 @@ def choose_k(
     3
     """
     last_step(estimator)
+    n_rows = len(X) if isinstance(X, list) else getattr(X, "shape", [np.nan])[0]
+    if isinstance(ks, range) and isinstance(n_rows, int):
+        ks = (ks if ks.step > 0 else ks[::-1])[: n_rows + 1]  # a vast range is never listed
     if not np.iterable(ks) or not (ks := sorted({whole("Each of ks", k, 1) for k in ks})):
         raise ValueError("ks must list the numbers of clusters to try, such as range(2, 11).")
-    n_rows = len(X) if isinstance(X, list) else getattr(X, "shape", [np.nan])[0]
     if isinstance(n_rows, int):
         ks = [k for k in ks if k <= n_rows] or ks
     scores: list[float] = []
