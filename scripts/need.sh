@@ -7,6 +7,7 @@ python=${PYTHON:-python3}
 is_there() {
     case $1 in
     compiler) command -v "${CC:-cc}" ;;
+    arm-compiler) echo '#include <stdio.h>' | aarch64-linux-gnu-gcc -E - ;;
     octave) command -v "${OCTAVE_EXECUTABLE:-octave-cli}" ;;
     python) "$python" -c 'import ensurepip, os, sysconfig
 os.stat(os.path.join(sysconfig.get_path("include"), "Python.h"))' ;;
@@ -17,6 +18,10 @@ os.stat(os.path.join(sysconfig.get_path("include"), "Python.h"))' ;;
 packages_of() {
     case $1 in
     compiler) echo gcc libc6-dev ;;
+    arm-compiler) echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross ;;
+    qemu-aarch64) echo qemu-user ;;
+    wine) echo wine wine64 ;;
+    llvm-nm) echo llvm ;;
     python) echo python3 python3-dev python3-venv ;;
     *) echo "$1" ;;
     esac

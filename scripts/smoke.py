@@ -3,6 +3,7 @@
 import importlib.util
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -31,7 +32,7 @@ for name in kernels.available_isas():
 
 with tempfile.TemporaryDirectory() as folder:
     np.savetxt(Path(folder, "in.csv"), X, "%g", ",", header="a,b,c,d", comments="")
-    command = [Path(sys.executable).with_name("ckmeans"), "fit", "in.csv", "-k", "3"]
+    command = [Path(sysconfig.get_path("scripts"), "ckmeans"), "fit", "in.csv", "-k", "3"]
     subprocess.run([*command, "--out", "out.csv"], cwd=folder, check=True, capture_output=True)
     labels = np.loadtxt(Path(folder, "out.csv"), delimiter=",", skiprows=1)[:, -1]
     assert adjusted_rand_score(species, labels) > 0.85

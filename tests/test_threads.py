@@ -1,5 +1,6 @@
 """Threads, forks, interrupts and neighbouring libraries."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -60,6 +61,7 @@ def test_several_threads_fit_and_predict_at_once():
         assert list(pool.map(work, range(8))) == list(map(work, range(8)))
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows has no fork")
 def test_a_fit_after_a_fork_finishes_with_the_same_result():
     output = run_python("""
         import os, signal
@@ -85,7 +87,7 @@ def test_a_fit_after_a_fork_finishes_with_the_same_result():
 
 def test_ctrl_c_stops_a_kernel_that_would_run_for_hours_and_leaves_the_library_usable():
     output = run_python("""
-        import os, signal, threading, time
+        import signal, threading, time
         import numpy as np
         from sklearn.cluster import KMeans
         from ckmeans import AdaptiveKMeans, AdaptiveMixture
@@ -103,7 +105,7 @@ def test_ctrl_c_stops_a_kernel_that_would_run_for_hours_and_leaves_the_library_u
             lambda: mixture.predict(many),
             lambda: endless.fit(X[:, :5]),
         ):
-            threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
             start = time.process_time()
             try:
                 work()

@@ -18,6 +18,7 @@ from ckmeans.cli.console import progress_bar, say
 
 # A shell reports a process that a signal ended as 128 plus the signal's number.
 _SIGNALLED = 128
+_SIGPIPE = 13  # which Windows has no name for
 _BLAS_SPIN = "20"  # 2**20 cycles, which still bridges calls that follow one another
 
 
@@ -45,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             load(f"ckmeans.cli.{args.command}").run(args)
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough.
-        return _SIGNALLED + signal.SIGPIPE
+        return _SIGNALLED + _SIGPIPE
     except KeyboardInterrupt:
         say("ckmeans: interrupted")
         return _SIGNALLED + signal.SIGINT
@@ -94,7 +95,8 @@ def _stopping_cleanly() -> Iterator[None]:
 
     # Only the main thread may set a handler, and `nohup` has asked for one signal to be ignored.
     in_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGTERM, signal.SIGHUP) if in_main else ()
+    names = ("SIGTERM", "SIGHUP", "SIGBREAK") if in_main else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
     handled = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
     for number in handled:
         signal.signal(number, stop)

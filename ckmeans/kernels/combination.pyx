@@ -6,6 +6,7 @@ Sets are numbers: the single values come first, then the whole frame, then the o
 import numpy as np
 
 cimport cython
+from cython cimport view
 from libc.float cimport LDBL_MIN
 
 cdef enum:
@@ -28,6 +29,13 @@ cdef grown(array, Py_ssize_t size):
     return larger
 
 
+cdef long double[::1] long_zeros(Py_ssize_t size):
+    """Not from NumPy, whose long double on Windows is narrower than this compiler's."""
+    cdef long double[::1] zeros = view.array((size,), sizeof(long double), "g")
+    zeros[:] = 0
+    return zeros
+
+
 @cython.final
 @cython.internal
 cdef class Masses:
@@ -39,7 +47,7 @@ cdef class Masses:
     cdef Py_ssize_t count
 
     def __init__(self, Py_ssize_t n_sets):
-        self.mass, self.sets = np.zeros(n_sets, np.longdouble), np.zeros(n_sets, np.intp)
+        self.mass, self.sets = long_zeros(n_sets), np.zeros(n_sets, np.intp)
 
     cdef inline int add(self, Py_ssize_t subset, long double mass) except -1:
         if subset >= self.mass.shape[0]:
@@ -51,7 +59,9 @@ cdef class Masses:
         return 0
 
     cdef int make_room(self, Py_ssize_t n_sets) except -1:
-        self.mass, self.sets = grown(self.mass.base, n_sets), grown(self.sets.base, n_sets)
+        cdef long double[::1] larger = long_zeros(2 * n_sets)
+        larger[: self.mass.shape[0]] = self.mass
+        self.mass, self.sets = larger, grown(self.sets.base, n_sets)
         return 0
 
     cdef inline void clear(self) noexcept:

@@ -12,8 +12,11 @@
 #else
 #define BYTES 16
 #endif
-#ifdef X86
+#if defined(X86)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#define NEON
+#include <arm_neon.h>
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
@@ -53,19 +56,27 @@ INLINE doubles all_doubles(double x) { return x - (doubles){0}; }
 #define SELECT(mask, yes, no) \
     ((__typeof__(yes))(((mask) & (__typeof__(mask))(yes)) | (~(mask) & (__typeof__(mask))(no))))
 
-#ifdef X86
+#if defined(X86)
 INLINE floats multiply_add(floats a, floats b, floats c) { return X86(fmadd_ps)(a, b, c); }
 INLINE doubles multiply_add_doubles(doubles a, doubles b, doubles c)
 {
     return X86(fmadd_pd)(a, b, c);
 }
+#elif defined(NEON)
+INLINE floats multiply_add(floats a, floats b, floats c) { return vfmaq_f32(c, a, b); }
+INLINE doubles multiply_add_doubles(doubles a, doubles b, doubles c) { return vfmaq_f64(c, a, b); }
+#else
+INLINE floats multiply_add(floats a, floats b, floats c) { return a * b + c; }
+INLINE doubles multiply_add_doubles(doubles a, doubles b, doubles c) { return a * b + c; }
+#endif
+
+/* NEON's own minimum and maximum treat NaN otherwise, so it compares and selects. */
+#ifdef X86
 INLINE floats min_floats(floats a, floats b) { return X86(min_ps)(a, b); }
 INLINE floats max_floats(floats a, floats b) { return X86(max_ps)(a, b); }
 INLINE doubles min_doubles(doubles a, doubles b) { return X86(min_pd)(a, b); }
 INLINE doubles max_doubles(doubles a, doubles b) { return X86(max_pd)(a, b); }
 #else
-INLINE floats multiply_add(floats a, floats b, floats c) { return a * b + c; }
-INLINE doubles multiply_add_doubles(doubles a, doubles b, doubles c) { return a * b + c; }
 INLINE floats min_floats(floats a, floats b) { return SELECT(a < b, a, b); }
 INLINE floats max_floats(floats a, floats b) { return SELECT(a > b, a, b); }
 INLINE doubles min_doubles(doubles a, doubles b) { return SELECT(a < b, a, b); }
@@ -101,6 +112,8 @@ INLINE uint64_t sign_bits(ints mask)
     return _mm512_movepi32_mask((__m512i)mask);
 #elif BYTES == 32
     return (unsigned)_mm256_movemask_ps((__m256)mask);
+#elif defined(NEON)
+    return vaddvq_u32(vcltzq_s32(mask) & (uint32x4_t){1, 2, 4, 8});
 #else
     uint64_t bits = 0;
     UNROLLED for (int lane = 0; lane < FLOATS; lane++) bits |= (uint64_t)(mask[lane] < 0) << lane;
@@ -109,7 +122,11 @@ INLINE uint64_t sign_bits(ints mask)
 }
 
 /* Tables up to this size are looked up in registers. */
-enum { SMALL_TABLE = BYTES > 16 ? 2 * FLOATS : 0 };
+#if defined(X86) || defined(NEON)
+enum { SMALL_TABLE = 2 * FLOATS };
+#else
+enum { SMALL_TABLE = 0 };
+#endif
 
 INLINE floats look_up(const float *table, ints index, int small)
 {
@@ -123,6 +140,12 @@ INLINE floats look_up(const float *table, ints index, int small)
             _mm256_permutevar8x32_ps(*(const floats *)table, (__m256i)index),
             _mm256_permutevar8x32_ps(*(const floats *)(table + FLOATS), (__m256i)index),
             (__m256)_mm256_slli_epi32((__m256i)index, 28));
+#elif defined(NEON)
+    /* It looks up bytes: those of entry i are 4i to 4i + 3. */
+    if (small)
+        return (floats)vqtbl2q_u8((uint8x16x2_t){{(uint8x16_t)((const floats *)table)[0],
+                                                  (uint8x16_t)((const floats *)table)[1]}},
+                                  (uint8x16_t)((unsigned_ints)index * 0x04040404 + 0x03020100));
 #endif
     floats found = {0};
     UNROLLED for (int lane = 0; lane < FLOATS; lane++) found[lane] = table[index[lane]];

@@ -15,10 +15,13 @@ from cpython.pythread cimport (
     PyThread_start_new_thread,
     PyThread_type_lock,
 )
-from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 
 
-cdef extern from "<sched.h>" nogil:
+cdef extern from "system.h" nogil:
+    double now "monotonic_seconds"()
+    void yield_core()
+
+cdef extern from * nogil:
     """
     #define load_atomic(p) __atomic_load_n(p, __ATOMIC_SEQ_CST)
     #define swap_atomic(p, v) __atomic_exchange_n(p, v, __ATOMIC_SEQ_CST)
@@ -29,7 +32,6 @@ cdef extern from "<sched.h>" nogil:
     Py_ssize_t swap_atomic(Py_ssize_t*, Py_ssize_t)
     Py_ssize_t increment_atomic(Py_ssize_t*)
     bint compare_and_swap(Py_ssize_t*, Py_ssize_t, Py_ssize_t)
-    int sched_yield()
 
 cdef enum:
     IDLE, ASLEEP, CALLED, WORKING
@@ -57,12 +59,6 @@ cdef int n_workers = 0
 cdef Py_ssize_t busy = 0
 
 
-cdef double now() noexcept nogil:
-    cdef timespec time
-    clock_gettime(CLOCK_MONOTONIC, &time)
-    return time.tv_sec + 1e-9 * time.tv_nsec
-
-
 cdef inline bint run_next(Work* work, int worker) noexcept nogil:
     cdef Py_ssize_t task = increment_atomic(&work.next_task)
     if task < work.n_tasks:
@@ -82,7 +78,7 @@ cdef void serve(void* argument) noexcept nogil:
             swap_atomic(&worker.state, IDLE)
             idle_since = now()
         elif now() - idle_since < SPIN_SECONDS:
-            sched_yield()
+            yield_core()
         elif compare_and_swap(&worker.state, IDLE, ASLEEP):
             PyThread_acquire_lock(worker.alarm, 1)
             idle_since = now()
@@ -98,7 +94,7 @@ cdef int start_workers(int wanted) noexcept:
         if worker.alarm == NULL:
             break
         PyThread_acquire_lock(worker.alarm, 1)
-        if <Py_ssize_t>PyThread_start_new_thread(serve, worker) == -1:
+        if <long>PyThread_start_new_thread(serve, worker) == -1:
             break
         n_workers += 1
     return min(wanted, n_workers)
@@ -132,7 +128,7 @@ cdef int parallel_for(Task task, void* job, Py_ssize_t n_tasks, int n_threads) e
                 # Call off a worker that has not woken yet, rather than wait for it.
                 if not compare_and_swap(&workers[i].state, CALLED, IDLE):
                     while load_atomic(&workers[i].state) == WORKING:
-                        sched_yield()
+                        yield_core()
             if owns_pool:
                 swap_atomic(&busy, 0)
     return 0
@@ -179,4 +175,5 @@ def forget_workers():
     n_workers = busy = 0
 
 
-os.register_at_fork(after_in_child=forget_workers)
+if hasattr(os, "register_at_fork"):  # Windows has no fork
+    os.register_at_fork(after_in_child=forget_workers)

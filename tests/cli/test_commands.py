@@ -1,7 +1,6 @@
 """`ckmeans fit` and `ckmeans predict`, as a user meets them."""
 
 import os
-import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -181,7 +180,7 @@ def test_help_imports_no_library(shell):
 
 
 def test_a_terminal_gets_a_bar_and_an_ascii_pipe_gets_the_result():
-    screen, terminal = pty.openpty()
+    screen, terminal = pytest.importorskip("pty", exc_type=ImportError).openpty()
     command = [*COMMAND, "fit", "staff.csv", "-k", "3"]
     env = ENVIRONMENT | {"PYTHONIOENCODING": "ascii"}
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, env=env, check=True)

@@ -4,7 +4,6 @@ import base64
 import datetime
 import gc
 import os
-import resource
 import signal
 import tempfile
 from decimal import Decimal
@@ -159,6 +158,7 @@ def scratch_here(shell, staff, monkeypatch):
     "name", ["a.csv", "a.csv.gz", "a.xlsx", "a.parquet", "a.npy", "a.mat", "a.ckm"]
 )
 def test_a_full_disk_gives_one_line_and_leaves_nothing(shell, scratch_here, name, room):
+    resource = pytest.importorskip("resource", reason="Windows cannot cap a file's size")
     words = ["fit", "in.csv", "-k", 3, "--model" if name == "a.ckm" else "--out", name]
     shell.ok(*words)
     size = Path(name).stat().st_size

@@ -141,6 +141,14 @@ def test_python_is_found_with_no_help_from_the_path(run, drop_in, tmp_path, monk
     assert failure(PATH=path) == "no error\n"
 
 
+@pytest.mark.parametrize("python", ["Scripts/python.exe", "python.exe"])
+def test_python_is_found_in_the_folders_of_windows(run, drop_in, tmp_path, python):
+    folder = shutil.copytree(drop_in, tmp_path / "env/Lib/site-packages/ckmeans/matlab/drop_in")
+    fake_python(tmp_path / "env" / python, "echo from the environment")
+    call = caught(["calcul_poids_entropie(1, [], 1, 1, 0)"])
+    assert "from the environment" in run(call, folder, CKMEANS_PYTHON="")
+
+
 def test_matlabs_own_libraries_are_kept_from_python(run, tmp_path):
     python = fake_python(tmp_path / "python", 'echo "[$LD_LIBRARY_PATH]"')
     script = "setenv('LD_LIBRARY_PATH', [matlabroot '/sys/os/glnxa64:/my libraries']);\n"

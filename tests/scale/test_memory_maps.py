@@ -92,6 +92,7 @@ assert len(set(labels[:4])) == 4 and (labels.reshape(-1, 4) == labels[:4]).all()
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
 def test_a_file_is_clustered_in_a_fraction_of_its_size(tmp_path):
     path, n, d = tmp_path / "X.npy", 2**14, 64
     piece = np.random.default_rng(0).random((n, d)) + (np.arange(n) % 4)[:, None]

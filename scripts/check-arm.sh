@@ -1,0 +1,33 @@
+#!/bin/sh
+# Usage: check-arm.sh [PYTEST_ARGUMENT...]
+# Cross-builds the wheel for Linux on Arm64, and tests it under qemu-user. See docs/platforms.md.
+set -eu
+
+name=arm
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+. "$checkout/scripts/platforms/common.sh"
+
+"$checkout/scripts/need.sh" arm-compiler qemu-aarch64
+from_conda_forge python linux-aarch64 python=3.11
+
+cat >target.cfg <<END
+[build_ext]
+include_dirs = $work/python/include/python3.11
+END
+build_wheel CC=aarch64-linux-gnu-gcc LDSHARED="aarch64-linux-gnu-gcc -shared" \
+    _PYTHON_HOST_PLATFORM=linux-aarch64 DIST_EXTRA_CONFIG="$work/target.cfg"
+install_wheel aarch64-manylinux_2_28 python/lib/python3.11/site-packages
+
+# Python takes this script for itself, so the Pythons that it starts are emulated too.
+# The Cortex-A72 has NEON and nothing newer.
+python=$work/python/bin/emulated
+cat >"$python" <<END
+#!/bin/sh
+exec qemu-aarch64 -cpu cortex-a72 -L /usr/aarch64-linux-gnu -0 "$python" "$work/python/bin/python3.11" "\$@"
+END
+chmod +x "$python"
+qemu-aarch64 --version | head -n 1
+
+cd run
+"$python" scripts/platforms/last_bits.py
+"$python" -m pytest --quiet --timeout 1800 "$@"

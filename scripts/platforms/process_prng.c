@@ -1,0 +1,10 @@
+/* The one function of bcryptprimitives.dll that Rust programs, such as Polars, call.
+   Wine 8 lacks that library. */
+#include <windows.h>
+
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *bytes, SIZE_T count)
+{
+    return RtlGenRandom(bytes, (ULONG)count);
+}
