@@ -24,6 +24,8 @@ clang="clang --target=arm64-apple-macos11 -arch arm64 -arch x86_64 -B $work/bin"
 # With no SDK, an empty library stands for libm, and the system's symbols are left to the loader.
 echo | $clang -x c -c -o empty.o -
 $clang -fuse-ld=lld -nostdlib -dynamiclib -o bin/libm.dylib empty.o
+# Optimising code that never runs would take most of the time.
+export CCC_OVERRIDE_OPTIONS="#+-O0"
 # The headers declare functions of _Float16, which the kernels do not call and Clang 14 lacks.
 build_wheel CC="$clang -nostdlibinc -isystem $headers" CFLAGS="-DNDEBUG -D_Float16=float" \
     LDSHARED="$clang -fuse-ld=lld -nostdlib -bundle -undefined dynamic_lookup -L $work/bin" \

@@ -1,7 +1,7 @@
-#!/bin/sh
+#!/bin/bash
 # Usage: check-windows.sh [PYTEST_ARGUMENT...]
 # Cross-builds the Windows wheel with MinGW-w64, and tests it under Wine. See docs/platforms.md.
-set -eu
+set -euo pipefail
 
 name=windows
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -43,6 +43,13 @@ export WINEPREFIX="$work/wine" WINEDEBUG=-all WINEPATH="$work/python/Library/bin
 [ -d wine ] || wine wineboot --init
 wine --version
 
+# Under Wine, Python does not start if its output is a file.
+python() { wine "$work/python/python.exe" "$@" </dev/null 2>&1 | cat; }
+
 cd run
-wine ../python/python.exe scripts/platforms/last_bits.py </dev/null
-wine ../python/python.exe -m pytest --quiet --timeout 1800 "$@" </dev/null
+python scripts/platforms/last_bits.py
+# shellcheck disable=SC2086  # one word a file
+[ $# != 0 ] || set -- $core_tests tests/cli tests/test_{bad_input,batches,containers,dates}.py \
+    tests/test_{mixture_steps,model_files,sparse,threads}.py --ignore tests/cli/test_octave_files.py
+# Dask's scheduler never starts under Wine: it waits for a clock that ticks as Windows' does.
+python -m pytest --quiet --timeout 1800 -k "$without_octave and not test_a_cluster_labels" "$@"

@@ -1,11 +1,17 @@
 # The steps that the checks of other platforms share. The caller sets `name` and `checkout`.
-# shellcheck shell=sh disable=SC2154
+# shellcheck shell=sh disable=SC2034,SC2154
 
 work=${CKMEANS_WORK:-${XDG_CACHE_HOME:-$HOME/.cache}/ckmeans-platforms}/$name
 tools=$work/tools/bin
 mkdir -p "$work"
 cd "$work" || exit
 unset PYTHONPATH PYTHONDONTWRITEBYTECODE CKMEANS_DATA CKMEANS_MATLAB_ORIGINAL
+
+core_tests="tests/parity/test_weighted.py tests/test_stored_models.py tests/test_kernels.py
+    tests/test_mixture_kernels.py tests/test_column_kernels.py tests/test_every_estimator.py
+    tests/test_weighted_kmeans.py tests/test_kmodes.py tests/test_belief.py tests/test_mixture.py
+    tests/test_combining.py"
+without_octave="not (octaves_numbers and reference)"
 
 "$checkout/scripts/need.sh" python rsync
 if [ ! -x "$tools/uv" ]; then
@@ -49,14 +55,13 @@ build_wheel() {
     "$tools/abi3audit" --strict "$wheel"
 }
 
-# install_wheel PLATFORM SITE_PACKAGES [REQUIREMENT...]
+# install_wheel PLATFORM SITE_PACKAGES
 install_wheel() {
     platform=$1 site_packages=$2
-    shift 2
     "$tools/uv" pip install --quiet --python "$tools/python" --python-version 3.11 \
         --python-platform "$platform" --target "$site_packages" \
         --reinstall-package ckmeans-adaptive "${wheel}[dask]" \
-        pytest pytest-timeout hypothesis pandas hdf5storage kmodes "$@"
+        pytest pytest-timeout hypothesis pandas hdf5storage kmodes stepmix
     # Without the package's source, so that the tests can only import the wheel's.
     copy_checkout run --exclude /ckmeans
 }

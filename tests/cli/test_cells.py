@@ -2,6 +2,7 @@
 
 import cProfile
 import datetime
+import re
 from pathlib import Path
 
 import numpy as np
@@ -325,7 +326,8 @@ def test_a_short_column_starts_no_polars_query():
     def queries(action):
         with cProfile.Profile() as profile:
             action()
-        return sum(call.callcount for call in profile.getstats() if "polars/expr" in str(call.code))
+        calls = profile.getstats()
+        return sum(call.callcount for call in calls if re.search(r"polars\W+expr", str(call.code)))
 
     cells = {"a": [1.5, 2], "b": [1, 2, "NA"], "c": ["1,5", "2"], "d": ["$1"], "e": ["red", "v1"]}
     assert queries(lambda: pl.Series(["a"]).str.contains("a"))
