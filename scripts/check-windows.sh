@@ -52,4 +52,7 @@ python scripts/platforms/last_bits.py
 [ $# != 0 ] || set -- $core_tests tests/cli tests/test_{bad_input,batches,containers,dates}.py \
     tests/test_{mixture_steps,model_files,sparse,threads}.py --ignore tests/cli/test_octave_files.py
 # Dask's scheduler never starts under Wine: it waits for a clock that ticks as Windows' does.
-python -m pytest --quiet --timeout 1800 -k "$without_octave and not test_a_cluster_labels" "$@"
+without_cluster="not (test_folder and test_a_cluster_)"
+# Wine 8 says that it has made a symbolic link, and makes none.
+without_links="not soft.csv"
+python -m pytest --quiet --timeout 1800 -k "$without_octave and $without_cluster and $without_links" "$@"

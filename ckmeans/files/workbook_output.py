@@ -5,6 +5,7 @@ import io
 import math
 import re
 import tempfile
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -40,11 +41,16 @@ def write(table: FileTable, path: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         settings = {"constant_memory": True, "remove_timezone": True, "tmpdir": scratch}
         book = xlsxwriter.Workbook(packed, {**settings, "use_zip64": True})
-        _fill(book, table)
         try:
+            _fill(book, table)
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise OSError(str(error)) from error
+        finally:
+            # After a failure the rows' scratch file is still open, and Windows would not delete it.
+            for sheet in book.worksheets():
+                with suppress(OSError):
+                    sheet.row_data_fh.close()
     path.write_bytes(packed.getbuffer())
     if table.sheet is not None:
         warn(

@@ -52,7 +52,8 @@ def test_a_matrix_too_large_to_fill_in_is_clustered_and_written_back(shell):
 
 def test_terms_are_named_in_the_text_and_the_report(shell, tmp_path):
     scipy.sparse.save_npz("a.npz", TEXT)
-    (tmp_path / "terms.txt").write_text("".join(f"<é{j}>\r\n" for j in range(600)), "utf-8-sig")
+    terms = "".join(f"<é{j}>\r\n" for j in range(600))
+    (tmp_path / "terms.txt").write_bytes(terms.encode("utf-8-sig"))
     outcome = shell.ok("fit", "a.npz", "-k", 3, "--terms", "terms.txt", "--report", "r.html")
     top = np.ravel(TEXT[TOPIC == 0].mean(axis=0) - TEXT[TOPIC != 0].mean(axis=0)).argmax()
     assert f"<é{top}>" in outcome.out

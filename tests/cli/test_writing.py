@@ -204,11 +204,12 @@ class Page(HTMLParser):
 
 
 def test_the_report_is_self_contained_and_shows_cells_as_text(shell, awkward):
-    awkward.to_csv("<b>.csv", index=False)
-    shell.ok("fit", "<b>.csv", "-k", "5-6", "--or", "ou", "--report", "r.html")
+    name = "&lt;b.csv" if os.name == "nt" else "<b>.csv"  # Windows allows no < in a name
+    awkward.to_csv(name, index=False)
+    shell.ok("fit", name, "-k", "5-6", "--or", "ou", "--report", "r.html")
     page = Page("r.html")
     assert "script" not in page.tags
-    assert all(text in "".join(page.text) for text in ("Clusters of <b>.csv", *AWKWARD[:3]))
+    assert all(text in "".join(page.text) for text in (f"Clusters of {name}", *AWKWARD[:3]))
     assert len(page.links) >= 3
     assert all(link.startswith("data:image/svg+xml;base64,") for link in page.links)
     profile = ElementTree.fromstring(base64.b64decode(page.links[0].split(",")[1]))
