@@ -39,6 +39,7 @@ fi
 # Wine's own C library lacks functions that SciPy calls. Microsoft's comes with this Python.
 export WINEDLLOVERRIDES='ucrtbase=n,b;winedbg.exe,winemenubuilder.exe,mscoree,mshtml=d'
 export WINEPREFIX="$work/wine" WINEDEBUG=-all WINEPATH="$work/python/Library/bin" LC_ALL=C.UTF-8
+export MPLBACKEND=agg # there is no screen
 "$mingw-gcc" -shared -o python/bcryptprimitives.dll "$checkout/scripts/platforms/process_prng.c"
 [ -d wine ] || wine wineboot --init
 wine --version

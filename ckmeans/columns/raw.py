@@ -159,7 +159,8 @@ class RawTable:
             return np.empty((self.shape[0], 0))
         if block is not None and block.dtype.kind in "biuf":
             block = block if everything else block[:, chosen]
-            ready = block.dtype in (np.float64, np.float32) and block.flags.aligned
+            # By letter: on Windows and Arm Macs a long double equals float64, but is refused as one.
+            ready = block.dtype.char in "fd" and block.dtype.isnative and block.flags.aligned
             return block if ready else block.astype(np.float64)
         numbers = np.empty((len(chosen), self.shape[0]))
         for i, j in enumerate(chosen):
