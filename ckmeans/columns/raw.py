@@ -159,7 +159,7 @@ class RawTable:
             return np.empty((self.shape[0], 0))
         if block is not None and block.dtype.kind in "biuf":
             block = block if everything else block[:, chosen]
-            # By letter: on Windows and Arm Macs a long double equals float64, but is refused as one.
+            # By letter: on Windows and Arm Macs, long double equals float64, but kernels refuse it.
             ready = block.dtype.char in "fd" and block.dtype.isnative and block.flags.aligned
             return block if ready else block.astype(np.float64)
         numbers = np.empty((len(chosen), self.shape[0]))
