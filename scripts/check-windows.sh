@@ -37,7 +37,8 @@ if grep -E 'vmov(ap[sd]|dqa).*(\(.*[yz]mm|[yz]mm.*\()' isa.txt; then
 fi
 
 # Wine's own C library lacks functions that SciPy calls. Microsoft's comes with this Python.
-export WINEDLLOVERRIDES='ucrtbase=n,b;winedbg.exe,winemenubuilder.exe,mscoree,mshtml=d'
+# Wine's OpenMP ignores threadpoolctl, so scikit-learn's copy is used too.
+export WINEDLLOVERRIDES='ucrtbase,vcomp140=n,b;winedbg.exe,winemenubuilder.exe,mscoree,mshtml=d'
 export WINEPREFIX="$work/wine" WINEDEBUG=-all WINEPATH="$work/python/Library/bin" LC_ALL=C.UTF-8
 export MPLBACKEND=agg # there is no screen
 "$mingw-gcc" -shared -o python/bcryptprimitives.dll "$checkout/scripts/platforms/process_prng.c"
@@ -51,7 +52,8 @@ cd run
 python scripts/platforms/last_bits.py
 # shellcheck disable=SC2086  # one word a file
 [ $# != 0 ] || set -- $core_tests tests/cli tests/test_{bad_input,batches,containers,dates}.py \
-    tests/test_{mixture_steps,model_files,sparse,threads}.py --ignore tests/cli/test_octave_files.py
+    tests/test_{mixture_steps,model_files,sparse,threads,user_cases}.py \
+    tests/scale/test_memory_maps.py --ignore tests/cli/test_octave_files.py
 # Dask's scheduler never starts under Wine: it waits for a clock that ticks as Windows' does.
 without_cluster="not (test_folder and test_a_cluster_)"
 # Wine 8 says that it has made a symbolic link, and makes none.

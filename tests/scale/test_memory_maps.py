@@ -19,8 +19,10 @@ def mapped(tmp_path, monkeypatch):
     monkeypatch.setattr(mapped_input, "BLOCK_CELLS", 70)
 
     def save_and_map(X, mode="r"):
-        np.save(tmp_path / "X.npy", X)
-        found = np.load(tmp_path / "X.npy", mmap_mode=mode)
+        # A new file each time, since Windows cannot overwrite one that is mapped.
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.npy"
+        np.save(path, X)
+        found = np.load(path, mmap_mode=mode)
         assert mapped_input.is_large_map(found)
         return found
 
