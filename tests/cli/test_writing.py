@@ -4,7 +4,6 @@ import base64
 import datetime
 import gc
 import os
-import resource
 import signal
 import tempfile
 from decimal import Decimal
@@ -159,6 +158,7 @@ def scratch_here(shell, staff, monkeypatch):
     "name", ["a.csv", "a.csv.gz", "a.xlsx", "a.parquet", "a.npy", "a.mat", "a.ckm"]
 )
 def test_a_full_disk_gives_one_line_and_leaves_nothing(shell, scratch_here, name, room):
+    resource = pytest.importorskip("resource", reason="Windows cannot cap a file's size")
     words = ["fit", "in.csv", "-k", 3, "--model" if name == "a.ckm" else "--out", name]
     shell.ok(*words)
     size = Path(name).stat().st_size
@@ -204,11 +204,12 @@ class Page(HTMLParser):
 
 
 def test_the_report_is_self_contained_and_shows_cells_as_text(shell, awkward):
-    awkward.to_csv("<b>.csv", index=False)
-    shell.ok("fit", "<b>.csv", "-k", "5-6", "--or", "ou", "--report", "r.html")
+    name = "&lt;b.csv" if os.name == "nt" else "<b>.csv"  # Windows allows no < in a name
+    awkward.to_csv(name, index=False)
+    shell.ok("fit", name, "-k", "5-6", "--or", "ou", "--report", "r.html")
     page = Page("r.html")
     assert "script" not in page.tags
-    assert all(text in "".join(page.text) for text in ("Clusters of <b>.csv", *AWKWARD[:3]))
+    assert all(text in "".join(page.text) for text in (f"Clusters of {name}", *AWKWARD[:3]))
     assert len(page.links) >= 3
     assert all(link.startswith("data:image/svg+xml;base64,") for link in page.links)
     profile = ElementTree.fromstring(base64.b64decode(page.links[0].split(",")[1]))

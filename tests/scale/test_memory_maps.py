@@ -19,8 +19,10 @@ def mapped(tmp_path, monkeypatch):
     monkeypatch.setattr(mapped_input, "BLOCK_CELLS", 70)
 
     def save_and_map(X, mode="r"):
-        np.save(tmp_path / "X.npy", X)
-        found = np.load(tmp_path / "X.npy", mmap_mode=mode)
+        # A new file each time, since Windows cannot overwrite one that is mapped.
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.npy"
+        np.save(path, X)
+        found = np.load(path, mmap_mode=mode)
         assert mapped_input.is_large_map(found)
         return found
 
@@ -92,6 +94,7 @@ assert len(set(labels[:4])) == 4 and (labels.reshape(-1, 4) == labels[:4]).all()
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak of memory from /proc")
 def test_a_file_is_clustered_in_a_fraction_of_its_size(tmp_path):
     path, n, d = tmp_path / "X.npy", 2**14, 64
     piece = np.random.default_rng(0).random((n, d)) + (np.arange(n) % 4)[:, None]
