@@ -1,6 +1,8 @@
 """What all the estimators promise: labels, weights, batches, blank rows and progress."""
 
+import gc
 import warnings
+import weakref
 from itertools import product
 
 import numpy as np
@@ -209,3 +211,19 @@ def test_a_number_that_starts_to_vary_after_the_first_batch_starts_to_count():
     model = KPrototypes(2, random_state=0).partial_fit(first)
     assert not model.feature_weights_[:, 1].any()
     assert model.partial_fit(first | {"day": [2.0] * 20}).feature_weights_[:, 1].all()
+
+
+@pytest.mark.parametrize(
+    "model", [AdaptiveKMeans(3), KPrototypes(3), AdaptiveMixture(3), AdaptiveMixture()], ids=repr
+)
+def test_a_fit_lets_go_of_its_rows_at_once(model):
+    """On Windows, a memory map that waits for the garbage collector cannot be deleted."""
+    X = np.random.default_rng(0).lognormal(size=(200, 4))
+    rows = weakref.ref(X)
+    gc.disable()
+    try:
+        model.fit(X)
+        del X
+        assert rows() is None
+    finally:
+        gc.enable()

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from warnings import catch_warnings, warn
 
 import numpy as np
@@ -20,7 +20,9 @@ from ckmeans.columns.file_reading import FileReading
 from ckmeans.estimators.mixture import AdaptiveMixture
 from ckmeans.files.cells import ColumnOptions
 from ckmeans.files.columns import explain
-from ckmeans.selection.choice import KChoice
+
+if TYPE_CHECKING:  # it is slow to import, and a fit with -k does without
+    from ckmeans.selection.choice import KChoice
 
 _USUAL_KS = range(2, 11)  # for `choose_k`, which needs a whole fit for each
 _MORE_KS = 5  # are added at a time, enough to see past one unlucky fit
@@ -102,7 +104,7 @@ def _possible(ks: range, source: CommandInput) -> range:
     return range(max(ks.start, 2), min(ks.stop, source.n_rows))
 
 
-def _widening_choice(estimator: Any, source: CommandInput) -> KChoice:
+def _widening_choice(estimator: Any, source: CommandInput) -> "KChoice":
     """Try larger K for as long as the largest so far has the clearest clusters."""
     choice = ckmeans.choose_k(estimator, source.X, _possible(_USUAL_KS, source))
     while choice.has_structure and (last := choice.ks[-1]) == choice.best_k < source.n_rows - 1:

@@ -111,7 +111,8 @@ class View:
     rows: Scaled
     table: EncodedTable
     blur: float = 0.0  # added to the variance of every score
-    _singles: dict[tuple[str, ...], Trial] = field(default_factory=dict, init=False)
+    # Not whole trials: they point back here, and that cycle would keep the user's rows alive.
+    _singles: dict[tuple[str, ...], tuple[Mixture, float]] = field(default_factory=dict, init=False)
     _joints: dict[bytes, Indices] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -169,8 +170,9 @@ class View:
         """The best mixture of a single cluster."""
         key = tuple(covariances)
         if key not in self._singles:
-            self._singles[key] = best(self.in_each_form(self._one_bell, covariances))
-        return self._singles[key]
+            top = best(self.in_each_form(self._one_bell, covariances))
+            self._singles[key] = top.mixture, top.evidence
+        return Trial(self, *self._singles[key])
 
     def bells(self, stats: ClusterStats, unit: Floats) -> Mixture:
         """The diagonal mixture of a hard labelling, whose deviations were measured in `unit`."""
