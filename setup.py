@@ -1,5 +1,6 @@
 """Build the Cython kernels, and the vector steps once per instruction set."""
 
+import multiprocessing
 import os
 import shlex
 import shutil
@@ -24,6 +25,9 @@ AVX512 = [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]
 # A cross-build names its target in _PYTHON_HOST_PLATFORM.
 PLATFORM = sysconfig.get_platform()
 WINDOWS = PLATFORM.startswith("win")
+# Any other way of starting a process would run this file again in each.
+FORKS = multiprocessing.get_start_method() == "fork"
+CYTHON_PROCESSES = os.cpu_count() if FORKS else 0
 MACROS = [("Py_LIMITED_API", "0x030B0000")]
 if WINDOWS:
     MACROS.append(("MS_WIN64", None))  # Python 3.11's header defines it for MSVC alone
@@ -112,6 +116,7 @@ setup(
             )
             for source in sorted(KERNELS.glob("*.pyx"))
         ],
+        nthreads=CYTHON_PROCESSES,
         build_dir="build/checked" if CHECKED else "build/cython",
         compiler_directives={
             "language_level": 3,
