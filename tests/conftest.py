@@ -1,5 +1,6 @@
 """Fixtures and settings for the whole suite."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
@@ -30,3 +31,12 @@ def instruction_set(request):
     kernels.use_isa(request.param)
     yield request.param
     kernels.use_isa(before)
+
+
+@pytest.fixture
+def scratch_folder_and_figures(tmp_path, monkeypatch):
+    """For examples, which write files and draw."""
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")

@@ -2,9 +2,10 @@ import re
 import runpy
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 from sklearn.metrics.cluster import contingency_matrix
+
+pytestmark = pytest.mark.usefixtures("scratch_folder_and_figures")
 
 ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"
@@ -25,14 +26,6 @@ def run(page, capsys):
         for passage in re.split(r"^\.\.\.\n", shown, flags=re.MULTILINE):
             assert passage in printed
     return namespace
-
-
-@pytest.fixture(autouse=True)
-def scratch_folder_and_figures(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    plt.switch_backend("agg")
-    yield
-    plt.close("all")
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)

@@ -4,10 +4,11 @@ import doctest
 import inspect
 import re
 
-import matplotlib.pyplot as plt
 import pytest
 
 import ckmeans
+
+pytestmark = pytest.mark.usefixtures("scratch_folder_and_figures")
 
 
 def public_names(module):
@@ -22,14 +23,6 @@ def public_names(module):
 
 PUBLIC = dict(public_names(ckmeans))
 ESTIMATORS = [name for name, found in PUBLIC.items() if hasattr(found, "fit")]
-
-
-@pytest.fixture(autouse=True)
-def scratch_folder_and_figures(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    plt.switch_backend("agg")
-    yield
-    plt.close("all")
 
 
 def run_example(name):

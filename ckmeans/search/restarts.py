@@ -39,11 +39,7 @@ class Restarts:
         self.k, self.rng, self._runs = k, rng, Runs(lloyd, table, k, limits)
 
     def endings(self, init: str, n_init: int) -> Iterator[Ending]:
-        if init in DRAWN_STARTS:
-            found = self._run(init, [self.metric.uniform_weights] * n_init)
-        else:
-            found = self._planned(init, n_init)
-        for done, ending in enumerate(found, 1):
+        for done, ending in enumerate(self._planned(init, n_init), 1):
             progress.report("start", done, n_init)
             yield ending
 
